@@ -1,0 +1,121 @@
+//! The whole process beside its baselines: `cargo bench --bench compare`. It prints the tables of
+//! `docs/speed.md`. A baseline that is not installed is left out.
+
+mod inputs;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{fs, io};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_turnscribe");
+
+/// The least that a JavaScript reader must do: read, inflate and `JSON.parse`.
+const BARE_PARSE: &str = r#"
+const { statSync, readdirSync, readFileSync } = require("fs"), { inflateRawSync } = require("zlib");
+const [, input] = process.argv;
+function unzip(zip, at = 0, texts = []) {
+  if (zip.toString("latin1", at, at + 4) !== "PK\x03\x04") return texts;
+  const [method, name, extra] = [8, 26, 28].map((field) => zip.readUInt16LE(at + field));
+  const from = at + 30 + name + extra, to = from + zip.readUInt32LE(at + 18);
+  return unzip(zip, to, [...texts, method ? inflateRawSync(zip.subarray(from, to)) : zip.subarray(from, to)]);
+}
+for (const path of statSync(input).isFile() ? [input] : readdirSync(input).map((name) => input + "/" + name)) {
+  const bytes = readFileSync(path);
+  const texts = path.endsWith(".zip") ? unzip(bytes) : bytes[1] === 10 ? [bytes] : String(bytes).trim().split("\n");
+  texts.forEach((text) => JSON.parse(String(text)));
+}"#;
+
+fn main() -> io::Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    main_job(folder)?;
+    html(folder)?;
+    batch(folder)
+}
+
+fn main_job(folder: &Path) -> io::Result<()> {
+    println!(
+        "| Input | Expanded | Time | Peak memory | Times Node's parse |\n|---|---|---|---|---|"
+    );
+    for (name, make) in inputs::WORKLOADS {
+        let bytes = make(&folder.join(name))?;
+        let ours = [BINARY, name, "-o", "out"];
+        let (time, node) =
+            (median(folder, &ours, 7), median(folder, &["node", "-e", BARE_PARSE, name], 3));
+        let (shown, memory) = (milliseconds(time), peak_memory(folder, &ours));
+        println!(
+            "| {name} | {} MB | {shown} | {memory} | {} |",
+            bytes / 1_000_000,
+            ratio(node, time)
+        );
+    }
+    Ok(())
+}
+
+fn html(folder: &Path) -> io::Result<()> {
+    let session = inputs::session(0, 300);
+    fs::write(folder.join("session.jsonl"), &session)?;
+    println!(
+        "\n| HTML of one {} MB session | Time | Times slower |\n|---|---|---|",
+        session.len() / 1_000_000
+    );
+    let ours = median(folder, &[BINARY, "session.jsonl", "-o", "out", "--report", "html"], 7);
+    println!("| turnscribe | {} | |", milliseconds(ours));
+    for rival in [
+        &["claude-code-log", "session.jsonl", "-o", "log.html", "--no-cache"][..],
+        &["claude-code-transcripts", "json", "session.jsonl", "-o", "pages"],
+    ] {
+        // Once only, as a second run may find its output up to date.
+        let time = median(folder, rival, 1);
+        println!("| {} | {} | {} |", rival[0], milliseconds(time), ratio(time, ours));
+    }
+    Ok(())
+}
+
+fn batch(folder: &Path) -> io::Result<()> {
+    println!("\n| Small bundles | First run | Peak memory | Second run |\n|---|---|---|---|");
+    for count in [1000, 10_000] {
+        let input = format!("small-{count}");
+        inputs::bundles(&folder.join(&input), zip::CompressionMethod::Stored, count, 0)?;
+        let (timed, measured) = (format!("timed-{count}"), format!("measured-{count}"));
+        let run = [BINARY, "batch", &input, "-o", &timed];
+        let (first, second) = (median(folder, &run, 1), median(folder, &run, 3));
+        let memory = peak_memory(folder, &[BINARY, "batch", &input, "-o", &measured]);
+        println!("| {count} | {} | {memory} | {} |", milliseconds(first), milliseconds(second));
+    }
+    Ok(())
+}
+
+fn command(folder: &Path, words: &[&str]) -> Command {
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]).current_dir(folder).stdout(Stdio::null());
+    command
+}
+
+/// In seconds. `None` if the program is missing or fails.
+fn median(folder: &Path, words: &[&str], runs: usize) -> Option<f64> {
+    let time = |_| {
+        let start = Instant::now();
+        command(folder, words).status().ok()?.success().then(|| start.elapsed().as_secs_f64())
+    };
+    let mut times = (0..runs).map(time).collect::<Option<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    Some(times[runs / 2])
+}
+
+/// As GNU time reports it.
+fn peak_memory(folder: &Path, words: &[&str]) -> String {
+    let output = command(folder, &[&["/usr/bin/time", "-f", "%M"], words].concat()).output().ok();
+    let kib =
+        output.and_then(|output| String::from_utf8(output.stderr).ok()?.trim().parse::<u64>().ok());
+    kib.map_or("-".into(), |kib| format!("{} MiB", kib / 1024))
+}
+
+fn milliseconds(seconds: Option<f64>) -> String {
+    seconds.map_or("-".into(), |seconds| format!("{:.0} ms", seconds * 1000.0))
+}
+
+fn ratio(theirs: Option<f64>, ours: Option<f64>) -> String {
+    theirs.zip(ours).map_or("-".into(), |(theirs, ours)| format!("{:.1}", theirs / ours))
+}

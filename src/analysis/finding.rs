@@ -1,0 +1,146 @@
+//! What a rule found, and the verdict that findings add up to.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Known;
+use crate::place::Place;
+use crate::transcript::{Category, Phase};
+
+/// One thing that went wrong, or is worth knowing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule that found it, such as `turn-failed`.
+    pub rule: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// What happened.
+    pub message: String,
+    /// Whose side it is on.
+    pub side: Side,
+    /// What to do next.
+    pub advice: &'static str,
+    /// The id of the conversation that it is in.
+    pub conversation: Option<String>,
+    /// The position of its turn, from 0.
+    pub turn: Option<usize>,
+    /// The position of its step in that turn, from 0.
+    pub step: Option<usize>,
+    /// The tool that it is about.
+    pub tool: Option<String>,
+    /// The evidence.
+    pub source: Place,
+    /// The same for every occurrence of this failure, in any recording and any release.
+    pub fingerprint: String,
+    /// The known issue that it matches.
+    pub known: Option<Known>,
+    /// With the rule and the tool, these make the fingerprint.
+    pub(crate) category: Option<Category>,
+    pub(crate) phase: Option<Phase>,
+    pub(crate) pattern: String,
+    /// When a failure outside any turn happened.
+    pub(crate) time_ms: Option<i64>,
+    /// Rules whose findings in the same turn come closer to the cause.
+    pub(super) explained_by: &'static [&'static str],
+}
+
+impl Finding {
+    /// The message, and what it is known as.
+    pub(crate) fn labelled(&self) -> std::borrow::Cow<'_, str> {
+        self.known
+            .as_ref()
+            .map_or((&self.message).into(), |known| format!("{} [{known}]", self.message).into())
+    }
+
+    pub(super) fn is_explained_by(&self, other: &Self) -> bool {
+        self.explained_by.contains(&other.rule)
+            && (&self.conversation, self.turn) == (&other.conversation, other.turn)
+    }
+}
+
+/// How much a [`Finding`] matters, least first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// No fault.
+    Info,
+    /// The run may have gone wrong.
+    Warning,
+    /// The run failed.
+    Error,
+}
+
+/// Whose side a fault is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Side {
+    /// The model's provider, or the way to it.
+    Provider,
+    /// A tool.
+    Tool,
+    /// Credentials, permissions, limits and other configuration.
+    Setup,
+    /// The agent: its prompt, its loop, or the model's choices.
+    Agent,
+    /// The person using it.
+    User,
+    /// The recording does not tell.
+    Unknown,
+}
+
+/// A report in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// There is an error.
+    Failed,
+    /// There is a warning, and no error.
+    Suspect,
+    /// There is a conversation, and neither.
+    Ok,
+    /// There is no conversation, and neither.
+    Empty,
+}
+
+impl Severity {
+    /// The word that `analysis.json` uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl Side {
+    /// The word that `analysis.json` uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Provider => "provider",
+            Self::Tool => "tool",
+            Self::Setup => "setup",
+            Self::Agent => "agent",
+            Self::User => "user",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl Verdict {
+    /// The word that `analysis.json` uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Suspect => "suspect",
+            Self::Ok => "ok",
+            Self::Empty => "empty",
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Gathers files, and the entries of an archive that counts as a folder, into recordings.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::names::Namer;
+use super::survey::{Content, File};
+use crate::analysis::stable_hash;
+use crate::dialect::Ties;
+use crate::place::split_path;
+
+/// A stream of text. It has no ties if no dialect knows it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Member {
+    pub path: String,
+    pub ties: Option<Ties>,
+}
+
+/// Members that belong together, by their positions.
+pub(super) struct Set {
+    pub members: Vec<usize>,
+    /// The one that the others joined.
+    lead: usize,
+    pub is_recording: bool,
+}
+
+pub(super) fn sets(members: &[&Member]) -> Vec<Set> {
+    let untied = Ties::default();
+    let ties =
+        |at: usize| (members[at].ties.as_ref().unwrap_or(&untied), members[at].path.as_str());
+    let mut offered: HashMap<String, (usize, usize)> = HashMap::new();
+    let mut settlers: HashMap<&str, usize> = HashMap::new();
+    for at in 0..members.len() {
+        let (ties, path) = ties(at);
+        ties.offers(path).for_each(|key| offered.entry(key).or_insert((at, 0)).1 += 1);
+        ties.last_resort().into_iter().for_each(|key| *settlers.entry(key).or_default() += 1);
+    }
+
+    let mut leaders: Vec<_> = (0..members.len()).collect();
+    fn lead(leaders: &mut [usize], mut at: usize) -> usize {
+        while leaders[at] != at {
+            leaders[at] = leaders[leaders[at]];
+            at = leaders[at];
+        }
+        at
+    }
+    for at in 0..members.len() {
+        let (ties, path) = ties(at);
+        let wanted =
+            ties.wants(path).find_map(|key| offered.get(&key).filter(|(other, _)| *other != at));
+        let sole =
+            || ties.last_resort().filter(|key| settlers[key] == 1).and_then(|key| offered.get(key));
+        if let Some(&(other, _)) = wanted.or_else(|| sole().filter(|(_, offers)| *offers == 1)) {
+            let own = lead(&mut leaders, at);
+            leaders[own] = lead(&mut leaders, other);
+        }
+    }
+
+    let mut sets = BTreeMap::new();
+    for (at, member) in members.iter().enumerate() {
+        let lead = lead(&mut leaders, at);
+        let set =
+            sets.entry(lead).or_insert(Set { members: Vec::new(), lead, is_recording: false });
+        set.members.push(at);
+        set.is_recording |= member.ties.is_some();
+    }
+    sets.into_values().collect()
+}
+
+/// One row of the index to be.
+pub(super) struct Job {
+    /// As the index shows it.
+    pub path: String,
+    /// Its report's folder, from the batch's.
+    pub folder: String,
+    pub work: Work,
+}
+
+pub(super) enum Work {
+    /// These files, by their positions.
+    Files(Vec<usize>),
+    /// Entries of one file.
+    Entries { file: usize, entries: Vec<Entry> },
+    /// Damage to an archive that falls on none of its recordings.
+    Damage { file: usize, warnings: Vec<String> },
+}
+
+pub(super) struct Entry {
+    pub path: String,
+    /// What its archive showed to be wrong with it.
+    pub damage: Vec<String>,
+}
+
+impl Job {
+    /// Changes whenever the job's result could.
+    pub(super) fn key(&self, files: &[File], settings: &str) -> u64 {
+        let positions = match &self.work {
+            Work::Files(positions) => positions,
+            Work::Entries { file, .. } | Work::Damage { file, .. } => std::slice::from_ref(file),
+        };
+        let stamps: Vec<_> =
+            positions.iter().map(|&at| (&files[at].survey.path, files[at].survey.stamp)).collect();
+        stable_hash(&format!("{settings} {} {stamps:?}", self.path))
+    }
+}
+
+/// The jobs, and how many files are passed over as no recordings.
+pub(super) fn jobs(files: &[File], root: &str) -> (Vec<Job>, usize) {
+    let (mut named, mut loose, mut passed_over) = (Vec::new(), Vec::new(), 0);
+    let mut keep = |set: &Set, lead: &Member, is_named: bool| {
+        let is_kept = set.is_recording || is_named || is_named_like_a_recording(&lead.path);
+        passed_over += usize::from(!is_kept);
+        let names_folder = lead.ties.as_ref().is_some_and(|ties| ties.names_folder);
+        is_kept.then(|| if names_folder { split_path(&lead.path).0 } else { &lead.path }.to_owned())
+    };
+    for (file, File { survey, .. }) in files.iter().enumerate() {
+        match &survey.content {
+            Content::Loose(member) => loose.push((file, member)),
+            Content::Whole => named.push((survey.path.clone(), Work::Files(vec![file]))),
+            Content::Split { members, damage } => {
+                let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
+                for warning in damage {
+                    by_path
+                        .entry(warning.rsplit_once(": ").unwrap_or_default().0)
+                        .or_default()
+                        .push(warning.clone());
+                }
+                for set in sets(&members.iter().collect::<Vec<_>>()) {
+                    let Some(name) = keep(&set, &members[set.lead], false) else { continue };
+                    let paths = set.members.iter().map(|&at| &members[at].path);
+                    let entries = paths.map(|path| Entry {
+                        path: path.clone(),
+                        damage: by_path.remove(&**path).unwrap_or_default(),
+                    });
+                    named.push((name, Work::Entries { file, entries: entries.collect() }));
+                }
+                let warnings: Vec<_> = by_path.into_values().flatten().collect();
+                named.extend(
+                    (!warnings.is_empty())
+                        .then(|| (survey.path.clone(), Work::Damage { file, warnings })),
+                );
+            }
+        }
+    }
+    for set in sets(&loose.iter().map(|(_, member)| *member).collect::<Vec<_>>()) {
+        let (file, lead) = loose[set.lead];
+        let work = Work::Files(set.members.iter().map(|&at| loose[at].0).collect());
+        named.extend(keep(&set, lead, files[file].is_named).map(|name| (name, work)));
+    }
+
+    let mut namer = Namer::new(root);
+    named.sort_by(|(a, _), (b, _)| a.cmp(b));
+    let job = |(name, work): (String, Work)| {
+        let (path, folder) = namer.name(&name);
+        Job { path, folder, work }
+    };
+    (named.into_iter().map(job).collect(), passed_over)
+}
+
+/// A file of no known format is a failure if its name promised more. A README is not.
+fn is_named_like_a_recording(path: &str) -> bool {
+    const ENDINGS: [&str; 10] =
+        ["json", "jsonl", "ndjson", "har", "sse", "zip", "gz", "tgz", "zst", "tar"];
+    let name = split_path(path).1.to_lowercase();
+    !name.starts_with('.')
+        && name.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending))
+}

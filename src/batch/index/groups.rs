@@ -1,0 +1,248 @@
+//! `groups.json`: the failures of an index, grouped, and its totals.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::merge::{merge, words};
+use super::row::{Row, Standing, rounded_cost};
+use crate::analysis::{BLANK, Known, Side, ToolCoverage};
+use crate::report::phrases::tokens;
+use crate::report::screen::{BOLD, DIM, PLAIN, Screen};
+use crate::transcript::{Category, Usage};
+use crate::words::{counted, listed};
+
+pub(super) const FORMAT: &str = "turnscribe.groups.v1";
+
+/// The failures of an [`Index`](super::Index) in groups, the largest first, and its totals.
+///
+/// It serializes to `groups.json`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Groups<'a> {
+    format: &'static str,
+    pub(super) groups: Vec<Group<'a>>,
+    pub(super) totals: Totals<'a>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Group<'a> {
+    /// The message of its smallest example.
+    pub title: &'a str,
+    pub count: usize,
+    /// Why its members belong together.
+    pub why: String,
+    pub rule: Option<&'a str>,
+    category: Option<Category>,
+    tool: Option<&'a str>,
+    pub side: Option<Side>,
+    /// Only if every member is a known issue.
+    pub known: Option<&'a Known>,
+    pub fingerprints: BTreeSet<&'a str>,
+    members: Vec<&'a str>,
+    pub models: BTreeSet<&'a str>,
+    pub versions: BTreeSet<&'a str>,
+    pub first_seen: Option<&'a str>,
+    pub last_seen: Option<&'a str>,
+    /// The path of its smallest recording.
+    example: &'a str,
+    #[serde(skip)]
+    pub example_row: &'a Row,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Totals<'a> {
+    pub recordings: usize,
+    pub verdicts: BTreeMap<Standing, usize>,
+    pub turns: u64,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+    pub tool_errors: u64,
+    /// Over the recordings that list their tools on offer.
+    pub tool_coverage: Option<ToolCoverage<'a>>,
+}
+
+impl<'a> Groups<'a> {
+    pub(super) fn new(rows: &'a [Row]) -> Self {
+        let mut groups: Vec<_> = merge(rows).into_iter().filter_map(Group::new).collect();
+        groups.sort_by(|a, b| b.count.cmp(&a.count).then(a.members.cmp(&b.members)));
+        Self { format: FORMAT, groups, totals: Totals::new(rows) }
+    }
+
+    /// Writes the totals and the `most` largest groups, for a terminal `width` columns wide.
+    pub fn show(
+        &self,
+        most: usize,
+        width: usize,
+        has_colour: bool,
+        mut out: impl Write,
+    ) -> io::Result<()> {
+        let mut screen = Screen { out: &mut out, width, has_colour };
+        screen.heading(BOLD, &self.headline())?;
+        screen.heading(DIM, &self.totals.facts().join(" · "))?;
+        for group in self.groups.iter().take(most) {
+            screen.blank()?;
+            screen.field((BOLD, &format!("{}×", group.count)), (BOLD, group.title), Some(3))?;
+            for (label, fact) in
+                group.facts().into_iter().chain([("Example", group.example.to_owned())])
+            {
+                screen.field((DIM, label), (PLAIN, &fact), Some(3))?;
+            }
+        }
+        if self.groups.len() > most {
+            screen.blank()?;
+            screen.heading(
+                DIM,
+                &format!("and {}", counted(self.groups.len() - most, "smaller group")),
+            )?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let failures: usize = self.groups.iter().map(|group| group.count).sum();
+        let recordings = counted(self.totals.recordings, "recording");
+        match failures {
+            0 => format!("{recordings}, none with an error or warning"),
+            _ => format!(
+                "{recordings}, {failures} with a fault, in {}",
+                counted(self.groups.len(), "group")
+            ),
+        }
+    }
+}
+
+impl<'a> Group<'a> {
+    fn new(mut rows: Vec<&'a Row>) -> Option<Self> {
+        let why = why(&rows);
+        rows.sort_by_key(|row| &row.path);
+        let example = *rows.iter().min_by_key(|row| row.bytes)?;
+        let all = |field: fn(&'a Row) -> &'a BTreeSet<String>| {
+            rows.iter().flat_map(|row| field(row)).map(String::as_str).collect()
+        };
+        let times = || rows.iter().filter_map(|row| row.time.as_deref());
+        Some(Self {
+            title: example.message.as_deref().unwrap_or_default(),
+            count: rows.len(),
+            why,
+            rule: example.rule.as_deref(),
+            category: example.category,
+            tool: example.tool.as_deref(),
+            side: example.side,
+            known: example.known.as_ref().filter(|_| rows.iter().all(|row| row.known.is_some())),
+            fingerprints: rows.iter().filter_map(|row| row.fingerprint.as_deref()).collect(),
+            members: rows.iter().map(|row| row.path.as_str()).collect(),
+            models: all(|row| &row.models),
+            versions: all(|row| &row.versions),
+            first_seen: times().min(),
+            last_seen: times().max(),
+            example: &example.path,
+            example_row: example,
+        })
+    }
+
+    /// What the terminal and the page both say about it, by label.
+    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
+        let names =
+            |names: &BTreeSet<&str>| (!names.is_empty()).then(|| listed(names, names.len()));
+        let seen = self.first_seen.zip(self.last_seen);
+        let facts = [
+            (
+                "Known",
+                self.known.map(|known| {
+                    [&known.label]
+                        .into_iter()
+                        .chain(&known.link)
+                        .cloned()
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                }),
+            ),
+            ("Why", Some(self.why.clone())),
+            ("Side", self.side.map(|side| side.as_str().to_owned())),
+            ("Models", names(&self.models)),
+            ("Versions", names(&self.versions)),
+            (
+                "Seen",
+                seen.map(|(first, last)| {
+                    if first == last { first.to_owned() } else { format!("{first} to {last}") }
+                }),
+            ),
+            ("Ids", names(&self.fingerprints)),
+        ];
+        facts.into_iter().filter_map(|(label, fact)| Some((label, fact?))).collect()
+    }
+}
+
+/// "same rule tool-error, tool db, words: table * is locked".
+fn why(rows: &[&Row]) -> String {
+    let first = rows[0];
+    let mut shared = words(first);
+    for others in rows.iter().filter(|row| row.pattern != first.pattern).map(|row| words(row)) {
+        shared.iter_mut().filter(|word| !others.contains(word)).for_each(|word| *word = BLANK);
+    }
+    let parts = [
+        first.rule.as_ref().map(|rule| format!("rule {rule}")),
+        first.category.map(|category| format!("category {}", category.name())),
+        first.tool.as_ref().map(|tool| format!("tool {tool}")),
+        (!shared.is_empty()).then(|| format!("words \"{}\"", shared.join(" "))),
+    ];
+    format!("same {}", parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+}
+
+impl<'a> Totals<'a> {
+    fn new(rows: &'a [Row]) -> Self {
+        let mut verdicts = BTreeMap::new();
+        rows.iter().for_each(|row| *verdicts.entry(row.verdict).or_default() += 1);
+        let sum = |field: fn(&Row) -> Option<u64>| {
+            rows.iter().filter_map(field).reduce(u64::saturating_add)
+        };
+        let listing = || rows.iter().filter(|row| row.advertised_tools.is_some());
+        let offered: BTreeSet<_> =
+            listing().flat_map(|row| row.advertised_tools.iter().flatten()).collect();
+        let called: BTreeSet<_> = listing().flat_map(|row| &row.tools).collect();
+        Self {
+            recordings: rows.len(),
+            verdicts,
+            turns: sum(|row| Some(row.turns)).unwrap_or(0),
+            input_tokens: sum(|row| row.input_tokens),
+            output_tokens: sum(|row| row.output_tokens),
+            cost_usd: rows
+                .iter()
+                .filter_map(|row| row.cost_usd)
+                .reduce(|a, b| a + b)
+                .map(rounded_cost),
+            tool_errors: sum(|row| Some(row.tool_errors)).unwrap_or(0),
+            tool_coverage: listing()
+                .next()
+                .map(|_| ToolCoverage::new(offered, called.iter().copied())),
+        }
+    }
+
+    pub(super) fn facts(&self) -> Vec<String> {
+        let Self { input_tokens, output_tokens, cost_usd, .. } = *self;
+        let verdicts =
+            self.verdicts.iter().map(|(verdict, count)| format!("{count} {}", verdict.as_str()));
+        let coverage = self.tool_coverage.as_ref().map(|it| {
+            format!(
+                "{} of {} used",
+                it.covered.len(),
+                counted(it.covered.len() + it.uncovered.len(), "tool")
+            )
+        });
+        let facts = [
+            verdicts.reduce(|all, next| format!("{all}, {next}")),
+            tokens(&Usage { input_tokens, output_tokens, cost_usd, ..Usage::default() }),
+            Some(counted(self.tool_errors, "tool error")),
+            coverage,
+        ];
+        facts.into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,141 @@
+//! The index of a batch: its rows, and the files that show them.
+
+mod csv;
+mod groups;
+mod merge;
+mod page;
+mod row;
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+
+pub use self::groups::Groups;
+pub(crate) use self::row::Row;
+use self::row::Standing;
+use crate::analysis::{Severity, Verdict};
+use crate::error::{InputError, Refusal};
+use crate::input;
+use crate::json::Peek;
+use crate::report::{OutputError, directory, write_json};
+
+const ROWS: &str = "index.jsonl";
+const GROUPS: &str = "groups.json";
+const CSV: &str = "index.csv";
+const PAGE: &str = "index.html";
+
+/// A row for each recording of one or more batches, sorted by path.
+#[derive(Clone, Debug)]
+pub struct Index {
+    rows: Vec<Row>,
+    passed_over: usize,
+}
+
+impl Index {
+    pub(super) fn new(rows: Vec<Row>, passed_over: usize) -> Self {
+        Self { rows, passed_over }
+    }
+
+    /// Merges the indexes at `paths`, each an `index.jsonl` or the folder that holds it.
+    pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self, InputError> {
+        let mut rows = Vec::new();
+        for path in paths.iter().map(AsRef::as_ref) {
+            let path = if path.is_dir() { path.join(ROWS) } else { path.to_owned() };
+            read_rows(&path, &mut rows).map_err(|refusal| refusal.at(&input::shown(&path)))?;
+        }
+        rows.sort_by(|a, b| {
+            (&a.path, &a.fingerprint, a.bytes).cmp(&(&b.path, &b.fingerprint, b.bytes))
+        });
+        rows.dedup();
+        Ok(Self::new(rows, 0))
+    }
+
+    /// How many rows it has.
+    pub fn recordings(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// How many files of its batch were no recordings, such as images.
+    pub fn passed_over(&self) -> usize {
+        self.passed_over
+    }
+
+    /// The path and the problem of each recording that could not be read, or not all of it.
+    pub fn errors(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.rows.iter().filter_map(|row| Some((row.path.as_str(), row.error.as_deref()?)))
+    }
+
+    /// False if it has nothing but unreadable rows.
+    pub fn is_anything_read(&self) -> bool {
+        self.rows.iter().any(|row| row.verdict != Standing::Unreadable)
+    }
+
+    /// Whether bytes of some recording were lost or changed.
+    pub fn is_damaged(&self) -> bool {
+        self.rows.iter().any(|row| row.damaged)
+    }
+
+    /// The gravest of its verdicts, as they would be without the known issues.
+    pub fn new_verdict(&self) -> Verdict {
+        match self.rows.iter().filter_map(|row| row.new_severity).max() {
+            Some(Severity::Error) => Verdict::Failed,
+            Some(Severity::Warning) => Verdict::Suspect,
+            _ if self.rows.iter().any(|row| row.verdict == Standing::Empty) => Verdict::Empty,
+            _ => Verdict::Ok,
+        }
+    }
+
+    /// Groups its failures.
+    pub fn groups(&self) -> Groups<'_> {
+        Groups::new(&self.rows)
+    }
+
+    /// Writes `index.jsonl`, `index.csv`, `index.html` and `groups.json`, each whole or not at all.
+    pub fn write_to(&self, folder: &Path) -> Result<(), OutputError> {
+        Self::check_folder(folder)?;
+        let groups = self.groups();
+        let rows = |out: &mut dyn Write| {
+            self.rows.iter().try_for_each(|row| {
+                serde_json::to_writer(&mut *out, row).map(|()| writeln!(out))?
+            })
+        };
+        directory::replace(folder, GROUPS, |out| write_json(&groups, out))?;
+        directory::replace(folder, ROWS, rows)?;
+        directory::replace(folder, CSV, |out| csv::write(&self.rows, out))?;
+        directory::replace(folder, PAGE, |out| page::write(&self.rows, &groups, out))
+    }
+
+    /// A folder is ours if it has our journal or our groups, which are written first.
+    pub(super) fn check_folder(folder: &Path) -> Result<(), OutputError> {
+        let has_our_groups = || {
+            let text = std::fs::read(folder.join(GROUPS)).unwrap_or_default();
+            Peek::new(&text).get("format").str() == Some(groups::FORMAT)
+        };
+        match [GROUPS, ROWS, CSV, PAGE]
+            .map(|name| folder.join(name))
+            .into_iter()
+            .find(|path| path.exists())
+        {
+            Some(taken) if !folder.join(super::journal::NAME).exists() && !has_our_groups() => {
+                Err(OutputError::Foreign(taken))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn read_rows(path: &Path, rows: &mut Vec<Row>) -> Result<(), Refusal> {
+    let text = BufReader::new(input::decoded(std::fs::File::open(path)?));
+    for (line, number) in text.split(b'\n').zip(1..) {
+        let line = line?;
+        let format =
+            Peek::new(&line).get("format").str().filter(|it| it.starts_with("turnscribe.index."));
+        if let Some(newer) = format.filter(|format| *format != row::FORMAT) {
+            return Err(Refusal::newer(newer));
+        } else if !line.trim_ascii().is_empty() {
+            let advice = "pass the index.jsonl that `turnscribe batch` wrote, or its folder";
+            let refuse = |_| Refusal::new(format!("line {number} is no row of an index"), advice);
+            rows.push(serde_json::from_slice(&line).map_err(refuse)?);
+        }
+    }
+    Ok(())
+}

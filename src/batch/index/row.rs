@@ -1,0 +1,167 @@
+//! One line of `index.jsonl`. Users keep these, so a key that is added needs a default.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::analysis::{Known, Severity, Side, Verdict};
+use crate::report::Report;
+use crate::transcript::{Category, Usage};
+use crate::words::listed;
+
+pub(super) const FORMAT: &str = "turnscribe.index.v1";
+
+/// One recording of a batch.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Row {
+    pub path: String,
+    #[serialize_always]
+    pub dialect: Option<String>,
+    pub verdict: Standing,
+    /// These describe its cause.
+    pub rule: Option<String>,
+    pub fingerprint: Option<String>,
+    pub message: Option<String>,
+    pub side: Option<Side>,
+    pub category: Option<Category>,
+    pub tool: Option<String>,
+    /// The recorded error with its ids, numbers and paths blanked.
+    pub pattern: Option<String>,
+    pub known: Option<Known>,
+    /// The severity of its gravest finding that is no known issue.
+    pub new_severity: Option<Severity>,
+    #[serde(default)]
+    pub turns: u64,
+    /// Cached input counts once.
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+    #[serde(default)]
+    pub tool_errors: u64,
+    #[serde(default)]
+    pub tools: BTreeSet<String>,
+    pub advertised_tools: Option<BTreeSet<String>>,
+    #[serde(default)]
+    pub models: BTreeSet<String>,
+    #[serde(default)]
+    pub versions: BTreeSet<String>,
+    /// When it began, in UTC.
+    pub time: Option<String>,
+    #[serde(default)]
+    pub bytes: u64,
+    #[serde(default)]
+    pub warnings: usize,
+    #[serde(default)]
+    pub damaged: bool,
+    /// The file to open first, from the batch's folder.
+    pub report: Option<String>,
+    pub error: Option<String>,
+    pub format: Option<String>,
+}
+
+/// A report's verdict, or that there is no report.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Standing {
+    Failed,
+    Suspect,
+    #[default]
+    Unreadable,
+    Empty,
+    Ok,
+}
+
+impl Standing {
+    pub(super) fn as_str(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Suspect => "suspect",
+            Self::Unreadable => "unreadable",
+            Self::Empty => "empty",
+            Self::Ok => "ok",
+        }
+    }
+}
+
+impl Row {
+    pub(crate) fn unreadable(path: &str, problems: &[String]) -> Self {
+        let error = (!problems.is_empty()).then(|| listed(problems, problems.len()));
+        Self { path: path.to_owned(), error, format: Some(FORMAT.to_owned()), ..Self::default() }
+    }
+
+    pub(crate) fn new(path: &str, report: &Report) -> Self {
+        let (manifest, conversations, cause) =
+            (&report.manifest, &report.conversations, report.cause());
+        let turns = || conversations.iter().flat_map(|conversation| &conversation.turns);
+        let usage: Usage = turns().filter_map(|turn| turn.usage).sum();
+        let mut offers =
+            conversations.iter().filter_map(|it| it.advertised_tools.clone()).peekable();
+        let app_versions = manifest
+            .bundles
+            .iter()
+            .filter_map(|it| Some(format!("app {}", it.report.app_version.as_ref()?)));
+        let began = turns()
+            .filter_map(|turn| turn.started_ms)
+            .min()
+            .or(cause.and_then(|cause| cause.time_ms));
+        let problems: Vec<_> = manifest.errors.iter().map(|error| error.problem.clone()).collect();
+        Self {
+            dialect: manifest.inputs.iter().find_map(|input| input.dialect).map(String::from),
+            verdict: match report.verdict() {
+                _ if !report.is_anything_read() => Standing::Unreadable,
+                Verdict::Failed => Standing::Failed,
+                Verdict::Suspect => Standing::Suspect,
+                Verdict::Empty => Standing::Empty,
+                Verdict::Ok => Standing::Ok,
+            },
+            rule: cause.map(|cause| cause.rule.to_owned()),
+            fingerprint: cause.map(|cause| cause.fingerprint.clone()),
+            message: cause.map(|cause| cause.message.clone()),
+            side: cause.map(|cause| cause.side),
+            category: cause.and_then(|cause| cause.category),
+            tool: cause.and_then(|cause| cause.tool.clone()),
+            pattern: cause.map(|cause| cause.pattern.clone()),
+            known: cause.and_then(|cause| cause.known.clone()),
+            new_severity: report
+                .findings
+                .iter()
+                .filter(|it| it.known.is_none())
+                .map(|it| it.severity)
+                .max(),
+            turns: manifest.counts.turns,
+            input_tokens: usage.total_input_tokens(),
+            output_tokens: usage.output_tokens,
+            cost_usd: usage.cost_usd.map(rounded_cost),
+            tool_errors: turns()
+                .flat_map(|turn| turn.tool_steps())
+                .filter(|(_, tool)| tool.has_failed())
+                .count() as u64,
+            tools: turns().flat_map(|turn| turn.tools.iter().cloned()).collect(),
+            advertised_tools: offers.peek().is_some().then(|| offers.flatten().collect()),
+            models: conversations.iter().flat_map(|it| it.models.iter().cloned()).collect(),
+            versions: conversations
+                .iter()
+                .filter_map(|it| it.version.clone())
+                .chain(app_versions)
+                .collect(),
+            time: began
+                .and_then(|ms| jiff::Timestamp::from_second(ms / 1000).ok())
+                .map(|time| time.to_string()),
+            bytes: manifest.inputs.iter().map(|input| input.bytes).sum(),
+            warnings: manifest.warnings.len(),
+            damaged: manifest.is_damaged,
+            ..Self::unreadable(path, &problems)
+        }
+    }
+}
+
+/// To a millionth of a dollar, which reads back from JSON exactly.
+pub(super) fn rounded_cost(cost: f64) -> f64 {
+    (cost * 1e6).round() / 1e6
+}

@@ -1,0 +1,134 @@
+//! Reads each recording, writes its report, and keeps only its row.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+use std::ops::ControlFlow::{Break, Continue};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::gather::{Entry, Job, Work};
+use super::index::Row;
+use super::journal::{Done, Journal};
+use super::survey::File;
+use super::{Batch, Progress};
+use crate::input;
+use crate::report::{OutputError, Report, directory};
+
+/// A job and its key.
+type Keyed = (u64, Job);
+
+pub(super) struct Runner<'a> {
+    pub batch: &'a Batch,
+    pub folder: &'a Path,
+    pub files: &'a [File],
+    pub journal: Journal,
+    pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+impl Runner<'_> {
+    /// Only a failure to write ends the run early.
+    pub(super) fn run(&self, jobs: &[Keyed]) -> Result<Vec<Done>, OutputError> {
+        let mut archives: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for keyed in jobs {
+            if let Work::Entries { file, entries } = &keyed.1.work {
+                archives.entry(*file).or_default().push((keyed, &entries[..]));
+            }
+        }
+        let alone = jobs.par_iter().with_max_len(4).filter_map(|keyed| match &keyed.1.work {
+            Work::Entries { .. } => None,
+            Work::Files(positions) => {
+                let locations: Vec<_> =
+                    positions.iter().map(|&at| &*self.files[at].location).collect();
+                Some(self.finish(keyed, self.batch.reader.read_together(&locations)))
+            }
+            Work::Damage { warnings, .. } => {
+                Some(self.record(keyed, Row::unreadable(&keyed.1.path, warnings), Vec::new()))
+            }
+        });
+        let in_archives = archives
+            .into_par_iter()
+            .flat_map_iter(|(file, jobs)| self.archive(&self.files[file], &jobs));
+        alone.chain(in_archives).collect()
+    }
+
+    /// One pass over the archive. A recording is finished, and let go, as its last entry is read.
+    fn archive(&self, file: &File, jobs: &[(&Keyed, &[Entry])]) -> Vec<Result<Done, OutputError>> {
+        let reader = &self.batch.reader;
+        let mut wanted = HashMap::new();
+        for (at, (_, entries)) in jobs.iter().enumerate() {
+            wanted
+                .extend(entries.iter().map(|Entry { path, damage }| (path.as_str(), (at, damage))));
+        }
+        let pending: Vec<_> = jobs.iter().map(|_| Mutex::new(Some(Vec::new()))).collect();
+        let arrive = |at: usize, entry| {
+            let mut read = pending[at].lock().unwrap_or_else(PoisonError::into_inner);
+            read.as_mut()?.push(entry);
+            let entries = read.take_if(|read| read.len() == jobs[at].1.len())?;
+            drop(read);
+            Some(self.finish(jobs[at].0, reader.report_of(entries)))
+        };
+        let visit = |path: &Arc<str>, text: &mut dyn Read| {
+            let &(at, damage) = wanted.get(&**path)?;
+            let entry = reader.read_entry(path, text, damage);
+            // The damage may be that a later entry replaces this one, so it waits for the end.
+            let visited = match damage.is_empty() {
+                true => Break(arrive(at, entry)?),
+                false => Continue((at, entry)),
+            };
+            Some(Box::new(visited))
+        };
+        let opened =
+            input::open(&file.location, &file.survey.path, reader.settings.max_bytes, &visit).1;
+        let done =
+            opened.into_iter().flat_map(|opened| opened.streams).filter_map(|(_, done)| done);
+        let mut done: Vec<_> = done
+            .filter_map(|visited| match *visited {
+                Break(done) => Some(done),
+                Continue((at, entry)) => arrive(at, entry),
+            })
+            .collect();
+
+        let missed = jobs
+            .iter()
+            .zip(pending)
+            .filter(|(_, read)| read.lock().is_ok_and(|read| read.is_some()));
+        done.extend(missed.map(|((keyed, _), _)| {
+            let row = Row::unreadable(
+                &keyed.1.path,
+                &["its archive changed while it was being read".to_owned()],
+            );
+            self.record(keyed, row, Vec::new())
+        }));
+        done
+    }
+
+    fn finish(&self, keyed @ (_, job): &Keyed, mut report: Report) -> Result<Done, OutputError> {
+        self.batch.redacted_keys.iter().for_each(|keys| report.redact(keys));
+        let mut row = Row::new(&job.path, &report.masked());
+        let views = self.batch.views.as_ref().filter(|_| report.is_anything_read());
+        let files =
+            views.map(|views| report.write_to(self.folder.join(&job.folder), views)).transpose()?;
+        row.report = files.as_ref().map(|files| {
+            let page = files.iter().find(|name| *name == "report.html");
+            format!("{}/{}", job.folder, page.map_or("analysis.json", |name| name))
+        });
+        self.record(keyed, row, files.unwrap_or_default())
+    }
+
+    fn record(
+        &self,
+        (key, job): &Keyed,
+        row: Row,
+        files: Vec<String>,
+    ) -> Result<Done, OutputError> {
+        if files.is_empty() {
+            directory::remove_report(self.folder, &job.folder)?;
+        }
+        let done = Done { folder: job.folder.clone(), key: *key, files, row };
+        self.journal.record(&done)?;
+        (self.progress)(Progress::Step);
+        Ok(done)
+    }
+}

@@ -1,0 +1,140 @@
+//! A first look at each file: whether it is a recording, part of one, or an archive of several.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Progress;
+use super::gather::{Member, sets};
+use super::journal::Earlier;
+use crate::analysis::stable_hash;
+use crate::input;
+use crate::log::Log;
+use crate::place::split_path;
+use crate::read::Reader;
+
+pub(super) struct Listing {
+    /// Each file, and whether the user named it.
+    pub files: Vec<(PathBuf, bool)>,
+    /// The folder or archive that the recordings' paths are relative to, with its final `/`.
+    pub root: String,
+}
+
+pub(super) fn list(inputs: &[impl AsRef<Path>], output: &Path) -> Listing {
+    let (mut files, mut root) = (Vec::new(), None::<String>);
+    for input in inputs.iter().map(AsRef::as_ref) {
+        let found = input::list(input, Some(output), &mut Log::default());
+        files.extend(found.into_iter().map(|file| (file.clone(), file == input)));
+        let shown = input::shown(input);
+        let own = if inputs.len() == 1 {
+            format!("{}/", shown.trim_end_matches('/'))
+        } else {
+            split_path(shown.trim_end_matches('/')).0.to_owned()
+        };
+        let root = root.get_or_insert(own);
+        while !shown.starts_with(&**root) && inputs.len() > 1 {
+            root.truncate(split_path(&root[..root.len() - 1]).0.len());
+        }
+    }
+    files.sort();
+    files.dedup_by(|later, earlier| later.0 == earlier.0);
+    Listing { files, root: root.unwrap_or_default() }
+}
+
+pub(super) struct File {
+    pub location: PathBuf,
+    pub is_named: bool,
+    pub survey: Survey,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Survey {
+    pub path: String,
+    /// Changes when the file, the version or the way of reading does.
+    pub stamp: u64,
+    pub content: Content,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Content {
+    /// One stream of text, which may belong with other files.
+    Loose(Member),
+    /// An archive of one recording, or a file that has only an error to give.
+    Whole,
+    /// An archive that counts as a folder, and what is wrong with it.
+    Split { members: Vec<Member>, damage: Vec<String> },
+}
+
+pub(super) fn survey(
+    files: Vec<(PathBuf, bool)>,
+    reader: &Reader,
+    settings: u64,
+    earlier: &mut Earlier,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Vec<File> {
+    let files: Vec<_> = files
+        .into_iter()
+        .map(|file| (earlier.surveys.remove(&input::shown(&file.0)), file))
+        .collect();
+    let look = |(known, (location, is_named)): (Option<Survey>, (PathBuf, bool))| {
+        let (path, stamp) = (input::shown(&location), stamp(&location, settings));
+        let known = known.filter(|known| known.stamp == stamp);
+        let survey = known.unwrap_or_else(|| Survey {
+            content: content(&location, &path, reader),
+            path,
+            stamp,
+        });
+        progress(Progress::Step);
+        File { location, is_named, survey }
+    };
+    files.into_par_iter().with_max_len(16).map(look).collect()
+}
+
+fn stamp(file: &Path, settings: u64) -> u64 {
+    let facts = file.metadata().ok().map(|metadata| {
+        // Unlike the modification time, this cannot be set back.
+        #[cfg(unix)]
+        let changed = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let changed = ();
+        (metadata.len(), metadata.modified().ok(), changed)
+    });
+    stable_hash(&format!("{settings} {facts:?}"))
+}
+
+fn content(location: &Path, path: &str, reader: &Reader) -> Content {
+    // A pipe can be read only once.
+    if !location.is_file() {
+        return Content::Whole;
+    }
+    let look = |is_thorough: bool| {
+        let visit = |path: &Arc<str>, text: &mut dyn Read| {
+            let ties = reader.ties(path, text);
+            if is_thorough {
+                let _ = std::io::copy(text, &mut std::io::sink());
+            }
+            ties
+        };
+        let opened = input::open(location, path, reader.settings.max_bytes, &visit).1.ok()?;
+        let member = |(path, ties): (Arc<str>, _)| Member { path: path.to_string(), ties };
+        Some((opened.streams.into_iter().map(member).collect::<Vec<_>>(), opened.log.warnings))
+    };
+    let Some((mut members, damage)) = look(false) else { return Content::Whole };
+    if sets(&members.iter().collect::<Vec<_>>()).iter().filter(|set| set.is_recording).count() > 1 {
+        // Its recordings are read one by one later, so this is when its checksums are checked.
+        return look(true)
+            .map_or(Content::Whole, |(members, damage)| Content::Split { members, damage });
+    }
+    match members.pop() {
+        Some(only) if members.is_empty() && only.path == path && damage.is_empty() => {
+            Content::Loose(only)
+        }
+        _ => Content::Whole,
+    }
+}

@@ -1,0 +1,63 @@
+//! The `turnscribe` command: arguments, diagnostics and exit codes. The work is the library's.
+
+mod args;
+mod batch;
+mod ci;
+mod console;
+mod diff;
+mod events;
+mod exit;
+mod extract;
+mod manual;
+mod redact;
+mod replay;
+mod show;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+use crate::exit::Exit;
+
+/// Reading allocates many small strings on several threads, where this beats the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    console::set_up_diagnostics();
+    let command = cli.command.unwrap_or(Command::Extract(cli.extract));
+    let threads = cli.jobs.map_or(0, |jobs| jobs.get().into());
+    let exit = match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
+        Ok(pool) => pool.install(|| run(command)).unwrap_or_else(|exit| exit),
+        Err(error) => {
+            console::error(
+                format_args!("cannot start the threads: {error}"),
+                "pass a lower --jobs",
+            );
+            Exit::Unusable
+        }
+    };
+    exit.into()
+}
+
+/// An `Err` is an early end whose reason has been printed.
+fn run(command: Command) -> Result<Exit, Exit> {
+    match command {
+        Command::Extract(extract) => extract.run(),
+        Command::Show(show) => show.run(),
+        Command::Ci(ci) => ci.run(),
+        Command::Batch(batch) => batch.run(),
+        Command::Groups(groups) => groups.run(),
+        Command::Events(events) => events.run(),
+        Command::Diff(diff) => diff.run(),
+        Command::Redact(redact) => Ok(redact.run()),
+        Command::Replay(replay) => replay.run(),
+        Command::Schema { name } => console::print_value(&name.to_json()).map(|()| Exit::Done),
+        Command::Completions { shell } => {
+            console::print(|out| manual::completions(shell, out)).map(|()| Exit::Done)
+        }
+        Command::Man => console::print(manual::man).map(|()| Exit::Done),
+    }
+}

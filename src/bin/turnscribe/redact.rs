@@ -1,0 +1,60 @@
+//! `redact`: a cleaned copy of a recording.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use turnscribe::{RedactError, Redaction, safe_line};
+
+use crate::console;
+use crate::exit::Exit;
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  turnscribe redact bug.zip -o bug-clean.zip\n  turnscribe redact logs/ -o clean/ --redact-key customerId"
+)]
+pub struct Redact {
+    /// A file, archive or folder, which is never changed; - for standard input
+    input: PathBuf,
+    /// The copy: a file for a file, a new folder for a folder; - for standard output
+    #[arg(short, long)]
+    output: PathBuf,
+    /// Also replace the value of this key, whatever it looks like; may be repeated
+    #[arg(long, value_name = "NAME")]
+    redact_key: Vec<String>,
+}
+
+impl Redact {
+    pub fn run(self) -> Exit {
+        if self.output == Path::new("-") && console::is_github_job() {
+            let problem = "a recording on standard output could act as commands in this job's log";
+            console::error(problem, "give -o a file");
+            return Exit::Usage;
+        }
+        match turnscribe::redact(&self.input, &self.output, &self.redact_key) {
+            Ok(redaction) => self.tell(&redaction),
+            Err(error @ RedactError::Refused(..)) => {
+                console::error(error, "give -o a new name outside the input");
+                Exit::Usage
+            }
+            Err(error) => {
+                console::error(error, "check that the folder is writable and the disk has room");
+                Exit::Unusable
+            }
+        }
+    }
+
+    fn tell(&self, redaction: &Redaction) -> Exit {
+        if redaction.files == 0 {
+            console::input_errors(&redaction.left_out);
+            console::error("nothing could be cleaned, so no copy was written", "pass a recording");
+            return Exit::Unusable;
+        }
+        let exit = if redaction.left_out.is_empty() { Exit::Done } else { Exit::Partial };
+        if self.output == Path::new("-") {
+            console::aside(redaction);
+            return exit;
+        }
+        let written = safe_line(&format!("Wrote    {}", self.output.display()));
+        console::print(|out| writeln!(out, "{redaction}{written}")).err().unwrap_or(exit)
+    }
+}

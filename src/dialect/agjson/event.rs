@@ -1,0 +1,237 @@
+//! AgJSON's events, as far as a transcript needs them.
+
+use serde::Deserialize;
+
+use super::schema::is_known_type;
+use crate::json::{self, Fidelity, Flaw, Peek, Text, Value};
+use crate::transcript::{Call, ToolFault, ToolStep, Usage};
+
+/// An event and its number, which counts even if its type is unknown.
+pub(in crate::dialect) struct Numbered {
+    pub seq: Option<u64>,
+    pub event: Event,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "type", rename_all_fields = "camelCase")]
+pub(in crate::dialect) enum Event {
+    #[serde(rename = "turn.start")]
+    TurnStart { turn_id: Option<Text>, thread_id: Option<Text> },
+    #[serde(rename = "turn.done")]
+    TurnDone(TurnRecord),
+    #[serde(rename = "turn.error")]
+    TurnError {
+        turn_id: Option<Text>,
+        message: Option<Text>,
+        code: Option<Text>,
+        usage: Option<Tokens>,
+    },
+    #[serde(rename = "turn.abort")]
+    TurnAbort { turn_id: Option<Text>, reason: Option<Text> },
+    #[serde(rename = "subagent.start", alias = "subagent.done")]
+    Subagent { turn_id: Text },
+    #[serde(rename = "message.start")]
+    MessageStart(Message),
+    #[serde(rename = "message.end")]
+    MessageEnd { id: Text },
+    #[serde(rename = "message.remove")]
+    MessageRemove { id: Text, turn_id: Option<Text> },
+    #[serde(rename = "text.start")]
+    TextStart(Piece),
+    #[serde(rename = "text.delta")]
+    TextDelta(Piece),
+    #[serde(rename = "reasoning.start")]
+    ReasoningStart(Piece),
+    #[serde(rename = "reasoning.delta")]
+    ReasoningDelta(Piece),
+    #[serde(rename = "content.block")]
+    ContentBlock(Piece),
+    #[serde(rename = "tool.start")]
+    ToolStart(Piece),
+    #[serde(rename = "tool.args.assembled")]
+    ToolArgs { tool_call_id: Text, input: Option<Value> },
+    #[serde(rename = "tool.done")]
+    ToolDone(ToolResult),
+    #[serde(rename = "messages.snapshot")]
+    Snapshot { messages: Vec<Message>, turns: Option<Vec<TurnRecord>> },
+    /// Of a type, with this name, that AgJSON did not have.
+    #[serde(skip)]
+    Unknown(String),
+    /// Valid, but no part of a transcript.
+    #[serde(other)]
+    Silent,
+}
+
+/// An event that adds to a message.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::dialect) struct Piece {
+    pub turn_id: Option<Text>,
+    pub message_id: Option<Text>,
+    /// The block's.
+    pub id: Option<Text>,
+    pub delta: Option<Text>,
+    pub block: Option<Box<Block>>,
+    #[serde(default)]
+    pub transient: bool,
+    pub tool_call_id: Option<Text>,
+    pub name: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::dialect) struct Message {
+    pub id: Option<Text>,
+    pub role: Option<Role>,
+    pub turn_id: Option<Text>,
+    pub model: Option<String>,
+    pub candidate_index: Option<u64>,
+    pub content: Option<Vec<Block>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(in crate::dialect) enum Role {
+    User,
+    Assistant,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub(in crate::dialect) enum Block {
+    Text {
+        text: Option<Text>,
+    },
+    Reasoning {
+        text: Option<Text>,
+    },
+    ToolCall {
+        tool_call_id: Option<Text>,
+        name: Option<Text>,
+        input: Option<Value>,
+    },
+    ToolResult(ToolResult),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(in crate::dialect) struct ToolResult {
+    pub turn_id: Option<Text>,
+    pub message_id: Option<Text>,
+    pub tool_call_id: Option<Text>,
+    pub content: Option<Value>,
+    pub structured_content: Option<Value>,
+    pub error_text: Option<Text>,
+    pub outcome: Option<String>,
+    pub is_error: bool,
+    /// An event and a snapshot each have their word for an interim result.
+    pub more: bool,
+    pub preliminary: bool,
+}
+
+/// A `turn.done`, or a turn of a snapshot.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::dialect) struct TurnRecord {
+    pub turn_id: Option<Text>,
+    pub parent_turn_id: Option<Text>,
+    pub outcome: Option<Ending>,
+    pub finish_reason: Option<Text>,
+    pub usage: Option<Tokens>,
+}
+
+/// A turn's `outcome`.
+#[derive(Deserialize)]
+#[serde(rename = "type", rename_all = "lowercase")]
+pub(in crate::dialect) enum Ending {
+    Success { result: Option<Text> },
+    Error { message: Option<Text>, code: Option<Text> },
+    Rejected { reason: Option<Text> },
+    Aborted { reason: Option<Text> },
+    Paused,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(in crate::dialect) struct Tokens {
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cache_read_tokens: Option<u64>,
+    pub cache_write_tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+    /// Claude's mark. Its cost is a running total, and its input leaves out the cache.
+    pub cumulative: bool,
+}
+
+impl Numbered {
+    pub(in crate::dialect) fn parse(json: &[u8]) -> Result<Self, Flaw> {
+        let mut event = json::parse(json)?;
+        let record = Peek::new(json);
+        match &event {
+            // Half a surrogate pair is kept for now, since the next delta may complete it.
+            Event::TextDelta(Piece { delta: Some(delta), .. }) if delta.contains('\u{FFFD}') => {
+                event = json::parse_as(json, Fidelity::Verbatim)?;
+            }
+            Event::Silent => match record.get("type").str() {
+                Some(name) if is_known_type(name) => {}
+                name => event = Event::Unknown(name.unwrap_or("no type").to_owned()),
+            },
+            _ => {}
+        }
+        Ok(Self { seq: seq_of(record), event })
+    }
+}
+
+pub(in crate::dialect) fn seq_of(event: Peek) -> Option<u64> {
+    let seq: f64 = str::from_utf8(event.get("seq").bytes()).ok()?.trim().parse().ok()?;
+    Some(seq as u64)
+}
+
+impl Block {
+    pub(in crate::dialect) fn into_text(self) -> Option<Text> {
+        match self {
+            Self::Text { text } => text,
+            _ => None,
+        }
+    }
+}
+
+impl ToolResult {
+    pub(super) fn fault(&self) -> Option<ToolFault> {
+        (self.outcome.as_deref() == Some("denied")).then_some(ToolFault::Denied)
+    }
+
+    pub(super) fn into_step(self, call: Call) -> ToolStep {
+        let fault = self.fault();
+        let is_error = self.is_error || fault.is_some() || self.outcome.as_deref() == Some("error");
+        let result = self.structured_content.or_else(|| {
+            let blocks = self.content.as_ref().map_or(Some(Vec::new()), Value::parse::<Vec<Block>>);
+            let texts: Option<Vec<_>> =
+                blocks.and_then(|blocks| blocks.into_iter().map(Block::into_text).collect());
+            match (texts, self.error_text) {
+                (Some(texts), Some(error)) if texts.is_empty() => Some(error.into()),
+                (Some(texts), _) => self.content.map(|_| Text::join(texts, "\n").into()),
+                (None, _) => self.content,
+            }
+        });
+        ToolStep { call, result, is_error, fault, ..ToolStep::default() }
+    }
+}
+
+impl From<Tokens> for Usage {
+    fn from(tokens: Tokens) -> Self {
+        let usage = Self {
+            input_tokens: tokens.input_tokens,
+            output_tokens: tokens.output_tokens,
+            cache_read_tokens: tokens.cache_read_tokens,
+            cache_write_tokens: tokens.cache_write_tokens,
+            cost_usd: tokens.cost_usd,
+            ..Self::default()
+        };
+        if tokens.cumulative { usage.with_cache_apart() } else { usage }
+    }
+}

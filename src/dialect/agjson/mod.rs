@@ -1,0 +1,117 @@
+//! Bare AgJSON events, as lines or as a list. The guuey dialect reduces its frames here too.
+
+mod content;
+pub(super) mod event;
+pub(super) mod exchange;
+pub(super) mod remarks;
+mod rounds;
+pub(super) mod run;
+mod schema;
+
+use std::sync::Arc;
+
+use self::event::{Numbered, seq_of};
+use self::exchange::{Exchange, Link};
+use self::remarks::Remarks;
+use self::run::Run;
+pub(crate) use self::schema::is_valid_event;
+use super::{Assembly, Dialect};
+use crate::error::Refusal;
+use crate::frame::{Probe, Record, Source};
+use crate::json::{Peek, Text};
+use crate::place::Place;
+
+/// What some producers write for every `threadId`.
+const PRODUCERS: [&str; 3] = ["openai", "google", "vercel"];
+
+pub(super) struct Agjson;
+
+pub(super) enum Layout {
+    Lines,
+    List,
+}
+
+impl Dialect for Agjson {
+    const NAME: &'static str = "agjson";
+    type Layout = Layout;
+    type File = Vec<Exchange>;
+
+    fn recognise(probe: &Probe) -> Option<Layout> {
+        if probe.has("seq") && is_event(probe.value) {
+            return Some(Layout::Lines);
+        }
+        is_event_list(probe.value).then_some(Layout::List)
+    }
+
+    fn read(layout: Layout, source: &mut Source) -> Result<Self::File, Refusal> {
+        let mut runs = Runs::default();
+        let parse = |block: &mut Vec<_>, record: Record| {
+            Numbered::parse(record.bytes).map(|event| block.push((event, record.place())))
+        };
+        let mut take = |block: Vec<_>| block.into_iter().for_each(|event| runs.take(event));
+        match layout {
+            Layout::Lines => source.fold_lines(is_event, parse, take),
+            Layout::List => {
+                while source.next_document() {
+                    source.fold_items(parse, &mut take);
+                }
+            }
+        }
+        runs.end_run();
+        runs.remarks.report(source);
+        Ok(runs.exchanges)
+    }
+
+    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
+        assembly.threads = exchange::threads(files.into_iter().flat_map(|(_, file)| file));
+    }
+}
+
+#[derive(Default)]
+struct Runs {
+    exchanges: Vec<Exchange>,
+    current: Option<Run>,
+    remarks: Remarks,
+}
+
+impl Runs {
+    fn take(&mut self, (event, place): (Numbered, Place)) {
+        let last_seq = self.current.as_ref().and_then(|run| run.last_seq);
+        if event.seq.zip(last_seq).is_some_and(|(seq, last)| seq <= last) {
+            self.end_run();
+        }
+        let run = self.current.get_or_insert_with(|| Run::new(&place));
+        (run.place, run.records) = (place, run.records + 1);
+        run.take(event, &mut self.remarks);
+    }
+
+    fn end_run(&mut self) {
+        let Some(mut run) = self.current.take().filter(Run::has_turn) else { return };
+        let link = match run.thread_id.take().filter(|id| !id.is_empty()) {
+            Some(id) if PRODUCERS.contains(&id.as_str()) => Link::Label(id),
+            Some(id) => Link::Session(id),
+            None => Link::Previous,
+        };
+        let mut exchanges = run.into_exchanges();
+        exchanges[0].link = link;
+        self.exchanges.append(&mut exchanges);
+    }
+}
+
+/// The few types without a dot, such as `error`, could be anyone's.
+pub(super) fn is_event(value: Peek) -> bool {
+    let name = value.get("type").str();
+    name.is_some_and(|name| name.contains('.') && schema::is_known_type(name))
+        && seq_of(value).is_some()
+}
+
+pub(super) fn is_event_list(value: Peek) -> bool {
+    value.items().take(16).any(is_event)
+}
+
+/// Ends `text` with a blank line, unless it is empty or has one.
+pub(crate) fn begin_paragraph(text: &mut Text) {
+    if !text.is_empty() && !text.ends_with("\n\n") {
+        text.push(&"\n\n".into());
+    }
+}

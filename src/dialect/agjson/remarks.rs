@@ -1,0 +1,93 @@
+//! Tallies what a file of events lost or left unread, so that each kind makes one sentence.
+
+use std::collections::BTreeMap;
+
+use crate::frame::Source;
+use crate::json::Flaw;
+use crate::place::Place;
+use crate::words::{LISTED, counted, excerpt, listed};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::dialect) enum Remark {
+    /// `seq` skipped forward.
+    Gap,
+    Frame(Flaw),
+    /// A line that is no part of a frame.
+    Text,
+    NotUtf8,
+    NotBase64,
+    NoBody,
+    NoPrompt,
+    NoStream,
+    Retried,
+}
+
+#[derive(Default)]
+pub(in crate::dialect) struct Remarks {
+    /// How often each was made, and the first few places.
+    tallies: BTreeMap<Remark, (usize, Vec<Place>)>,
+    unknown: BTreeMap<String, usize>,
+}
+
+impl Remarks {
+    pub(in crate::dialect) fn add(&mut self, remark: Remark, place: &Place) {
+        let (count, places) = self.tallies.entry(remark).or_default();
+        *count += 1;
+        if places.len() < LISTED {
+            places.push(place.clone());
+        }
+    }
+
+    /// Counts an event of a name or type that means nothing to us.
+    pub(in crate::dialect) fn unknown(&mut self, name: &str) {
+        *self.unknown.entry(excerpt(name, 40)).or_default() += 1;
+    }
+
+    pub(in crate::dialect) fn report(self, source: &mut Source) {
+        let Source { log, path, .. } = source;
+        for (remark, (count, places)) in self.tallies {
+            let at = listed(places.iter().map(spot), count);
+            let fact = match remark {
+                Remark::Gap => format!("events are missing before {at}, where seq skips forward"),
+                Remark::Frame(flaw) => {
+                    format!("skipped {} at {at}: {flaw}", counted(count, "frame"))
+                }
+                Remark::Text => format!("skipped text that is no frame at {at}"),
+                Remark::NotUtf8 => format!("replaced bytes that are not UTF-8 at {at}"),
+                Remark::NotBase64 => format!("read a body only up to its damaged base64 at {at}"),
+                Remark::NoBody => {
+                    format!("no response was saved at {at}; export the HAR file with content")
+                }
+                Remark::NoPrompt => format!("the request's body is missing or not JSON at {at}"),
+                Remark::NoStream => format!("the response at {at} is no event stream"),
+                Remark::Retried => {
+                    let requests = counted(count, "refused request");
+                    format!("left out {requests} that the client sent again, at {at}")
+                }
+            };
+            if matches!(remark, Remark::Frame(_) | Remark::Text) {
+                log.skipped_records += count as u64;
+            }
+            match remark {
+                Remark::Retried => log.note(&path, fact),
+                Remark::Gap | Remark::NoBody | Remark::NoPrompt | Remark::NoStream => {
+                    log.warn(&path, fact);
+                }
+                _ => log.damage(&path, fact),
+            }
+        }
+        if !self.unknown.is_empty() {
+            let events = counted(self.unknown.values().sum::<usize>(), "unknown event");
+            let names = self.unknown.iter().map(|(name, count)| format!("{name} ({count})"));
+            log.note(path, format!("passed over {events}: {}", listed(names, self.unknown.len())));
+        }
+    }
+}
+
+fn spot(place: &Place) -> String {
+    let line = place.line().unwrap_or(1);
+    match place.event() {
+        Some(item) => format!("line {line} (item {item})"),
+        None => format!("line {line}"),
+    }
+}

@@ -1,0 +1,342 @@
+//! Reduces the events of one invoke to what was said and what came back, in order.
+
+use super::begin_paragraph;
+use super::content::{CallState, Content, Entry, EntryKind, Speaker, Speech, Voice};
+use super::event::{Block, Ending, Event, Message, Numbered, Piece, Role, ToolResult, TurnRecord};
+use super::remarks::{Remark, Remarks};
+use super::rounds::Rounds;
+use crate::json::Text;
+use crate::place::Place;
+use crate::transcript::Call;
+
+/// The name of a tool whose call was not recorded.
+const UNKNOWN_TOOL: &str = "unknown";
+
+pub(in crate::dialect) struct Run {
+    pub thread_id: Option<Text>,
+    pub last_seq: Option<u64>,
+    pub records: u64,
+    pub start: Place,
+    /// Where the latest event stands.
+    pub place: Place,
+    pub(super) rounds: Rounds,
+    pub(super) content: Content,
+}
+
+impl Run {
+    pub(in crate::dialect) fn new(start: &Place) -> Self {
+        Self {
+            thread_id: None,
+            last_seq: None,
+            records: 0,
+            start: start.clone(),
+            place: start.clone(),
+            rounds: Rounds::default(),
+            content: Content::default(),
+        }
+    }
+
+    pub(super) fn has_turn(&self) -> bool {
+        !self.rounds.list.is_empty()
+    }
+
+    /// Takes the event that stands at [`Self::place`].
+    pub(in crate::dialect) fn take(&mut self, numbered: Numbered, remarks: &mut Remarks) {
+        if let Some(seq) = numbered.seq {
+            let due = self.last_seq.replace(seq).map_or(0, |last| last.saturating_add(1));
+            if seq > due {
+                remarks.add(Remark::Gap, &self.place);
+            }
+        }
+        match numbered.event {
+            Event::Unknown(name) => remarks.unknown(&name),
+            event => self.apply(event),
+        }
+    }
+
+    pub(in crate::dialect) fn apply(&mut self, event: Event) {
+        match event {
+            Event::TurnStart { turn_id, .. } if self.rounds.is_nested(turn_id.as_ref()) => {}
+            Event::TurnStart { turn_id, thread_id } => {
+                self.thread_id = self.thread_id.take().or(thread_id);
+                let round = self.rounds.find(turn_id.as_ref());
+                self.rounds.list[round].place.get_or_insert_with(|| self.place.clone());
+            }
+            Event::TurnDone(record) => self.rounds.close(record, &self.place),
+            Event::TurnError { turn_id, message, code, usage } => {
+                let outcome = Some(Ending::Error { message, code });
+                let record = TurnRecord { turn_id, outcome, usage, ..TurnRecord::default() };
+                self.rounds.close(record, &self.place);
+            }
+            Event::TurnAbort { turn_id, reason } => {
+                let outcome = Some(Ending::Aborted { reason });
+                let record = TurnRecord { turn_id, outcome, ..TurnRecord::default() };
+                self.rounds.close(record, &self.place);
+            }
+            Event::Subagent { turn_id } => self.rounds.nest(turn_id),
+            Event::MessageStart(message) => drop(self.begin(message, Rounds::find_open)),
+            Event::MessageEnd { id } => {
+                self.named(&id).into_iter().for_each(|message| message.has_ended = true);
+            }
+            Event::MessageRemove { id, turn_id } => self.remove(&id, turn_id.as_ref()),
+            Event::TextStart(piece) => {
+                let message = self.target(&piece, false);
+                self.begin_text(message, piece.id);
+            }
+            Event::TextDelta(piece) => {
+                let message = self.target(&piece, true);
+                self.add_text(message, piece.id, &piece.delta.unwrap_or_default());
+            }
+            Event::ReasoningStart(piece) => {
+                let message = self.target(&piece, false);
+                self.content.block_ids.extend(piece.id.map(|id| (id, message)));
+                self.add_block(message, Block::Reasoning { text: None });
+            }
+            Event::ReasoningDelta(piece) => {
+                let message = self.target(&piece, true);
+                let speech = self.speech(message);
+                self.content.speeches[speech].reasoning.push(&piece.delta.unwrap_or_default());
+            }
+            Event::ContentBlock(mut piece) => {
+                let block = piece.block.take().filter(|block| !matches!(**block, Block::Other));
+                if let Some(block) = block.filter(|_| !piece.transient) {
+                    let message = self.target(&piece, false);
+                    self.add_block(message, *block);
+                }
+            }
+            Event::ToolStart(piece) => {
+                let (message, Piece { tool_call_id, name, .. }) =
+                    (self.target(&piece, false), piece);
+                self.add_block(message, Block::ToolCall { tool_call_id, name, input: None });
+            }
+            Event::ToolArgs { tool_call_id, input } => {
+                if let Some(&CallState::Open(speech, at)) = self.content.calls.get(&tool_call_id) {
+                    self.content.speeches[speech].calls[at].args = input;
+                }
+            }
+            Event::ToolDone(result) => self.add_result(result, None),
+            Event::Snapshot { messages, turns } => {
+                let ids = messages.iter().filter_map(|message| message.turn_id.as_ref());
+                self.rounds.restore(turns.unwrap_or_default(), ids, &self.place);
+                self.content = Content::default();
+                for message in messages {
+                    let message = self.begin(message, Rounds::find);
+                    self.content.messages[message].has_ended = true;
+                }
+            }
+            Event::Unknown(_) | Event::Silent => {}
+        }
+    }
+
+    /// Takes a whole response, or a further part of the one with the same id.
+    pub(in crate::dialect) fn add_response(&mut self, mut response: Message) {
+        let blocks = response.content.take().unwrap_or_default();
+        let known = response.id.as_ref().and_then(|id| self.content.message_ids.get(id)).copied();
+        let message = known.unwrap_or_else(|| self.begin(response, Rounds::find_open));
+        self.content.messages[message].is_one_response = true;
+        blocks.into_iter().for_each(|block| self.add_block(message, block));
+    }
+
+    /// Takes text that belongs to no message. An unbroken run of it is one response.
+    pub(in crate::dialect) fn add_loose_text(&mut self, text: &Text) {
+        let latest = self.content.entries.last().and_then(|entry| entry.message);
+        let going_on = self.content.loose_text.filter(|&message| latest == Some(message));
+        let message = going_on.unwrap_or_else(|| self.begin_unannounced(None, None));
+        self.content.loose_text = Some(message);
+        self.add_text(message, None, text);
+    }
+
+    fn named(&mut self, id: &Text) -> Option<&mut Speaker> {
+        Some(&mut self.content.messages[*self.content.message_ids.get(id)?])
+    }
+
+    /// `round_of` finds the round for a prompt or a response.
+    fn begin(
+        &mut self,
+        message: Message,
+        round_of: fn(&mut Rounds, Option<&Text>) -> usize,
+    ) -> usize {
+        let Message { id, role, turn_id, model, candidate_index, content } = message;
+        let voice = match role {
+            _ if self.rounds.is_nested(turn_id.as_ref()) => Voice::Hidden,
+            _ if candidate_index.is_some_and(|index| index > 0) => Voice::Hidden,
+            _ if id.as_ref().is_some_and(|id| id.ends_with(":denials")) => Voice::Bystander,
+            Some(Role::User) => Voice::User,
+            Some(Role::Assistant) => Voice::Assistant,
+            Some(Role::Other) | None => Voice::Bystander,
+        };
+        let at = self.content.messages.len();
+        // Claude gives this name to an error that it words as a response.
+        let model = model.filter(|model| model != "<synthetic>");
+        let mut speaker = Speaker { voice, model, ..Speaker::default() };
+        if !self.rounds.is_nested(turn_id.as_ref()) {
+            let speaks = matches!(voice, Voice::User | Voice::Assistant);
+            let find = if speaks { round_of } else { Rounds::find };
+            speaker.round = find(&mut self.rounds, turn_id.as_ref());
+            let round = &mut self.rounds.list[speaker.round];
+            round.has_messages |= speaks;
+            round.open_messages.push(at);
+        }
+        self.content.messages.push(speaker);
+        self.content.message_ids.extend(id.map(|id| (id, at)));
+        content.into_iter().flatten().for_each(|block| self.add_block(at, block));
+        at
+    }
+
+    /// A response whose `message.start` was lost or never sent.
+    fn begin_unannounced(&mut self, id: Option<Text>, turn_id: Option<Text>) -> usize {
+        let message = Message { id, turn_id, role: Some(Role::Assistant), ..Message::default() };
+        self.begin(message, Rounds::find)
+    }
+
+    fn remove(&mut self, id: &Text, turn_id: Option<&Text>) {
+        if let Some(message) = self.named(id) {
+            (message.is_removed, message.has_ended) = (true, true);
+        } else if id.as_str() == "*" && !self.rounds.is_nested(turn_id) {
+            let round = self.rounds.find(turn_id);
+            self.rounds.list[round].first_entry = self.content.entries.len();
+            self.rounds.list[round].open_messages.clear();
+        }
+    }
+
+    /// The message that a piece goes to: the one it names, its block's, or the newest open one.
+    fn target(&mut self, piece: &Piece, continues_block: bool) -> usize {
+        let Piece { turn_id, message_id, id, .. } = piece;
+        let known = match message_id {
+            Some(id) => self.content.message_ids.get(id).copied(),
+            None if self.rounds.is_nested(turn_id.as_ref()) => None,
+            None => {
+                let block = id.as_ref().filter(|_| continues_block);
+                let owner = block.and_then(|id| self.content.block_ids.get(id)).copied();
+                owner.or_else(|| self.newest_open(turn_id.as_ref()))
+            }
+        };
+        known.unwrap_or_else(|| self.begin_unannounced(message_id.clone(), turn_id.clone()))
+    }
+
+    fn newest_open(&mut self, turn_id: Option<&Text>) -> Option<usize> {
+        let round = self.rounds.find(turn_id);
+        let open = &mut self.rounds.list[round].open_messages;
+        while open.pop_if(|message| self.content.messages[*message].has_ended).is_some() {}
+        open.last().copied()
+    }
+
+    /// The message's current speech. After a result it is a new one.
+    fn speech(&mut self, message: usize) -> usize {
+        let Content { messages, speeches, entries, .. } = &mut self.content;
+        let speaker = &mut messages[message];
+        let results = entries.last().map_or(0, |entry| entry.results);
+        let goes_on = |&speech: &usize| {
+            speaker.is_one_response || entries[speeches[speech].entry].results == results
+        };
+        speaker.speech.filter(goes_on).unwrap_or_else(|| {
+            let speech = *speaker.speech.insert(speeches.len());
+            speeches.push(Speech { entry: entries.len(), ..Speech::default() });
+            let (kind, place) = (EntryKind::Speech(speech), self.place.clone());
+            entries.push(Entry {
+                kind,
+                round: speaker.round,
+                message: Some(message),
+                place,
+                results,
+            });
+            speech
+        })
+    }
+
+    fn begin_text(&mut self, message: usize, id: Option<Text>) -> (usize, usize) {
+        let speech = self.speech(message);
+        let texts = &mut self.content.speeches[speech].texts;
+        let block = (speech, texts.len());
+        texts.push(Text::default());
+        self.content.block_ids.extend(id.clone().map(|id| (id, message)));
+        self.content.messages[message].blocks.insert(id.unwrap_or_default(), block);
+        block
+    }
+
+    fn add_text(&mut self, message: usize, id: Option<Text>, text: &Text) {
+        let blocks = &self.content.messages[message].blocks;
+        let known = blocks.get(id.as_ref().unwrap_or(&Text::default())).copied();
+        let (speech, block) = known.unwrap_or_else(|| self.begin_text(message, id));
+        self.content.speeches[speech].texts[block].push(text);
+    }
+
+    fn add_block(&mut self, message: usize, block: Block) {
+        match block {
+            Block::Text { text } => {
+                let speech = self.speech(message);
+                self.content.speeches[speech].texts.extend(text);
+            }
+            Block::Reasoning { text } => {
+                let speech = self.speech(message);
+                let reasoning = &mut self.content.speeches[speech].reasoning;
+                begin_paragraph(reasoning);
+                reasoning.push(&text.unwrap_or_default());
+            }
+            Block::ToolCall { tool_call_id: id, name, input: args } => {
+                let name = name.unwrap_or_else(|| UNKNOWN_TOOL.into());
+                self.add_call(message, Call { name, id, args });
+            }
+            Block::ToolResult(result) => self.add_result(result, Some(message)),
+            Block::Other => {}
+        }
+    }
+
+    fn add_call(&mut self, message: usize, call: Call) {
+        let (id, voice) = (call.id.clone(), self.content.messages[message].voice);
+        let is_known = id.as_ref().is_some_and(|id| self.content.calls.contains_key(id));
+        let state = match voice {
+            Voice::Bystander | Voice::Hidden if is_known => return,
+            Voice::Hidden => CallState::Hidden,
+            _ => {
+                let speech = self.speech(message);
+                let calls = &mut self.content.speeches[speech].calls;
+                calls.push(call);
+                CallState::Open(speech, calls.len() - 1)
+            }
+        };
+        self.content.calls.extend(id.map(|id| (id, state)));
+    }
+
+    /// `holder` is the message that has the result as a block.
+    fn add_result(&mut self, result: ToolResult, holder: Option<usize>) {
+        let Content { messages, speeches, entries, calls, message_ids, .. } = &mut self.content;
+        let is_hidden = self.rounds.is_nested(result.turn_id.as_ref())
+            || holder.is_some_and(|message| messages[message].voice == Voice::Hidden);
+        if is_hidden || result.more || result.preliminary {
+            return;
+        }
+        let id = result.tool_call_id.clone();
+        let (call, caller) = match id.as_ref().and_then(|id| calls.get(id)) {
+            Some(CallState::Hidden) => return,
+            Some(&CallState::Answered(entry)) => {
+                // Claude tells only at the end which of the failed calls were denied.
+                if let EntryKind::Result(step) = &mut entries[entry].kind
+                    && step.is_error
+                {
+                    step.fault = step.fault.or(result.fault());
+                }
+                return;
+            }
+            Some(&CallState::Open(speech, at)) => {
+                (speeches[speech].calls[at].clone(), entries[speeches[speech].entry].message)
+            }
+            None => (Call { name: UNKNOWN_TOOL.into(), id: id.clone(), args: None }, None),
+        };
+        let own = result.message_id.clone().map(|id| {
+            *message_ids.entry(id).or_insert_with(|| {
+                messages.push(Speaker::default());
+                messages.len() - 1
+            })
+        });
+        calls.extend(id.map(|id| (id, CallState::Answered(entries.len()))));
+        let round = holder.map_or_else(|| self.rounds.find(None), |at| messages[at].round);
+        entries.push(Entry {
+            kind: EntryKind::Result(Box::new(result.into_step(call))),
+            round,
+            message: holder.or(own).or(caller),
+            place: self.place.clone(),
+            results: entries.last().map_or(0, |entry| entry.results) + 1,
+        });
+    }
+}

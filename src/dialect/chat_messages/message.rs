@@ -1,0 +1,104 @@
+//! Messages as either provider writes them.
+
+use serde::Deserialize;
+
+use crate::dialect::blocks::{Content, ResultPart, UNKNOWN_TOOL};
+use crate::json::{self, Peek, Text, TextOr, Value};
+use crate::place::Place;
+use crate::transcript::{Call, ToolStep};
+
+#[derive(Deserialize)]
+#[serde(rename = "role", rename_all = "lowercase")]
+pub(super) enum Message {
+    #[serde(alias = "developer")]
+    System,
+    User {
+        content: Content,
+    },
+    Assistant(Reply),
+    #[serde(alias = "function")]
+    Tool(ToolMessage),
+}
+
+#[derive(Deserialize)]
+pub(super) struct Reply {
+    pub content: Option<Content>,
+    pub refusal: Option<Text>,
+    pub reasoning_content: Option<Text>,
+    #[serde(default)]
+    pub tool_calls: Vec<ToolCall>,
+    /// The older form: one call, with no id.
+    pub function_call: Option<Function>,
+    pub stop_reason: Option<Text>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ToolCall {
+    pub id: Option<Text>,
+    pub function: Option<Function>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Function {
+    name: Option<Text>,
+    arguments: Option<Value>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ToolMessage {
+    tool_call_id: Option<Text>,
+    name: Option<Text>,
+    content: Option<Value>,
+    #[serde(default)]
+    is_error: bool,
+}
+
+/// A tool on offer. OpenAI puts its name one level down.
+#[derive(Deserialize)]
+pub(super) struct Tool {
+    name: Option<Text>,
+    function: Option<Function>,
+}
+
+#[derive(Default)]
+pub(super) struct Request {
+    pub messages: Vec<(Message, Place)>,
+    pub tools: Option<Vec<Tool>>,
+    pub model: Option<String>,
+}
+
+impl Tool {
+    pub(super) fn into_name(self) -> Option<String> {
+        self.name.or_else(|| self.function?.name).map(String::from)
+    }
+}
+
+fn call(id: Option<Text>, name: Option<Text>, args: Option<Value>) -> Call {
+    let name = name.unwrap_or_else(|| UNKNOWN_TOOL.into());
+    Call { id: id.filter(|id| !id.is_empty()), name, args }
+}
+
+impl From<ToolCall> for Call {
+    fn from(ToolCall { id, function }: ToolCall) -> Self {
+        let Function { name, arguments } = function.unwrap_or_default();
+        let parsed = |args: Value| args.as_text().cloned().map_or(args, Value::from_json_text);
+        call(id, name, arguments.map(parsed))
+    }
+}
+
+impl From<ToolMessage> for ToolStep {
+    fn from(ToolMessage { tool_call_id, name, content, is_error }: ToolMessage) -> Self {
+        let result = content.map(|content| text_of_parts(&content).map_or(content, Value::from));
+        Self { call: call(tool_call_id, name, None), result, is_error, ..Self::default() }
+    }
+}
+
+/// `None` unless `content` is a list of content parts, as opposed to a tool's own data.
+fn text_of_parts(content: &Value) -> Option<Text> {
+    let json = content.as_text().is_none().then(|| content.as_str().as_bytes())?;
+    let is_part =
+        |part: Peek| matches!(part.get("type").str(), Some("text" | "image" | "image_url"));
+    let list = Peek::new(json);
+    (list.first().exists() && list.items().all(is_part)).then_some(())?;
+    json::parse::<TextOr<ResultPart>>(json).ok().map(TextOr::into_text)
+}

@@ -1,0 +1,154 @@
+//! The `messages` list of an OpenAI- or Anthropic-style request.
+
+mod message;
+mod translate;
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use self::message::{Message, Request, Tool};
+use self::translate::translate;
+use super::blocks::warn_of_strays;
+use super::{Assembly, Dialect};
+use crate::error::Refusal;
+use crate::frame::{Probe, Record, Source};
+use crate::json::{Flaw, Peek};
+use crate::place::Place;
+use crate::transcript::Thread;
+use crate::words::counted;
+
+pub(super) struct ChatMessages;
+
+pub(super) enum Layout {
+    /// A message or a request on each line.
+    Lines,
+    /// Lists of messages, or requests that are streamed so that a cut-off one can be read.
+    Documents,
+}
+
+enum Line {
+    Message(Message),
+    Request { request: Request, unread: usize },
+}
+
+impl Dialect for ChatMessages {
+    const NAME: &'static str = "chat-messages";
+    type Layout = Layout;
+    type File = Vec<Thread>;
+
+    fn recognise(probe: &Probe) -> Option<Layout> {
+        if holds_messages(probe.get("messages")) {
+            let mut lines = probe.value.onwards().split(|&byte| byte == b'\n');
+            let is_one_of_many = lines.nth(1).is_some_and(|next| next.starts_with(b"{"));
+            return Some(if is_one_of_many { Layout::Lines } else { Layout::Documents });
+        } else if is_message(probe.value) {
+            return Some(Layout::Lines);
+        }
+        let is_list = holds_messages(probe.value) || is_request(probe.value.first());
+        is_list.then_some(Layout::Documents)
+    }
+
+    fn read(layout: Layout, source: &mut Source) -> Result<Vec<Thread>, Refusal> {
+        let mut requests = Vec::new();
+        match layout {
+            Layout::Lines => {
+                let lines = source.map_lines(|it| is_message(it) || is_request(it), read_line);
+                requests = gather(lines, source);
+            }
+            Layout::Documents => {
+                while source.next_document() {
+                    if source.peek().is_array() {
+                        let items = source.map_items(read_line);
+                        requests.extend(gather(items, source));
+                    } else {
+                        requests.push(stream_request(source));
+                    }
+                }
+            }
+        }
+        let mut strays = Vec::new();
+        let thread = |request| translate(request, &source.path, &mut strays);
+        let threads = requests.into_iter().filter_map(thread).collect();
+        warn_of_strays(&strays, &mut source.log);
+        Ok(threads)
+    }
+
+    fn assemble(files: Vec<(Arc<str>, Vec<Thread>)>, assembly: &mut Assembly) {
+        assembly.threads.extend(files.into_iter().flat_map(|(_, threads)| threads));
+    }
+}
+
+/// A list of people has roles too, so a message must also say something.
+fn is_message(value: Peek) -> bool {
+    const ROLES: [&str; 6] = ["system", "developer", "user", "assistant", "tool", "function"];
+    value.get("role").str().is_some_and(|role| ROLES.contains(&role))
+        && ["content", "tool_calls", "function_call"].iter().any(|key| value.has(key))
+}
+
+fn holds_messages(list: Peek) -> bool {
+    list.items().take(4).any(is_message)
+}
+
+fn is_request(value: Peek) -> bool {
+    holds_messages(value.get("messages"))
+}
+
+fn read_line(record: Record) -> Result<Option<(Line, Place)>, Flaw> {
+    #[derive(Deserialize)]
+    struct Whole {
+        messages: Vec<Option<Message>>,
+        tools: Option<Vec<Tool>>,
+        model: Option<String>,
+    }
+    let place = record.place();
+    if !record.peek().has("messages") {
+        return Ok(Some((Line::Message(record.parse()?), place)));
+    }
+    let Whole { messages, tools, model } = record.parse()?;
+    let unread = messages.iter().filter(|message| message.is_none()).count();
+    let placed = |(message, number): (Option<_>, _)| {
+        Some((message?, Place::at(&place.path, place.line().unwrap_or(0), number)))
+    };
+    let messages = messages.into_iter().zip(1..).filter_map(placed).collect();
+    Ok(Some((Line::Request { request: Request { messages, tools, model }, unread }, place)))
+}
+
+/// Each request is a conversation, and so are all the loose messages together.
+fn gather(lines: Vec<(Line, Place)>, source: &mut Source) -> Vec<Request> {
+    let (mut requests, mut loose) = (Vec::new(), Request::default());
+    let (mut skipped, mut first_skipped) = (0, None);
+    for (line, place) in lines {
+        match line {
+            Line::Message(message) => loose.messages.push((message, place)),
+            Line::Request { request, unread } => {
+                requests.push(request);
+                skipped += unread;
+                first_skipped = first_skipped.or((unread > 0).then_some(place));
+            }
+        }
+    }
+    if let Some(place) = first_skipped {
+        let messages = counted(skipped, "message");
+        source.log.skipped_records += skipped as u64;
+        source
+            .log
+            .damage(place, format!("skipped {messages} from here on: not of the expected shape"));
+    }
+    requests.push(loose);
+    requests
+}
+
+fn stream_request(source: &mut Source) -> Request {
+    let mut request = Request::default();
+    source.members(|source, key| match key {
+        "messages" => {
+            request.messages =
+                source.map_items(|record: Record| Ok(Some((record.parse()?, record.place()))));
+        }
+        "tools" => request.tools = source.parse(),
+        "model" => request.model = source.parse(),
+        _ => {}
+    });
+    request
+}

@@ -1,0 +1,115 @@
+//! Claude Code: session files with their sub-agents, stream-json, and what its GitHub Action writes.
+//!
+//! A [`record`] becomes a line, [`split`] deals a file's lines out to conversations, [`chat`] turns
+//! each one's lines into events, and [`assemble`] joins the files.
+
+mod assemble;
+mod chat;
+mod ending;
+mod prompt;
+mod record;
+mod split;
+
+use std::sync::Arc;
+
+use self::record::Line;
+use self::split::{Part, Splitter};
+use super::ties::values_of;
+use super::{Assembly, Dialect, Ties};
+use crate::error::Refusal;
+use crate::frame::{Probe, Record, Source};
+use crate::json::Peek;
+use crate::place::split_path;
+
+pub(super) struct ClaudeCode;
+
+pub(super) enum Layout {
+    Lines,
+    /// The Action's execution file, or what `jq -s` makes of lines.
+    List,
+}
+
+impl Dialect for ClaudeCode {
+    const NAME: &'static str = "claude-code";
+    type Layout = Layout;
+    type File = Vec<Part>;
+
+    fn recognise(probe: &Probe) -> Option<Layout> {
+        if has_own_keys(|key| probe.get(key)) {
+            return Some(Layout::Lines);
+        }
+        probe.value.items().take(16).any(is_record).then_some(Layout::List)
+    }
+
+    fn read(layout: Layout, source: &mut Source) -> Result<Vec<Part>, Refusal> {
+        let mut splitter = Splitter::new(&source.path);
+        let collect =
+            |lines: &mut Vec<Line>, record: Record| Line::read(record).map(|line| lines.push(line));
+        match layout {
+            Layout::Lines => source.fold_lines(is_record, collect, |lines| splitter.extend(lines)),
+            Layout::List => {
+                while source.next_document() {
+                    if source.peek().is_array() {
+                        source.fold_items(collect, |lines| splitter.extend(lines));
+                    } else {
+                        splitter.extend(source.hold(Line::read));
+                    }
+                }
+            }
+        }
+        Ok(splitter.finish(&mut source.log))
+    }
+
+    fn companions(parts: &Vec<Part>) -> Vec<String> {
+        let agents = parts.iter().filter_map(Part::agent_id);
+        agents.map(|id| format!("agent-{id}.meta.json")).collect()
+    }
+
+    fn ties(probe: &Probe, path: &str, ties: &mut Ties) {
+        let Some(session) = values_of(probe.value.onwards(), "\"sessionId").next() else { return };
+        let folder = split_path(path).0;
+        match probe.get("agentId").str().filter(|_| probe.get("isSidechain").bytes() == b"true") {
+            None => ties.offer(format!("session {folder}{session}")),
+            Some(agent) => {
+                // It lies beside its session, or below `SESSION/subagents/`.
+                let home =
+                    folder.rsplit_once("/subagents/").map_or(folder, |(own, _)| split_path(own).0);
+                ties.want(format!("session {home}{session}"));
+                ties.own(path, [format!("agent-{agent}.meta.json").as_str()]);
+            }
+        }
+    }
+
+    fn assemble(files: Vec<(Arc<str>, Vec<Part>)>, assembly: &mut Assembly) {
+        assemble::assemble(files.into_iter().map(|(_, parts)| parts), assembly);
+    }
+}
+
+fn is_record(value: Peek) -> bool {
+    has_own_keys(|key| value.get(key))
+}
+
+/// The type names are common words, so each needs a key that only Claude Code puts beside it.
+fn has_own_keys<'a>(get: impl Fn(&str) -> Peek<'a>) -> bool {
+    let has = |key: &str| get(key).exists();
+    let has_any = |keys: &[&str]| keys.iter().copied().any(has);
+    match get("type").str().unwrap_or_default() {
+        _ if has("parentUuid") && has("isSidechain") => true,
+        "user" | "assistant" => {
+            get("message").has("content")
+                && (has_any(&["session_id", "parent_tool_use_id"])
+                    || (has("sessionId") && has("uuid")))
+        }
+        "system" => get("subtype").str() == Some("init") || (has("subtype") && has("session_id")),
+        "result" => {
+            has_any(&["num_turns", "total_cost_usd"])
+                || (has("session_id") && has_any(&["subtype", "is_error", "result"]))
+        }
+        "stream_event" | "rate_limit_event" => has("session_id"),
+        "summary" => has("leafUuid"),
+        "file-history-snapshot" => has("snapshot"),
+        "queue-operation" | "ai-title" | "custom-title" | "last-prompt" | "permission-mode"
+        | "mode" | "agent-name" | "worktree-state" => has("sessionId"),
+        _ => false,
+    }
+}

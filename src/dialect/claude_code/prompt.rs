@@ -1,0 +1,55 @@
+//! Tells what a person typed from what Claude Code wrote in the user's name.
+
+use super::record::Entry;
+use crate::dialect::blocks::Sorted;
+use crate::json::Text;
+use crate::transcript::{ToolFault, ToolStep};
+
+const INTERRUPT: &str = "[Request interrupted by user";
+
+/// A message's text, less the context that the editor and the program put beside it.
+pub(super) fn typed(mut blocks: Sorted) -> Option<Text> {
+    const INJECTED: &[&str] = &["<ide_opened_file>", "<ide_selection>", "<system-reminder>"];
+    blocks.texts.retain(|text| !starts_with_any(text, INJECTED));
+    blocks.into_prompt()
+}
+
+pub(super) fn classify(text: Text) -> Entry {
+    if text.starts_with(INTERRUPT) {
+        Entry::Interrupt
+    } else if starts_with_any(&text, &["<local-command-", "<bash-stdout>", "<bash-stderr>"]) {
+        Entry::Other
+    } else if starts_with_any(&text, &["<command-name>", "<command-message>"]) {
+        Entry::Tentative(slash_command(&text).unwrap_or(text))
+    } else if starts_with_any(&text, &["<bash-input>", "<task-notification>"]) {
+        Entry::Tentative(text)
+    } else {
+        Entry::Prompt(text)
+    }
+}
+
+/// Claude Code reports a call that it did not run in fixed words.
+pub(super) fn fault(step: &ToolStep) -> Option<ToolFault> {
+    const REFUSED: &[&str] = &["The user doesn't want to ", INTERRUPT];
+    const DENIED: &[&str] = &["Claude requested permissions to ", "Permission to use "];
+    let text = step.result.as_ref().filter(|_| step.is_error)?.as_str();
+    // An interrupted command keeps its output so far, and the marker follows.
+    let is_cut_short = text.lines().next_back().is_some_and(|last| last.starts_with(INTERRUPT));
+    if starts_with_any(text, REFUSED) || is_cut_short {
+        Some(ToolFault::RefusedByUser)
+    } else {
+        starts_with_any(text, DENIED).then_some(ToolFault::Denied)
+    }
+}
+
+/// The command as it was typed: `/name args`.
+fn slash_command(text: &str) -> Option<Text> {
+    let between = |open, close| Some(text.split_once(open)?.1.rsplit_once(close)?.0.trim());
+    let name = between("<command-name>", "</command-name>")?.trim_start_matches('/');
+    let args = between("<command-args>", "</command-args>").unwrap_or_default();
+    Some(format!("/{name} {args}").trim_end().into())
+}
+
+fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
+}

@@ -1,0 +1,321 @@
+//! What one record says. Session files and streams share their messages, so one type reads both.
+
+use serde::Deserialize;
+
+use super::ending::RunResult;
+use super::prompt;
+use crate::dialect::blocks::{Content, Sorted, paragraphs};
+use crate::dialect::time::Time;
+use crate::frame::Record;
+use crate::json::{Flaw, Text, Value};
+use crate::place::Place;
+use crate::transcript::{ToolStep, Usage};
+
+/// The model of a line that Claude Code wrote itself.
+const SYNTHETIC: &str = "<synthetic>";
+
+pub(super) struct Line {
+    pub entry: Entry,
+    pub stamp: Stamp,
+    pub links: Links,
+    pub version: Option<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Stamp {
+    pub place: Place,
+    pub time_ms: Option<i64>,
+}
+
+/// What tells a line's conversation.
+pub(super) struct Links {
+    pub uuid: Option<String>,
+    pub parent_uuid: Option<String>,
+    pub session: Option<Text>,
+    pub agent_id: Option<Text>,
+    pub parent_call: Option<Text>,
+    pub is_sidechain: bool,
+    pub is_stream: bool,
+    /// It has no parent, and is of a type that a conversation can begin with.
+    pub is_root: bool,
+}
+
+pub(super) enum Entry {
+    Prompt(Text),
+    /// A command or notice, which is a prompt only if the model goes on to answer it.
+    Tentative(Text),
+    /// A prompt sent while the turn ran.
+    Queued(Text),
+    Interrupt,
+    Results {
+        results: Vec<ToolStep>,
+        /// The sub-agent that the call started.
+        agent_id: Option<Text>,
+    },
+    Reply(Reply),
+    /// Streamed text that a later reply repeats.
+    Delta(Text),
+    ApiError(ApiError),
+    Retry(Option<Text>),
+    TurnDuration(Option<f64>),
+    Init {
+        tools: Option<Vec<String>>,
+        model: Option<String>,
+    },
+    RunResult(Box<RunResult>),
+    Other,
+}
+
+/// One line's share of a response.
+pub(super) struct Reply {
+    pub id: Option<String>,
+    pub model: Option<String>,
+    pub stop_reason: Option<Text>,
+    pub tokens: Option<Tokens>,
+    pub blocks: Sorted,
+}
+
+#[derive(Default)]
+pub(super) struct ApiError {
+    pub message: Option<Text>,
+    pub code: Option<Text>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+pub(super) struct Tokens {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+}
+
+impl Tokens {
+    /// Every line of a response repeats its counts, and they may grow from one to the next.
+    pub(super) fn at_least(self, earlier: Usage) -> Usage {
+        Usage {
+            input_tokens: self.input_tokens.max(earlier.input_tokens),
+            output_tokens: self.output_tokens.max(earlier.output_tokens),
+            cache_read_tokens: self.cache_read_input_tokens.max(earlier.cache_read_tokens),
+            cache_write_tokens: self.cache_creation_input_tokens.max(earlier.cache_write_tokens),
+            ..earlier
+        }
+        .with_cache_apart()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Fields {
+    r#type: Option<Kind>,
+    uuid: Option<String>,
+    parent_uuid: Option<String>,
+    session_id: Option<Text>,
+    timestamp: Option<Time>,
+    version: Option<String>,
+    message: Option<Message>,
+    #[serde(default)]
+    is_sidechain: bool,
+    tool_use_result: Option<Launch>,
+    agent_id: Option<Text>,
+    #[serde(rename = "session_id")]
+    stream_id: Option<Text>,
+    #[serde(rename = "parent_tool_use_id")]
+    parent_call: Option<Text>,
+    #[serde(default)]
+    is_meta: bool,
+    /// A stream's word for `isMeta`.
+    #[serde(default)]
+    is_synthetic: bool,
+    #[serde(default)]
+    is_compact_summary: bool,
+    #[serde(default)]
+    is_api_error_message: bool,
+    /// A code, or on a retry notice the provider's whole answer.
+    error: Option<Value>,
+    #[serde(rename = "error_status")]
+    error_status: Option<u16>,
+    subtype: Option<Notice>,
+    duration_ms: Option<f64>,
+    attachment: Option<Attachment>,
+    event: Option<StreamEvent>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    User,
+    Assistant,
+    System,
+    Attachment,
+    Progress,
+    StreamEvent,
+    Result,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Notice {
+    Init,
+    ApiError,
+    ApiRetry,
+    TurnDuration,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    id: Option<String>,
+    model: Option<String>,
+    content: Content,
+    stop_reason: Option<Text>,
+    usage: Option<Tokens>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Launch {
+    agent_id: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+enum Attachment {
+    QueuedCommand {
+        prompt: Content,
+        command_mode: String,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct StreamEvent {
+    delta: Option<Delta>,
+}
+
+#[derive(Deserialize)]
+struct Delta {
+    text: Option<Text>,
+}
+
+#[derive(Deserialize)]
+struct Init {
+    tools: Option<Vec<String>>,
+    model: Option<String>,
+    claude_code_version: Option<String>,
+}
+
+/// The parts of a failed request that are safe to keep: its headers are not.
+#[derive(Deserialize)]
+struct Failure {
+    status: Option<u16>,
+    message: Option<Text>,
+    code: Option<Text>,
+    error: Option<Box<Self>>,
+    cause: Option<Box<Self>>,
+}
+
+impl Line {
+    pub(super) fn read(record: Record) -> Result<Self, Flaw> {
+        let mut fields: Fields = record.parse()?;
+        let entry = fields.take_entry(record)?;
+        let can_begin =
+            matches!(fields.r#type, Some(Kind::User | Kind::Attachment | Kind::Progress));
+        let is_of_stream =
+            fields.stream_id.is_some() || matches!(entry, Entry::Init { .. } | Entry::RunResult(_));
+        let links = Links {
+            is_root: can_begin && fields.parent_uuid.is_none(),
+            is_stream: is_of_stream && fields.session_id.is_none(),
+            is_sidechain: fields.is_sidechain,
+            uuid: fields.uuid,
+            parent_uuid: fields.parent_uuid,
+            session: fields.session_id.or(fields.stream_id),
+            agent_id: fields.agent_id,
+            parent_call: fields.parent_call,
+        };
+        let stamp = Stamp { place: record.place(), time_ms: fields.timestamp.map(|time| time.0) };
+        Ok(Self { entry, stamp, links, version: fields.version })
+    }
+}
+
+impl Fields {
+    /// `init` and `result` come once a turn. Parsing them again spares every other line their keys.
+    fn take_entry(&mut self, record: Record) -> Result<Entry, Flaw> {
+        Ok(match (self.r#type.unwrap_or(Kind::Other), self.subtype) {
+            (Kind::User, _) => self.take_user()?,
+            (Kind::Assistant, _) => self.take_assistant()?,
+            (Kind::Result, _) => Entry::RunResult(record.parse()?),
+            (Kind::System, Some(Notice::Init)) => {
+                let Init { tools, model, claude_code_version } = record.parse()?;
+                self.version = claude_code_version;
+                Entry::Init { tools, model }
+            }
+            (Kind::System, Some(Notice::ApiError | Notice::ApiRetry)) => {
+                Entry::Retry(self.retried_error())
+            }
+            (Kind::System, Some(Notice::TurnDuration)) => Entry::TurnDuration(self.duration_ms),
+            (Kind::Attachment, _) => match self.attachment.take() {
+                Some(Attachment::QueuedCommand { prompt, command_mode })
+                    if command_mode == "prompt" =>
+                {
+                    prompt::typed(prompt.into()).map_or(Entry::Other, Entry::Queued)
+                }
+                _ => Entry::Other,
+            },
+            (Kind::StreamEvent, _) => {
+                let text = self.event.take().and_then(|event| event.delta?.text);
+                text.map_or(Entry::Other, Entry::Delta)
+            }
+            _ => Entry::Other,
+        })
+    }
+
+    fn take_user(&mut self) -> Result<Entry, Flaw> {
+        let mut blocks = Sorted::from(self.message.take().ok_or(Flaw::Shape)?.content);
+        Ok(if !blocks.results.is_empty() {
+            blocks.results.iter_mut().for_each(|step| step.fault = prompt::fault(step));
+            let agent_id = self.tool_use_result.take().and_then(|launch| launch.agent_id);
+            Entry::Results { results: blocks.results, agent_id }
+        } else if self.is_meta || self.is_synthetic || self.is_compact_summary {
+            Entry::Other
+        } else {
+            prompt::typed(blocks).map_or(Entry::Other, prompt::classify)
+        })
+    }
+
+    fn take_assistant(&mut self) -> Result<Entry, Flaw> {
+        let Message { id, model, content, stop_reason, usage } =
+            self.message.take().ok_or(Flaw::Shape)?;
+        let blocks = Sorted::from(content);
+        let is_local = model.as_deref() == Some(SYNTHETIC);
+        let code = self.error.as_ref().and_then(Value::as_text).cloned();
+        Ok(if self.is_api_error_message || (is_local && code.is_some()) {
+            Entry::ApiError(ApiError { message: paragraphs(blocks.texts), code })
+        } else if !is_local {
+            Entry::Reply(Reply { id, model, stop_reason, tokens: usage, blocks })
+        } else if matches!(&blocks.texts[..], [text] if text.trim() == "No response requested.") {
+            Entry::Other
+        } else {
+            Entry::Reply(Reply { id, model: None, stop_reason, tokens: None, blocks })
+        })
+    }
+
+    /// The status and the innermost message: "529 Overloaded".
+    fn retried_error(&self) -> Option<Text> {
+        let (mut status, mut message) = (self.error_status, None);
+        if let Some(error) = &self.error {
+            message = error.as_text().cloned();
+            let mut next = error.parse::<Box<Failure>>();
+            while let Some(failure) = next {
+                status = status.or(failure.status);
+                message = failure.message.or(failure.code).or(message);
+                next = failure.error.or(failure.cause);
+            }
+        }
+        let parts = status.map(|status| status.to_string().into()).into_iter().chain(message);
+        Some(Text::join(parts, " ")).filter(|text| !text.is_empty())
+    }
+}

@@ -1,0 +1,257 @@
+//! Deals the lines of one file out to its sessions and sub-agents.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use serde::Deserialize;
+
+use super::chat::Chat;
+use super::ending;
+use super::record::{Entry, Line, Links, Stamp};
+use crate::dialect::blocks::warn_of_strays;
+use crate::json::Text;
+use crate::log::Log;
+use crate::place::Place;
+use crate::transcript::{Call, EventKind, Thread, ToolFault, TurnEnd};
+use crate::words::counted;
+
+/// One conversation of a file, with what ties it to others.
+pub(in crate::dialect) struct Part {
+    pub(super) chat: Chat,
+    pub(super) role: Role,
+    /// The position, among its file's parts, of the one that it was recorded within.
+    pub(super) parent: Option<usize>,
+    /// The ids that a resumed session carried before its last.
+    pub(super) former_ids: Vec<Text>,
+    pub(super) started_ms: Option<i64>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    Main,
+    /// A sub-agent with an id.
+    Agent(Text),
+    /// A sub-agent of version 1.0, which only its chain of parents sets apart.
+    Sidechain,
+    /// A stream's sub-agent, known by the call that started it.
+    Called(Text),
+}
+
+impl Part {
+    pub(in crate::dialect) fn agent_id(&self) -> Option<&Text> {
+        match &self.role {
+            Role::Agent(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
+pub(super) struct Splitter {
+    path: Arc<str>,
+    parts: Vec<Part>,
+    /// The session that is being read. This and the numbers below are positions in `parts`.
+    main: usize,
+    streams: HashMap<Text, usize>,
+    /// Under [`Role::Sidechain`] stands the latest of them.
+    sub_agents: HashMap<Role, usize>,
+    by_uuid: HashMap<String, usize>,
+    denied_calls: HashSet<Text>,
+}
+
+impl Extend<Line> for Splitter {
+    fn extend<I: IntoIterator<Item = Line>>(&mut self, lines: I) {
+        let lines = lines.into_iter();
+        self.by_uuid.reserve(lines.size_hint().0);
+        lines.for_each(|line| self.take(line));
+    }
+}
+
+impl Splitter {
+    pub(super) fn new(path: &Arc<str>) -> Self {
+        let mut splitter = Self {
+            path: path.clone(),
+            parts: Vec::new(),
+            main: 0,
+            streams: HashMap::default(),
+            sub_agents: HashMap::default(),
+            by_uuid: HashMap::default(),
+            denied_calls: HashSet::default(),
+        };
+        splitter.begin(Role::Main);
+        splitter
+    }
+
+    fn begin(&mut self, role: Role) -> usize {
+        let parent = (role != Role::Main).then_some(self.main);
+        let chat = Chat::new(Place::file(&self.path));
+        self.parts.push(Part { chat, role, parent, former_ids: Vec::new(), started_ms: None });
+        self.parts.len() - 1
+    }
+
+    fn take(&mut self, Line { mut entry, stamp, links, version }: Line) {
+        let seen_in = links.uuid.as_ref().and_then(|uuid| self.by_uuid.get(uuid).copied());
+        let at = match (&links.parent_call, &links.agent_id) {
+            // A tool's progress names its call as a sub-agent's records do.
+            (Some(_), _) if matches!(entry, Entry::Other) => self.main,
+            (Some(call), _) => self.sub_agent(Role::Called(call.clone()), &links),
+            (_, Some(id)) if links.is_sidechain => self.sub_agent(Role::Agent(id.clone()), &links),
+            _ if links.is_sidechain => seen_in.unwrap_or_else(|| self.sidechain(&links)),
+            _ if seen_in == Some(self.main) => self.main,
+            _ => self.session(&entry, &links),
+        };
+        if seen_in == Some(at) {
+            return;
+        }
+        self.by_uuid.extend(links.uuid.map(|uuid| (uuid, at)));
+        if let Entry::RunResult(result) = &mut entry {
+            let denials = result.permission_denials.take().into_iter().flatten();
+            self.denied_calls.extend(denials.filter_map(|denial| denial.tool_use_id));
+        }
+        let Part { chat, started_ms, .. } = &mut self.parts[at];
+        *started_ms = started_ms.or(stamp.time_ms);
+        chat.thread.version = version.or(chat.thread.version.take());
+        chat.take(entry, stamp);
+    }
+
+    fn sub_agent(&mut self, role: Role, links: &Links) -> usize {
+        self.sub_agents.get(&role).copied().unwrap_or_else(|| self.begin_sub_agent(role, links))
+    }
+
+    fn begin_sub_agent(&mut self, role: Role, links: &Links) -> usize {
+        let at = self.begin(role.clone());
+        let chat = &mut self.parts[at].chat;
+        chat.thread.session_id.clone_from(&links.session);
+        chat.is_stream = matches!(role, Role::Called(_));
+        self.sub_agents.insert(role, at);
+        at
+    }
+
+    /// Where damage or compaction broke the chain, the latest sidechain goes on.
+    fn sidechain(&mut self, links: &Links) -> usize {
+        match links.parent_uuid.as_ref().and_then(|uuid| self.by_uuid.get(uuid)) {
+            Some(&at) if self.parts[at].role != Role::Main => at,
+            None if !links.is_root => self.sub_agent(Role::Sidechain, links),
+            _ => self.begin_sub_agent(Role::Sidechain, links),
+        }
+    }
+
+    fn session(&mut self, entry: &Entry, links: &Links) -> usize {
+        // Bookkeeping may name the next session before that one begins.
+        if matches!(entry, Entry::Other) && (links.is_stream || !links.is_root) {
+            return self.main;
+        }
+        let chat = &mut self.parts[self.main].chat;
+        let Some(id) = &links.session else {
+            chat.is_stream |= links.is_stream;
+            return self.main;
+        };
+        let is_same_kind = chat.is_stream == links.is_stream;
+        if is_same_kind && chat.thread.session_id.as_ref() == Some(id) {
+            return self.main;
+        } else if let Some(&known) = self.streams.get(id).filter(|_| links.is_stream) {
+            self.main = known;
+            return known;
+        }
+        let is_start = match links.is_stream {
+            true => matches!(entry, Entry::Init { .. }) || chat.is_between_turns(),
+            false => links.is_root,
+        };
+        if chat.thread.session_id.is_some() && (is_start || !is_same_kind) {
+            self.main = self.begin(Role::Main);
+        }
+        let Part { chat, former_ids, .. } = &mut self.parts[self.main];
+        former_ids.extend(chat.thread.session_id.replace(id.clone()));
+        chat.is_stream = links.is_stream;
+        if links.is_stream {
+            self.streams.insert(id.clone(), self.main);
+        }
+        self.main
+    }
+
+    pub(super) fn finish(mut self, log: &mut Log) -> Vec<Part> {
+        let mut ends = self.link_called();
+        if self.sub_agents.contains_key(&Role::Sidechain) {
+            self.link_sidechains();
+        }
+        let (mut strays, mut retries) = (Vec::new(), 0);
+        for (at, Part { chat, .. }) in self.parts.iter_mut().enumerate() {
+            chat.finish(ends.remove(&at));
+            mark_denied(&mut chat.thread, &self.denied_calls);
+            chat.thread.events.shrink_to_fit();
+            strays.append(&mut chat.strays);
+            retries += chat.early_retries.len();
+        }
+        warn_of_strays(&strays, log);
+        if retries > 0 {
+            let calls = counted(retries, "failed model call");
+            log.warn(&self.path, format!("it stops after {calls}, before a turn began"));
+        }
+        self.parts
+    }
+
+    /// Finds the call behind each of a stream's sub-agents, and the end that its result tells of.
+    fn link_called(&mut self) -> HashMap<usize, (TurnEnd, Stamp)> {
+        let (mut callers, mut ends) = (Vec::new(), HashMap::default());
+        let started_by =
+            |call: &Call| self.sub_agents.get(&Role::Called(call.id.clone()?)).copied();
+        for (caller, part) in self.parts.iter().enumerate().filter(|(_, it)| it.chat.is_stream) {
+            for event in &part.chat.thread.events {
+                match &event.kind {
+                    EventKind::Call(call) => {
+                        callers.extend(started_by(call).map(|at| (at, caller)))
+                    }
+                    EventKind::Result(step) => ends.extend(started_by(&step.call).map(|at| {
+                        let stamp = Stamp { place: event.place.clone(), time_ms: event.time_ms };
+                        (at, (ending::of_sub_agent(step), stamp))
+                    })),
+                    _ => {}
+                }
+            }
+        }
+        for (at, caller) in callers {
+            self.parts[at].parent = Some(caller);
+        }
+        for Part { chat, role, .. } in &mut self.parts {
+            if let Role::Called(call) = role {
+                chat.thread.parent_call = Some(call.clone());
+            }
+        }
+        ends
+    }
+
+    /// Version 1.0 records no link, but a sidechain's prompt is the one that its call passed.
+    fn link_sidechains(&mut self) {
+        #[derive(Deserialize)]
+        struct Task {
+            prompt: Text,
+        }
+        let mut calls: HashMap<_, VecDeque<_>> = HashMap::default();
+        for event in self.parts.iter().flat_map(|part| &part.chat.thread.events) {
+            if let EventKind::Call(call) = &event.kind
+                && let Call { name, id: Some(id), args: Some(args) } = &**call
+                && name.as_str() == "Task"
+                && let Some(Task { prompt }) = args.parse()
+            {
+                calls.entry(prompt).or_default().push_back(id.clone());
+            }
+        }
+        for part in self.parts.iter_mut().filter(|part| part.role == Role::Sidechain) {
+            let thread = &mut part.chat.thread;
+            thread.parent_call = thread.events.first().and_then(|event| match &event.kind {
+                EventKind::TurnStart(start) => calls.get_mut(start.user.as_ref()?)?.pop_front(),
+                _ => None,
+            });
+        }
+    }
+}
+
+fn mark_denied(thread: &mut Thread, denied: &HashSet<Text>) {
+    for event in &mut thread.events {
+        if let EventKind::Result(step) = &mut event.kind
+            && step.call.id.as_ref().is_some_and(|id| denied.contains(id))
+        {
+            step.fault.get_or_insert(ToolFault::Denied);
+        }
+    }
+}

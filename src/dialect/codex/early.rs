@@ -1,0 +1,145 @@
+//! The first `codex exec --json`, which echoed its settings and prompt and then its raw events.
+
+use serde::Deserialize;
+
+use super::UNKNOWN_TOOL;
+use super::exec::{self, COMMAND, FILE_CHANGE, McpResult, mcp_name, one_argument};
+use super::output::result_of;
+use super::stream::Signal;
+use super::tokens::{Count, Tokens};
+use crate::frame::Record;
+use crate::json::{Flaw, Peek, Text, Value};
+use crate::transcript::{Call, Status, ToolStep};
+
+#[derive(Deserialize)]
+struct Echo {
+    prompt: Option<Text>,
+    model: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Event<T> {
+    msg: T,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "type", rename_all = "snake_case")]
+enum Message {
+    TaskStarted,
+    #[serde(rename = "agent_message")]
+    Said {
+        message: Text,
+    },
+    AgentReasoning {
+        text: Text,
+    },
+    ExecCommandBegin {
+        call_id: Option<Text>,
+        command: Option<Value>,
+    },
+    PatchApplyBegin {
+        call_id: Option<Text>,
+        changes: Option<Value>,
+    },
+    #[serde(alias = "patch_apply_end")]
+    ExecCommandEnd {
+        call_id: Option<Text>,
+        stdout: Option<Text>,
+        stderr: Option<Text>,
+        exit_code: Option<i64>,
+        success: Option<bool>,
+    },
+    McpToolCallBegin {
+        call_id: Option<Text>,
+        invocation: Invocation,
+    },
+    McpToolCallEnd {
+        call_id: Option<Text>,
+        result: McpEnd,
+    },
+    TokenCount {
+        info: Option<Count>,
+        input_tokens: Option<u64>,
+    },
+    StreamError {
+        message: Option<Text>,
+    },
+    Error {
+        message: Option<Text>,
+    },
+    TaskComplete {
+        last_agent_message: Option<Text>,
+    },
+    TurnAborted,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Invocation {
+    server: Option<String>,
+    tool: Option<String>,
+    arguments: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct McpEnd {
+    ok: Option<McpResult>,
+    err: Option<Text>,
+}
+
+pub(super) fn is_event(record: Peek) -> bool {
+    record.get("id").is_string() && record.get("msg").get("type").is_string()
+}
+
+/// The settings or the prompt.
+pub(super) fn is_echo(record: Peek) -> bool {
+    record.has("workdir") || (record.has("prompt") && record.members().count() == 1)
+}
+
+pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
+    if !is_event(record.peek()) {
+        let Echo { prompt, model } = record.parse()?;
+        return Ok(prompt.map_or(Signal::Run { thread_id: None, model }, Signal::Prompt));
+    }
+    let begun = |name, id, args| Signal::CallBegun(Call { name, id, args });
+    let ended = |id, result: Option<Text>, is_error| {
+        let call = Call { name: UNKNOWN_TOOL.into(), id, args: None };
+        let result = result.map(Value::from);
+        Signal::CallEnded(ToolStep { call, result, is_error, ..ToolStep::default() })
+    };
+    Ok(match record.parse::<Event<Message>>()?.msg {
+        Message::TaskStarted => Signal::TurnStart,
+        Message::Said { message } => Signal::Message(message),
+        Message::AgentReasoning { text } => Signal::Reasoning(text),
+        Message::ExecCommandBegin { call_id, command } => {
+            begun(COMMAND.into(), call_id, one_argument("command", command))
+        }
+        Message::PatchApplyBegin { call_id, changes } => {
+            begun(FILE_CHANGE.into(), call_id, one_argument("changes", changes))
+        }
+        Message::ExecCommandEnd { call_id, stdout, stderr, exit_code, success } => {
+            let is_error = exit_code.is_some_and(|code| code != 0) || success == Some(false);
+            ended(call_id, Some(Text::join(stdout.into_iter().chain(stderr), "")), is_error)
+        }
+        Message::McpToolCallBegin {
+            call_id,
+            invocation: Invocation { server, tool, arguments },
+        } => begun(mcp_name(server.as_deref(), tool.as_deref()), call_id, arguments),
+        Message::McpToolCallEnd { call_id, result: McpEnd { ok, err } } => {
+            let is_error = err.is_some();
+            ended(call_id, ok.map(|result| result_of(result.content)).or(err), is_error)
+        }
+        Message::TokenCount { info: Some(count), .. } => Signal::Count(count),
+        // Before there were totals, each request's tokens stood in the event itself.
+        Message::TokenCount { input_tokens: Some(_), .. } => {
+            Signal::Spent(record.parse::<Event<Tokens>>()?.msg)
+        }
+        Message::StreamError { message } => Signal::Retry(message),
+        Message::Error { message } => exec::error(message),
+        Message::TaskComplete { last_agent_message } => Signal::TaskComplete(last_agent_message),
+        Message::TurnAborted => Signal::Ended(Box::new(Status::Cancelled.into())),
+        Message::TokenCount { .. } | Message::Other => Signal::Other,
+    })
+}

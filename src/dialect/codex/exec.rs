@@ -1,0 +1,155 @@
+//! The lines of `codex exec --json`.
+
+use serde::Deserialize;
+
+use super::UNKNOWN_TOOL;
+use super::output::{Part, result_of};
+use super::stream::{Signal, failure};
+use super::tokens::Tokens;
+use crate::frame::Record;
+use crate::json::{Flaw, Text, Value};
+use crate::transcript::{Call, ToolFault, ToolStep};
+
+pub(super) const COMMAND: &str = "command_execution";
+pub(super) const FILE_CHANGE: &str = "file_change";
+
+#[derive(Deserialize)]
+#[serde(rename = "type")]
+enum Line {
+    #[serde(rename = "thread.started")]
+    ThreadStarted { thread_id: Option<Text> },
+    #[serde(rename = "turn.started")]
+    TurnStarted,
+    #[serde(rename = "item.started", alias = "item.updated")]
+    ItemBegun { item: Item },
+    #[serde(rename = "item.completed")]
+    ItemCompleted { item: Item },
+    #[serde(rename = "turn.completed")]
+    TurnCompleted { usage: Option<Tokens> },
+    #[serde(rename = "turn.failed")]
+    TurnFailed { error: Option<Failure> },
+    #[serde(rename = "error")]
+    Error(Failure),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    message: Option<Text>,
+}
+
+/// One struct for all kinds, as the kind has had two keys.
+#[derive(Deserialize)]
+struct Item {
+    r#type: Option<Kind>,
+    item_type: Option<Kind>,
+    status: Option<String>,
+    text: Option<Text>,
+    command: Option<Value>,
+    aggregated_output: Option<Value>,
+    changes: Option<Value>,
+    server: Option<String>,
+    tool: Option<String>,
+    arguments: Option<Value>,
+    result: Option<McpResult>,
+    error: Option<Failure>,
+    query: Option<Value>,
+    prompt: Option<Value>,
+    agents_states: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    #[serde(alias = "assistant_message")]
+    AgentMessage,
+    Reasoning,
+    CommandExecution,
+    FileChange,
+    McpToolCall,
+    WebSearch,
+    CollabToolCall,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+pub(super) struct McpResult {
+    pub content: Vec<Part>,
+}
+
+pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
+    // A web search has a second `id`, which a parse would take instead of the item's.
+    let id = || record.peek().get("item").get("id").str().map(Text::from);
+    Ok(match record.parse()? {
+        Line::ThreadStarted { thread_id } => Signal::Run { thread_id, model: None },
+        Line::TurnStarted => Signal::TurnStart,
+        Line::ItemBegun { item } => match item.completed(id()) {
+            Signal::CallDone(step) => Signal::CallBegun(step.call),
+            Signal::Message(text) => Signal::Draft(text),
+            _ => Signal::Progress,
+        },
+        Line::ItemCompleted { item } => item.completed(id()),
+        Line::TurnCompleted { usage } => Signal::Completed(usage),
+        Line::TurnFailed { error } => {
+            Signal::Ended(failure(error.and_then(|it| it.message)).into())
+        }
+        Line::Error(Failure { message }) => error(message),
+        Line::Other => Signal::Other,
+    })
+}
+
+/// A retry is announced as an error, and only its wording tells it apart.
+pub(super) fn error(message: Option<Text>) -> Signal {
+    let is_retry = |text: &str| text.starts_with("Reconnecting") || text.contains("; retrying ");
+    if message.as_deref().is_some_and(is_retry) {
+        Signal::Retry(message)
+    } else {
+        Signal::Error(message)
+    }
+}
+
+/// Arguments made of one recorded field.
+pub(super) fn one_argument(key: &str, value: Option<Value>) -> Option<Value> {
+    Some(Value::from_json_text(format!(r#"{{"{key}":{}}}"#, value?.to_json()).into()))
+}
+
+pub(super) fn mcp_name(server: Option<&str>, tool: Option<&str>) -> Text {
+    format!("mcp__{}__{}", server.unwrap_or(UNKNOWN_TOOL), tool.unwrap_or(UNKNOWN_TOOL)).into()
+}
+
+impl Item {
+    /// What the item tells once it is complete.
+    fn completed(self, id: Option<Text>) -> Signal {
+        let (name, args, result) = match self.r#type.or(self.item_type).unwrap_or(Kind::Other) {
+            Kind::AgentMessage => return Signal::Message(self.text.unwrap_or_default()),
+            Kind::Reasoning => return self.text.map_or(Signal::Progress, Signal::Reasoning),
+            Kind::Other => return Signal::Progress,
+            Kind::CommandExecution => {
+                (COMMAND.into(), one_argument("command", self.command), self.aggregated_output)
+            }
+            Kind::FileChange => (FILE_CHANGE.into(), one_argument("changes", self.changes), None),
+            Kind::WebSearch => ("web_search".into(), one_argument("query", self.query), None),
+            Kind::McpToolCall => {
+                let content = self.result.map(|result| result_of(result.content));
+                let result = content.or(self.error.and_then(|error| error.message));
+                let name = mcp_name(self.server.as_deref(), self.tool.as_deref());
+                (name, self.arguments, result.map(Value::from))
+            }
+            Kind::CollabToolCall => {
+                let name = self.tool.as_deref().unwrap_or(UNKNOWN_TOOL).into();
+                (name, one_argument("prompt", self.prompt), self.agents_states)
+            }
+        };
+        let status = self.status.as_deref();
+        Signal::CallDone(ToolStep {
+            call: Call { name, id, args },
+            result,
+            is_error: matches!(status, Some("failed" | "declined")),
+            // Nobody is there to be asked, so it was the approval policy that declined.
+            fault: (status == Some("declined")).then_some(ToolFault::Denied),
+            not_dispatched: None,
+        })
+    }
+}

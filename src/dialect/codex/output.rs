@@ -1,0 +1,107 @@
+//! A tool's output in a rollout. It has no error flag, so failure is read from its wrapping.
+
+use serde::Deserialize;
+
+use super::UNKNOWN_TOOL;
+use crate::json::{self, Text, Value};
+use crate::transcript::{Call, ToolFault, ToolStep};
+
+/// `Output:` is looked for no further down than this.
+const HEADER_LINES: usize = 12;
+const FAILURES: [&str; 4] =
+    ["failed in sandbox", "execution error", "Script failed", "patch rejected"];
+const REFUSALS: [&str; 3] =
+    ["exec command rejected by user", "patch rejected by user", "aborted by user"];
+
+pub(super) struct Output {
+    pub step: ToolStep,
+    pub duration_ms: Option<f64>,
+}
+
+/// One part of a message or of an output.
+#[derive(Deserialize)]
+pub(super) struct Part {
+    r#type: Option<String>,
+    text: Option<Text>,
+}
+
+#[derive(Deserialize)]
+struct Wrapped {
+    output: Text,
+    metadata: Exit,
+}
+
+#[derive(Default, Deserialize)]
+struct Exit {
+    exit_code: Option<i64>,
+    duration_seconds: Option<f64>,
+}
+
+/// The text parts, a line each.
+pub(super) fn text_of(parts: Vec<Part>) -> Text {
+    Text::join(parts.into_iter().filter_map(|part| part.text), "\n")
+}
+
+/// As [`text_of`], with `[image]` and the like in place of the other parts.
+pub(super) fn result_of(parts: Vec<Part>) -> Text {
+    let shown = |Part { r#type, text }| {
+        let kind = r#type.as_deref().unwrap_or("unknown").trim_start_matches("input_");
+        text.unwrap_or_else(|| format!("[{kind}]").into())
+    };
+    Text::join(parts.into_iter().map(shown), "\n")
+}
+
+impl Output {
+    pub(super) fn new(id: Option<Text>, recorded: Option<Value>) -> Self {
+        let (result, exit) = recorded.map(unwrap).unzip();
+        let Exit { exit_code, duration_seconds } = exit.unwrap_or_default();
+        // With an exit code, the text is the command's own and proves nothing.
+        let verdict = result.as_ref().filter(|_| exit_code.is_none()).map_or("", Value::as_str);
+        let starts_with_any = |starts: &[&str]| starts.iter().any(|it| verdict.starts_with(it));
+        let is_error = exit_code.is_some_and(|code| code != 0) || starts_with_any(&FAILURES);
+        let is_denied = verdict.starts_with("patch rejected")
+            || (is_error && verdict.lines().take(1).any(|line| line.contains("sandbox denied")));
+        let fault = match starts_with_any(&REFUSALS) {
+            true => Some(ToolFault::RefusedByUser),
+            false => is_denied.then_some(ToolFault::Denied),
+        };
+        let call = Call { name: UNKNOWN_TOOL.into(), id, args: None };
+        Self {
+            step: ToolStep { call, result, is_error, fault, not_dispatched: None },
+            duration_ms: duration_seconds.map(|seconds| (seconds * 1000.0).round()),
+        }
+    }
+}
+
+/// The result as a string, and how the command ended.
+fn unwrap(recorded: Value) -> (Value, Exit) {
+    let Some(text) = recorded.as_text() else {
+        let parts = recorded.parse().map(result_of);
+        return (parts.unwrap_or_else(|| recorded.as_str().into()).into(), Exit::default());
+    };
+    if text.starts_with('{')
+        && let Ok(Wrapped { output, metadata }) = json::parse(text.as_bytes())
+        && metadata.exit_code.is_some()
+    {
+        return (output.into(), metadata);
+    }
+    let exit = header(text).unwrap_or_default();
+    (recorded, exit)
+}
+
+/// What the lines above `Output:` say, if there is such a line.
+fn header(text: &str) -> Option<Exit> {
+    let mut exit = Exit::default();
+    for line in text.lines().take(HEADER_LINES) {
+        let code = line.strip_prefix("Exit code: ");
+        if line.starts_with("Output:") {
+            return Some(exit);
+        } else if let Some(code) = code.or(line.strip_prefix("Process exited with code ")) {
+            exit.exit_code = code.trim().parse().ok();
+        } else if let Some(time) = line.strip_prefix("Wall time: ") {
+            let seconds = time.trim_end_matches(" seconds").parse().ok();
+            exit.duration_seconds = seconds.filter(|seconds| (0.0..1e9).contains(seconds));
+        }
+    }
+    None
+}

@@ -1,0 +1,234 @@
+//! The lines of a rollout, reduced to what each tells about the conversation.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::item::Item;
+use super::output::{Output, Part, text_of};
+use super::tokens::Count;
+use crate::dialect::time::Time;
+use crate::frame::Record;
+use crate::json::{Flaw, Peek, Text, Value};
+use crate::transcript::{Call, Category, Outcome, Status, ToolStep, TurnEnd};
+
+const UUID_LENGTH: usize = 36;
+
+pub(super) struct Line {
+    pub time_ms: Option<i64>,
+    pub fact: Fact,
+}
+
+pub(super) enum Fact {
+    Meta(Box<Meta>),
+    Model(String),
+    TaskStart(Option<String>),
+    TaskEnd {
+        id: Option<String>,
+        end: Box<TurnEnd>,
+        duration_ms: Option<f64>,
+    },
+    Prompt(Text),
+    /// A message in the user's role. It repeats a [`Fact::Prompt`], where a file has those.
+    UserItem(Text),
+    Reasoning(Text),
+    Message(Text),
+    Call(Call),
+    Output(Output),
+    /// A call that the provider ran itself, so that no output follows.
+    ServerCall(ToolStep),
+    Count(Count),
+    Retry(Option<Text>),
+    Error(Box<Outcome>),
+    RolledBack(u64),
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Meta {
+    pub id: Option<Text>,
+    pub cli_version: Option<String>,
+    pub forked_from_id: Option<Text>,
+    parent_thread_id: Option<Text>,
+    source: Option<Origin>,
+}
+
+/// A sub-agent's `source`. Any other session has a string there.
+#[derive(Deserialize)]
+struct Origin {
+    subagent: SubAgent,
+}
+
+#[derive(Deserialize)]
+struct SubAgent {
+    thread_spawn: Spawn,
+}
+
+#[derive(Deserialize)]
+struct Spawn {
+    parent_thread_id: Text,
+}
+
+#[derive(Deserialize)]
+struct Envelope<Payload> {
+    timestamp: Option<Time>,
+    payload: Payload,
+}
+
+#[derive(Deserialize)]
+struct Context {
+    model: Option<String>,
+}
+
+/// Events that only repeat a response item are left out.
+#[derive(Deserialize)]
+#[serde(rename = "type", rename_all = "snake_case")]
+enum Message {
+    #[serde(alias = "turn_started")]
+    TaskStarted {
+        turn_id: Option<String>,
+    },
+    #[serde(alias = "turn_complete")]
+    TaskComplete {
+        turn_id: Option<String>,
+        last_agent_message: Option<Text>,
+        error: Option<Value>,
+        duration_ms: Option<f64>,
+    },
+    TurnAborted {
+        turn_id: Option<String>,
+        duration_ms: Option<f64>,
+    },
+    #[serde(rename = "user_message")]
+    Prompt {
+        message: Text,
+    },
+    ItemCompleted {
+        item: Option<Completed>,
+    },
+    TokenCount {
+        info: Option<Count>,
+    },
+    StreamError {
+        message: Option<Text>,
+    },
+    Error(Failure),
+    ThreadRolledBack {
+        num_turns: Option<u64>,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "type")]
+enum Completed {
+    UserMessage {
+        content: Vec<Part>,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    message: Option<Text>,
+    /// A code, or an object whose one key is the code.
+    codex_error_info: Option<Value>,
+}
+
+/// The first line of the flat layout. An id and a time alone are too common to go by.
+pub(super) fn is_flat_header(record: Peek) -> bool {
+    let Some(id) = record.get("id").str() else { return false };
+    let is_bare = || id.len() == UUID_LENGTH && record.members().count() == 2;
+    record.get("timestamp").is_string()
+        && !["role", "messages"].iter().any(|key| record.has(key))
+        && (record.has("instructions") || record.has("git") || is_bare())
+}
+
+pub(super) fn is_bare_item(record: Peek) -> bool {
+    record.has("type") && ["role", "call_id", "summary"].iter().any(|key| record.has(key))
+}
+
+pub(super) fn line(kind: Option<&str>, record: Record) -> Result<Line, Flaw> {
+    let fact = match kind {
+        Some("session_meta") => return enveloped(record, Fact::Meta),
+        Some("response_item") => return enveloped::<Item>(record, Fact::from),
+        Some("event_msg") => return enveloped::<Message>(record, Fact::from),
+        Some("turn_context") => {
+            return enveloped(record, |Context { model }| model.map_or(Fact::Other, Fact::Model));
+        }
+        // Long repeats of the history, not worth a parse.
+        Some("compacted" | "world_state") => Fact::Other,
+        None if is_flat_header(record.peek()) => Fact::Meta(record.parse()?),
+        _ => record.parse::<Item>()?.into(),
+    };
+    Ok(Line { time_ms: None, fact })
+}
+
+fn enveloped<T: DeserializeOwned>(record: Record, fact: fn(T) -> Fact) -> Result<Line, Flaw> {
+    let Envelope { timestamp, payload } = record.parse()?;
+    Ok(Line { time_ms: timestamp.map(|time| time.0), fact: fact(payload) })
+}
+
+impl Meta {
+    /// For a sub-agent, the session that started it.
+    pub(super) fn parent(&self) -> Option<&Text> {
+        let spawned_by = self.source.as_ref().map(|it| &it.subagent.thread_spawn.parent_thread_id);
+        self.parent_thread_id.as_ref().or(spawned_by)
+    }
+}
+
+impl From<Message> for Fact {
+    fn from(message: Message) -> Self {
+        match message {
+            Message::TaskStarted { turn_id } => Self::TaskStart(turn_id),
+            Message::TaskComplete { turn_id, last_agent_message, error, duration_ms } => {
+                let (outcome, final_answer) = match error {
+                    Some(error) => (Failure::from(error).into(), None),
+                    None => (Status::Completed.into(), last_agent_message),
+                };
+                let end = Box::new(TurnEnd { outcome, final_answer, ..TurnEnd::default() });
+                Self::TaskEnd { id: turn_id, end, duration_ms }
+            }
+            Message::TurnAborted { turn_id, duration_ms } => {
+                let end = TurnEnd { outcome: Status::Cancelled.into(), ..TurnEnd::default() };
+                Self::TaskEnd { id: turn_id, end: end.into(), duration_ms }
+            }
+            Message::Prompt { message } => Self::Prompt(message),
+            Message::ItemCompleted { item: Some(Completed::UserMessage { content }) } => {
+                Self::Prompt(text_of(content))
+            }
+            Message::TokenCount { info: Some(count) } => Self::Count(count),
+            Message::StreamError { message } => Self::Retry(message),
+            Message::Error(failure) => Self::Error(Box::new(failure.into())),
+            Message::ThreadRolledBack { num_turns } => Self::RolledBack(num_turns.unwrap_or(1)),
+            _ => Self::Other,
+        }
+    }
+}
+
+/// An error of any other shape still fails its turn.
+impl From<Value> for Failure {
+    fn from(error: Value) -> Self {
+        let as_text = || Self { message: Some(error.as_str().into()), codex_error_info: None };
+        error.parse().unwrap_or_else(as_text)
+    }
+}
+
+impl From<Failure> for Outcome {
+    fn from(Failure { message, codex_error_info }: Failure) -> Self {
+        let error_code = codex_error_info.and_then(|info| {
+            let key = || Peek::new(info.as_str().as_bytes()).members().next().map(|(key, _)| key);
+            info.as_text().cloned().or_else(|| Some(str::from_utf8(key()?).ok()?.into()))
+        });
+        let likely_category = error_code.as_deref().and_then(|code| match code {
+            "context_window_exceeded" => Some(Category::ContextOverflow),
+            "bad_request" => Some(Category::InvalidRequest),
+            "http_connection_failed"
+            | "response_stream_connection_failed"
+            | "response_stream_disconnected" => Some(Category::NetworkError),
+            _ => None,
+        });
+        Self { error: message, error_code, likely_category, ..Status::Failed.into() }
+    }
+}

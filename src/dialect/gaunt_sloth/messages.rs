@@ -1,0 +1,150 @@
+//! A dump's `model-messages.json`: the serialised LangChain messages of the last model call.
+
+use serde::Deserialize;
+
+use super::dump::OpenTurn;
+use super::{Loose, each};
+use crate::json::{Text, Value};
+use crate::place::Place;
+use crate::transcript::{AssistantStep, Call, EventKind, Status, ToolStep, Usage};
+
+#[derive(Deserialize)]
+pub(in crate::dialect) struct Message {
+    /// A path that ends in the class.
+    id: Vec<String>,
+    kwargs: Fields,
+}
+
+#[derive(Deserialize)]
+struct Fields {
+    content: Option<Value>,
+    name: Option<Text>,
+    tool_call_id: Option<Text>,
+    status: Option<String>,
+    tool_calls: Loose<ToolCall>,
+    usage_metadata: Option<Tokens>,
+    response_metadata: Option<Metadata>,
+}
+
+#[derive(Deserialize)]
+struct ToolCall {
+    id: Option<Text>,
+    name: Text,
+    args: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Tokens {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    input_token_details: Option<CachedTokens>,
+}
+
+#[derive(Default, Deserialize)]
+struct CachedTokens {
+    cache_read: Option<u64>,
+    cache_creation: Option<u64>,
+}
+
+/// Each provider has its own spelling.
+#[derive(Default, Deserialize)]
+struct Metadata {
+    finish_reason: Option<Text>,
+    stop_reason: Option<Text>,
+    done_reason: Option<Text>,
+    #[serde(rename = "finishReason")]
+    finish_reason_camel: Option<Text>,
+    #[serde(rename = "stopReason")]
+    stop_reason_camel: Option<Text>,
+    model_name: Option<String>,
+    model: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Block {
+    r#type: Option<String>,
+    text: Option<Text>,
+    thinking: Option<Text>,
+    #[serde(default)]
+    thought: bool,
+}
+
+/// The visible text and the reasoning of a message's content, where it has them.
+fn texts(content: Option<&Value>) -> (Option<Text>, Option<Text>) {
+    if let Some(text) = content.and_then(Value::as_text) {
+        return (Some(text.clone()), None);
+    }
+    let (mut visible, mut reasoning) = (None::<Text>, None::<Text>);
+    for block in each::<Block>(content.and_then(Value::parse)) {
+        let is_visible = block.r#type.as_deref() == Some("text") && !block.thought;
+        let (target, text) = match block.text {
+            text if is_visible => (&mut visible, text),
+            text if block.thought => (&mut reasoning, text),
+            _ => (&mut reasoning, block.thinking),
+        };
+        text.iter().for_each(|text| target.get_or_insert_default().push(text));
+    }
+    (visible, reasoning)
+}
+
+pub(super) fn turns(messages: Vec<(Place, Message)>) -> Vec<OpenTurn> {
+    let mut turns = Vec::new();
+    for (place, Message { id, kwargs }) in messages {
+        match id.last().map(|class| class.trim_end_matches("Chunk")) {
+            Some("HumanMessage") => {
+                let prompt = texts(kwargs.content.as_ref()).0.unwrap_or_default();
+                turns.push(OpenTurn::new(Some(prompt), &place));
+            }
+            Some("AIMessage") => add_response(OpenTurn::last(&mut turns, &place), kwargs, &place),
+            Some("ToolMessage") => add_result(OpenTurn::last(&mut turns, &place), kwargs, &place),
+            _ => {}
+        }
+    }
+    turns
+}
+
+fn add_response(turn: &mut OpenTurn, message: Fields, place: &Place) {
+    let (content, reasoning) = texts(message.content.as_ref());
+    let metadata = message.response_metadata.unwrap_or_default();
+    let step = AssistantStep {
+        content: content.unwrap_or_default(),
+        reasoning,
+        stop_reason: (metadata.finish_reason.or(metadata.finish_reason_camel))
+            .or(metadata.stop_reason.or(metadata.stop_reason_camel))
+            .or(metadata.done_reason),
+        model: metadata.model_name.or(metadata.model),
+        usage: message.usage_metadata.map(Usage::from),
+        tool_call_count: None,
+    };
+    let calls: Vec<_> = each(message.tool_calls).collect();
+    turn.reply = calls.is_empty().then(|| step.content.clone());
+    turn.outcome = if calls.is_empty() { Status::Completed } else { Status::Incomplete }.into();
+    turn.push(EventKind::from(step), place);
+    for ToolCall { id, name, args } in calls {
+        turn.push(EventKind::from(Call { name, id, args }), place);
+    }
+}
+
+fn add_result(turn: &mut OpenTurn, message: Fields, place: &Place) {
+    let step = ToolStep {
+        call: Call { name: message.name.unwrap_or_default(), id: message.tool_call_id, args: None },
+        result: texts(message.content.as_ref()).0.map(Value::from).or(message.content),
+        is_error: message.status.as_deref() == Some("error"),
+        ..ToolStep::default()
+    };
+    (turn.reply, turn.outcome) = (None, Status::Incomplete.into());
+    turn.push(EventKind::from(step), place);
+}
+
+impl From<Tokens> for Usage {
+    fn from(tokens: Tokens) -> Self {
+        let cached = tokens.input_token_details.unwrap_or_default();
+        Self {
+            input_tokens: tokens.input_tokens,
+            output_tokens: tokens.output_tokens,
+            cache_read_tokens: cached.cache_read,
+            cache_write_tokens: cached.cache_creation,
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Gaunt Sloth: eval and batch output, saved turn results, debug dumps and crash snapshots.
+
+mod assemble;
+mod document;
+mod dump;
+mod messages;
+mod results;
+mod screen;
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use self::document::{Document, Kind};
+use super::{Assembly, Dialect, Ties};
+use crate::error::Refusal;
+use crate::frame::{Probe, Source};
+use crate::json::{Text, Value};
+use crate::place::split_path;
+use crate::transcript::{Category, EventKind, Status, Termination, TurnStart};
+
+/// All the files of a debug dump. Those with something to tell are recognised and read as well.
+const DUMP_FILES: [&str; 9] = [
+    "approvals.json",
+    "config.json",
+    "debug-log.txt",
+    "env.json",
+    "git-state.json",
+    "model-messages.json",
+    "model-request.json",
+    "termination.json",
+    "transcript.json",
+];
+
+pub(super) struct GauntSloth;
+
+impl Dialect for GauntSloth {
+    const NAME: &'static str = "gaunt-sloth";
+    /// Each document of a file tells its own kind.
+    type Layout = ();
+    type File = Vec<Document>;
+
+    fn recognise(probe: &Probe) -> Option<()> {
+        let mut first_items = probe.value.items().take(16);
+        let is_list = first_items.any(|item| Kind::of_value(item).is_some_and(Kind::marks_a_list));
+        (is_list || Kind::of(|key| probe.get(key)).is_some_and(Kind::stands_alone)).then_some(())
+    }
+
+    fn read((): (), source: &mut Source) -> Result<Vec<Document>, Refusal> {
+        Ok(document::read_all(source))
+    }
+
+    fn companions(file: &Vec<Document>) -> Vec<String> {
+        match file[..] {
+            [Document::Dump(dump::Part::Env(_))] => DUMP_FILES.map(String::from).into(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn ties(probe: &Probe, path: &str, ties: &mut Ties) {
+        let key = format!("results in {}", split_path(path).0);
+        match Kind::of(|key| probe.get(key))
+            .or_else(|| probe.value.items().take(16).find_map(Kind::of_value))
+        {
+            Some(kind @ (Kind::Summary | Kind::Index | Kind::Env)) => {
+                ties.own(path, DUMP_FILES.into_iter().filter(|_| matches!(kind, Kind::Env)));
+                ties.offer(key);
+                ties.names_folder = true;
+            }
+            Some(Kind::TurnResult | Kind::Crash) | None => {}
+            Some(_) => ties.want(key),
+        }
+    }
+
+    fn assemble(files: Vec<(Arc<str>, Vec<Document>)>, assembly: &mut Assembly) {
+        assemble::assemble(files, assembly);
+    }
+}
+
+/// A list in which any item may be of another type, as `"[Circular]"` is.
+type Loose<T> = Option<Vec<Option<T>>>;
+
+fn each<T>(list: Loose<T>) -> impl Iterator<Item = T> {
+    list.into_iter().flatten().flatten()
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+fn names(tools: Loose<Named>) -> Option<Vec<String>> {
+    tools.is_some().then(|| each(tools).map(|tool| tool.name).collect())
+}
+
+/// A recorded `terminationReason`, which is `Some(None)` for `null`.
+fn recorded_reason(field: Option<&Value>) -> Option<Option<Termination>> {
+    let field = field?;
+    if field.to_json() == "null" { Some(None) } else { field.parse().map(Some) }
+}
+
+/// The status that a recorded reason gives, whatever else is said of the turn.
+fn status_by_reason(reason: &Termination) -> Option<Status> {
+    match reason.category {
+        Category::Cancelled => Some(Status::Cancelled),
+        Category::Timeout => Some(Status::TimedOut),
+        Category::Suspended => Some(Status::Paused),
+        _ => None,
+    }
+}
+
+fn turn_start(user: Option<Text>) -> EventKind {
+    EventKind::TurnStart(TurnStart { user, ..TurnStart::default() })
+}

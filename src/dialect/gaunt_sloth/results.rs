@@ -1,0 +1,158 @@
+//! Eval cases, batch cells and turn results: what a run kept of each turn, without its model calls.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+
+use super::{Loose, Named, each, names, recorded_reason, status_by_reason, turn_start};
+use crate::json::{self, Text, Value};
+use crate::place::Place;
+use crate::transcript::{
+    AssistantStep, Basis, Call, Category, Event, EventKind, Outcome, Phase, Status, Termination,
+    Thread, ToolStep, TurnEnd, Usage,
+};
+
+const RUN_FAILED: &str = "SUT run failed: ";
+const REFUSAL_NOTICE: &str = "The model declined to respond";
+
+/// A case, a cell or a turn. They share their fields, as a single-shot case is its own turn.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::dialect) struct Entry {
+    pub(super) id: Option<String>,
+    pub(super) identity: Option<String>,
+    pub(super) retries: Option<u64>,
+    turns: Option<Vec<Entry>>,
+    /// The cases that a repeated case stands for.
+    runs: Option<Vec<Entry>>,
+    /// Where it starts, if that is known apart from the case that holds it.
+    #[serde(skip)]
+    place: Option<Place>,
+    ok: Option<bool>,
+    sut_ok: Option<bool>,
+    user: Option<Text>,
+    answer: Option<Text>,
+    error: Option<Text>,
+    reasons: Loose<String>,
+    #[serde(default, deserialize_with = "json::present")]
+    termination_reason: Option<Value>,
+    tokens_input: Option<u64>,
+    tokens_output: Option<u64>,
+    cost_usd: Option<f64>,
+    duration_ms: Option<f64>,
+    model: Option<String>,
+    tools: Loose<Text>,
+    tool_results: Loose<ToolResult>,
+    advertised_tools: Option<Inventory>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolResult {
+    name: Text,
+    content: Option<Value>,
+    error_payload: Option<Value>,
+    #[serde(default)]
+    is_error: bool,
+}
+
+#[derive(Deserialize)]
+struct Inventory {
+    tools: Loose<Named>,
+}
+
+impl Entry {
+    /// Puts back the turns or runs that were read apart from the rest.
+    pub(super) fn with_streamed(mut self, entries: Vec<(Place, Self)>) -> Self {
+        if let Some(list) = self.runs.as_mut().or(self.turns.as_mut()) {
+            list.extend(entries.into_iter().map(|(at, entry)| Self { place: Some(at), ..entry }));
+        }
+        self
+    }
+
+    /// The turns of each conversation that this case or cell had.
+    pub(super) fn into_conversations(mut self, place: &Place) -> Vec<Vec<(Place, Self)>> {
+        let placed =
+            |entry: Self, outer: &Place| (entry.place.as_ref().unwrap_or(outer).clone(), entry);
+        let turns = |(place, mut run): (Place, Self)| match run.turns.take() {
+            Some(turns) => turns.into_iter().map(|turn| placed(turn, &place)).collect(),
+            None => vec![(place, run)],
+        };
+        let runs = self.runs.take().filter(|runs| !runs.is_empty()).unwrap_or_else(|| vec![self]);
+        runs.into_iter().map(|run| turns(placed(run, place))).collect()
+    }
+
+    /// Never the verdict: a wrong answer is still an answer.
+    fn is_ok(&self) -> bool {
+        self.ok.or(self.sut_ok).unwrap_or(false)
+    }
+
+    fn outcome(&mut self, is_first: bool) -> Outcome {
+        let recorded = recorded_reason(self.termination_reason.as_ref());
+        let by_ok = if self.is_ok() { Status::Completed } else { Status::Failed };
+        let status = recorded.iter().flatten().find_map(status_by_reason).unwrap_or(by_ok);
+        let never_started = is_first && !self.is_ok() && self.answer.is_none();
+        let has_refused =
+            self.is_ok() && self.answer.as_ref().is_some_and(|it| it.contains(REFUSAL_NOTICE));
+        let refusal =
+            has_refused.then(|| Termination::new(Category::ContentRefusal, Basis::FinishReason));
+        let mut reasons = each(self.reasons.take());
+        Outcome {
+            phase: Some(if never_started { Phase::PrepareTurn } else { Phase::Turn }),
+            error: (self.error.take())
+                .or_else(|| reasons.find_map(|it| it.strip_prefix(RUN_FAILED).map(Text::from))),
+            is_termination_recorded: recorded.is_some(),
+            termination: recorded.unwrap_or(refusal),
+            ..status.into()
+        }
+    }
+
+    fn append_to(mut self, thread: &mut Thread, place: Place, is_first: bool) {
+        let (is_ok, outcome) = (self.is_ok(), self.outcome(is_first));
+        let mut push = |kind| thread.push(kind, &place, None);
+        push(turn_start(self.user));
+        if let Some(tools) = self.advertised_tools.and_then(|inventory| names(inventory.tools)) {
+            push(EventKind::Offer(tools));
+        }
+        if outcome.phase == Some(Phase::Turn) {
+            push(EventKind::Request { model: self.model });
+        }
+        let answered: Option<HashSet<_>> = (self.tool_results.as_ref())
+            .map(|results| results.iter().flatten().map(|result| &result.name).collect());
+        for name in each(self.tools) {
+            push(match &answered {
+                Some(answered) if !answered.contains(&name) => {
+                    EventKind::from(Call { name, ..Call::default() })
+                }
+                _ => EventKind::ToolUsed(name),
+            });
+        }
+        for ToolResult { name, content, error_payload, is_error } in each(self.tool_results) {
+            let (call, result) = (Call { name, ..Call::default() }, content.or(error_payload));
+            push(EventKind::from(ToolStep { call, result, is_error, ..ToolStep::default() }));
+        }
+        let final_answer = self.answer.filter(|_| is_ok);
+        if let Some(content) = final_answer.clone() {
+            push(EventKind::from(AssistantStep { content, ..AssistantStep::default() }));
+        }
+        let totals = Usage {
+            input_tokens: self.tokens_input,
+            output_tokens: self.tokens_output,
+            cost_usd: self.cost_usd,
+            ..Usage::default()
+        };
+        let end = Event::new(TurnEnd { outcome, final_answer, totals }.into(), place);
+        thread.events.push(Event { duration_ms: self.duration_ms, ..end });
+    }
+}
+
+/// Appends the turns up to the first that failed, and returns how many never ran.
+pub(super) fn append(mut turns: Vec<(Place, Entry)>, thread: &mut Thread) -> usize {
+    let scripted = turns.len();
+    let ran = turns.iter().position(|(_, turn)| !turn.is_ok()).map_or(scripted, |at| at + 1);
+    (thread.runs, thread.records) = (1, scripted as u64);
+    for (position, (place, turn)) in turns.drain(..ran).enumerate() {
+        turn.append_to(thread, place, position == 0);
+    }
+    scripted - ran
+}

@@ -1,0 +1,202 @@
+//! The invokes in a browser's HAR file. No type here has a field for a header or a cookie.
+
+use std::collections::HashMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use serde::Deserialize;
+
+use super::invoke::Invoke;
+use crate::dialect::agjson::event::{Block, Message, Role};
+use crate::dialect::agjson::exchange::{Exchange, Link, paragraphs};
+use crate::dialect::agjson::remarks::{Remark, Remarks};
+use crate::dialect::time::Time;
+use crate::frame::sse::{Part, Parts};
+use crate::frame::{Record, Source};
+use crate::guuey::INVOKE_PATH;
+use crate::json::{self, Flaw, Peek, Text};
+use crate::place::Place;
+use crate::transcript::{Category, Outcome, Phase, Status};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    started_date_time: Option<Time>,
+    /// In milliseconds.
+    time: Option<f64>,
+    request: Request,
+    response: Option<Response>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Request {
+    post_data: Option<Content>,
+}
+
+#[derive(Default, Deserialize)]
+struct Response {
+    /// 0 if none came.
+    status: Option<u16>,
+    content: Option<Content>,
+    /// Chrome's account of a request that failed in the network.
+    #[serde(rename = "_error")]
+    error: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+struct Content {
+    text: Option<String>,
+    encoding: Option<String>,
+}
+
+/// A request's body, in the plain shape or as an AgJSON input.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Input {
+    input: Option<Text>,
+    messages: Option<Vec<Message>>,
+    client_message_id: Option<Text>,
+    turn_id: Option<Text>,
+    thread_id: Option<Text>,
+    session_id: Option<Text>,
+}
+
+/// An entry for `/agent/invoke`.
+struct Attempt {
+    exchange: Exchange,
+    message_id: Option<Text>,
+    place: Place,
+}
+
+pub(super) fn read(source: &mut Source, remarks: &mut Remarks) -> Vec<Exchange> {
+    let parse = |record: Record| {
+        let entry = is_invoke(record.peek().get("request")).then(|| record.parse::<Entry>());
+        Ok(entry.transpose()?.map(|entry| (entry, record.place())))
+    };
+    let mut attempts = Vec::new();
+    while source.next_document() {
+        source.members(|source, key| {
+            if key == "log" {
+                source.members(|source, key| {
+                    if key == "entries" {
+                        let entries = source.map_items(parse).into_iter();
+                        attempts.extend(entries.map(|(entry, place)| entry.read(place, remarks)));
+                    }
+                });
+            }
+        });
+    }
+    if attempts.is_empty() {
+        let advice = "open the browser's network panel first, then send the message";
+        source
+            .log
+            .note(&source.path, format!("a HAR file with no POST to {INVOKE_PATH}; {advice}"));
+    }
+    if attempts.iter().all(|attempt| attempt.exchange.started_ms.is_some()) {
+        attempts.sort_by_key(|attempt| attempt.exchange.started_ms);
+    }
+    without_retried(attempts, remarks)
+}
+
+fn is_invoke(request: Peek) -> bool {
+    let has_path =
+        |url: String| url.split(['?', '#']).next().is_some_and(|it| it.ends_with(INVOKE_PATH));
+    request.get("method").str() == Some("POST")
+        && json::parse(request.get("url").bytes()).is_ok_and(has_path)
+}
+
+fn without_retried(attempts: Vec<Attempt>, remarks: &mut Remarks) -> Vec<Exchange> {
+    let ids = attempts.iter().enumerate().filter_map(|(at, it)| Some((it.message_id.clone()?, at)));
+    let last_attempts: HashMap<_, _> = ids.collect();
+    let mut exchanges = Vec::new();
+    for (at, Attempt { exchange, message_id, place }) in attempts.into_iter().enumerate() {
+        let is_refused = exchange.outcome.phase == Some(Phase::PrepareTurn);
+        if is_refused && message_id.is_some_and(|id| last_attempts[&id] > at) {
+            remarks.add(Remark::Retried, &place);
+        } else {
+            exchanges.push(exchange);
+        }
+    }
+    exchanges
+}
+
+impl Entry {
+    fn read(self, place: Place, remarks: &mut Remarks) -> Attempt {
+        let sent = self.request.post_data.unwrap_or_default().into_bytes(&place, remarks);
+        let input = json::parse(&sent).unwrap_or_else(|_| {
+            remarks.add(Remark::NoPrompt, &place);
+            Input::default()
+        });
+        let Response { status, content, error } = self.response.unwrap_or_default();
+        let body = content.unwrap_or_default().into_bytes(&place, remarks);
+        let mut invoke = Invoke::new(&place, status.filter(|&status| status > 0));
+        invoke.requested_thread = input.thread_id.filter(|id| !id.is_empty()).or(input.session_id);
+        read_body(&body, &mut invoke, remarks);
+
+        let is_unanswered = invoke.status.is_none() && !invoke.has_frames();
+        let failure = error.filter(|error| is_unanswered && !error.is_empty());
+        if !invoke.has_frames() && !invoke.is_refused() && failure.is_none() {
+            remarks.add(if body.is_empty() { Remark::NoBody } else { Remark::NoStream }, &place);
+        }
+        let mut exchange = invoke.into_exchange();
+        exchange.outcome = failure.map_or(exchange.outcome, network_failure);
+        if matches!(exchange.link, Link::Previous) {
+            exchange.link = Link::First;
+        }
+        exchange.user = input.input.or_else(|| prompt(input.messages?)).or(exchange.user);
+        exchange.started_ms = self.started_date_time.map(|time| time.0);
+        exchange.duration_ms = self.time.filter(|&time| time >= 0.0);
+        let message_id = input.client_message_id.or(input.turn_id).filter(|id| !id.is_empty());
+        Attempt { exchange, message_id, place }
+    }
+}
+
+fn read_body(body: &[u8], invoke: &mut Invoke, remarks: &mut Remarks) {
+    if invoke.is_refused() {
+        return invoke.add_body(body);
+    }
+    let place = invoke.start().clone();
+    for (_, part) in Parts::mending(body).flatten() {
+        match part {
+            Part::Frame(frame) => invoke.take(frame, &place, remarks),
+            Part::TooLarge => remarks.add(Remark::Frame(Flaw::TooLarge), &place),
+            Part::Text(_) | Part::Status(_) if invoke.has_frames() => {
+                remarks.add(Remark::Text, &place);
+            }
+            Part::Text(_) | Part::Status(_) => {}
+        }
+    }
+}
+
+fn prompt(messages: Vec<Message>) -> Option<Text> {
+    let message = messages.into_iter().rfind(|message| message.role == Some(Role::User))?;
+    paragraphs(message.content?.into_iter().filter_map(Block::into_text))
+}
+
+fn network_failure(error: Text) -> Outcome {
+    let status = if error.ends_with("ERR_ABORTED") { Status::Cancelled } else { Status::Failed };
+    Outcome {
+        phase: Some(Phase::PrepareTurn),
+        error: Some(error),
+        likely_category: Some(Category::NetworkError),
+        ..status.into()
+    }
+}
+
+impl Content {
+    /// Damaged base64 gives what comes before the damage.
+    fn into_bytes(self, place: &Place, remarks: &mut Remarks) -> Vec<u8> {
+        let mut text = self.text.unwrap_or_default().into_bytes();
+        if self.encoding.as_deref() != Some("base64") {
+            return text;
+        }
+        text.retain(|byte| !byte.is_ascii_whitespace() && *byte != b'=');
+        STANDARD_NO_PAD.decode(&text).unwrap_or_else(|_| {
+            remarks.add(Remark::NotBase64, place);
+            let sound =
+                text.iter().take_while(|it| it.is_ascii_alphanumeric() || b"+/".contains(it));
+            STANDARD_NO_PAD.decode(&text[..sound.count() / 4 * 4]).unwrap_or_default()
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! Pools the spans of all files, makes threads of them, and says what is missing.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::export::Export;
+use super::group::{self, Conversation};
+use super::span::Span;
+use super::tree::Tree;
+use super::turn;
+use crate::dialect::Assembly;
+use crate::log::Log;
+use crate::place::Place;
+use crate::transcript::Thread;
+use crate::words::{counted, listed};
+
+pub(super) fn assemble(files: Vec<(Arc<str>, Export)>, assembly: &mut Assembly) {
+    let log = &mut assembly.log;
+    let spans = pool(files, log);
+    let tree = Tree::new(&spans);
+    let conversations = group::conversations(&spans, &tree.ancestries);
+
+    let orphaned = "whose parent is not in the input: the process died, or the export is partial";
+    warn_of(tree.orphans.iter().map(|&at| &spans[at]), orphaned, log);
+    let circular = "whose parents go round in a circle, read as having no parent";
+    warn_of(tree.cycles.iter().map(|&at| &spans[at]), circular, log);
+    let garbled = "whose messages or tool definitions are not the JSON that they should be, and \
+        were left out; if a length limit cut them, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT";
+    warn_of(spans.iter().filter(|span| span.facts.is_garbled), garbled, log);
+    note_missing_content(&conversations, log);
+    let hidden_keys = spans.iter().flat_map(|span| &span.facts.hidden_keys);
+    log.redacted_keys.extend(hidden_keys.map(|&key| key.to_owned()));
+
+    assembly.loose_records = spans.len() as u64;
+    assembly.threads = threads(&conversations);
+}
+
+/// The distinct spans, by start time.
+fn pool(files: Vec<(Arc<str>, Export)>, log: &mut Log) -> Vec<Span> {
+    let (mut spans, mut seen) = (Vec::new(), HashSet::new());
+    for (path, export) in files {
+        let (offered, earlier) = (export.spans.len(), spans.len());
+        let is_new = |span: &Span| span.id.is_none_or(|id| seen.insert((span.trace, id)));
+        spans.extend(export.spans.into_iter().filter(is_new));
+        let repeats = offered - (spans.len() - earlier);
+        if repeats > 0 {
+            log.note(&path, format!("dropped {}", counted(repeats, "repeated span")));
+        }
+        if export.has_logs {
+            log.note(&path, "its log records were not read, nor any message content in them");
+        }
+    }
+    spans.sort_by_key(|span| (span.start, span.end));
+    spans
+}
+
+fn threads(conversations: &[Conversation]) -> Vec<Thread> {
+    let mut call_ids = HashMap::new();
+    let mut tell = |conversation: &Conversation| {
+        let spans = || conversation.turns.iter().flat_map(group::Turn::all_spans);
+        let first = spans().next().expect("a conversation begins with a span");
+        let mut thread = Thread {
+            session_id: conversation.session.cloned(),
+            runs: conversation.turns.len() as u64,
+            parent_call: conversation.caller.and_then(|(_, tool)| call_ids.get(&tool).cloned()),
+            agent: first.origin.service.name.clone(),
+            version: first.origin.service.version.clone(),
+            is_content_withheld: spans().any(Span::lacks_content),
+            ..Thread::new(Place::file(&first.place.path))
+        };
+        conversation.turns.iter().for_each(|it| turn::tell(it, &mut thread.events, &mut call_ids));
+        thread
+    };
+    let mut flat: Vec<_> = conversations.iter().map(|it| (tell(it), it.caller)).collect();
+
+    // A sub-agent comes after its caller, so going backwards nests any depth without recursion.
+    let mut roots = Vec::new();
+    while let Some((mut thread, caller)) = flat.pop() {
+        thread.sub_agents.reverse();
+        match caller {
+            Some((parent, _)) => flat[parent].0.sub_agents.push(thread),
+            None => roots.push(thread),
+        }
+    }
+    roots.reverse();
+    roots
+}
+
+/// One warning for each file that has such spans.
+fn warn_of<'a>(spans: impl Iterator<Item = &'a Span>, which: &str, log: &mut Log) {
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    spans.for_each(|span| by_file.entry(span.place.path()).or_default().extend(span.place.line()));
+    for (path, mut lines) in by_file {
+        let spans = counted(lines.len(), "span");
+        lines.sort_unstable();
+        lines.dedup();
+        let noun = if lines.len() == 1 { "line" } else { "lines" };
+        log.warn(path, format!("it has {spans} at {noun} {} {which}", listed(&lines, lines.len())));
+    }
+}
+
+fn note_missing_content(conversations: &[Conversation], log: &mut Log) {
+    let spans = conversations.iter().flat_map(|it| &it.turns).flat_map(group::Turn::all_spans);
+    let mut counts = BTreeMap::<_, usize>::new();
+    for span in spans.filter(|span| span.lacks_content() && !span.facts.is_garbled) {
+        *counts.entry((span.place.path(), content_switch(span))).or_default() += 1;
+    }
+    for ((path, switch), count) in counts {
+        let calls = counted(count, "model call");
+        log.note(path, format!("content capture was off for {calls}; to record content, {switch}"));
+    }
+}
+
+fn content_switch(span: &Span) -> &'static str {
+    let scope = &span.origin.scope;
+    if scope.starts_with("pydantic") {
+        "set include_content=True in pydantic-ai's instrumentation settings"
+    } else if scope.contains("openinference") || !span.facts.hidden_keys.is_empty() {
+        "leave OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS unset"
+    } else {
+        "set OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and \
+         OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY"
+    }
+}

@@ -1,0 +1,73 @@
+//! How a turn ended. No span says so outright.
+
+use super::calls::Entry;
+use super::group::Turn;
+use super::span::Span;
+use crate::json::Text;
+use crate::transcript::{Outcome, Status, TurnEnd};
+
+/// The call in which pydantic-ai has a model give structured output. No tool runs for it.
+pub(super) const OUTPUT_TOOL: &str = "final_result";
+
+pub(super) fn end(turn: &Turn, calls: &[Entry]) -> TurnEnd {
+    let outcome = outcome(turn, calls);
+    let has_usage = turn.models().any(|(_, model)| model.response.usage.is_some());
+    let totals = turn.agent.and_then(Span::agent).filter(|_| !has_usage).map(|agent| agent.totals);
+    TurnEnd {
+        final_answer: (outcome.status == Status::Completed).then(|| answer(turn)).flatten(),
+        outcome,
+        totals: totals.unwrap_or_default(),
+    }
+}
+
+fn outcome(turn: &Turn, calls: &[Entry]) -> Outcome {
+    let last_model = turn.models().next_back().map(|(span, _)| span);
+    let failed = [turn.agent, last_model].into_iter().flatten().find(|span| span.is_error);
+    // A cancelled run may leave its mark on nothing but the tool that it interrupted.
+    let last_tool = turn.spans.last().map(|&(_, span)| span).filter(|span| span.tool().is_some());
+    let cancelled = [failed, last_tool].into_iter().flatten().find(|span| is_cancelled(span));
+    let last_response = turn.models().rev().find_map(|(span, _)| span.responded());
+
+    let (status, cause) = match (failed, cancelled) {
+        (Some(span), _) if is_timed_out(span) => (Status::TimedOut, failed),
+        (_, Some(_)) => (Status::Cancelled, failed.or(cancelled)),
+        (Some(_), _) => (Status::Failed, failed),
+        _ if calls.iter().any(|it| it.is_deferred && it.is_open()) => (Status::Paused, None),
+        _ if turn.agent.is_none() && last_response.is_none_or(|it| it.asks_for_tools()) => {
+            (Status::Incomplete, None)
+        }
+        _ => (Status::Completed, None),
+    };
+    Outcome {
+        status,
+        error: cause.and_then(|span| span.error.clone()),
+        error_code: cause.and_then(|span| span.error_code.clone()),
+        ..Outcome::default()
+    }
+}
+
+fn answer(turn: &Turn) -> Option<Text> {
+    let agent = turn.agent.and_then(Span::agent);
+    match turn.models().rev().find_map(|(span, _)| span.responded()) {
+        // The agent ran elsewhere, and its own span is all that there is.
+        None => agent?.answer.clone(),
+        Some(last) if last.calls.iter().any(|call| &*call.name == OUTPUT_TOOL) => {
+            agent?.structured_answer.clone()
+        }
+        Some(last) => last.is_response_recorded.then(|| last.response.content.clone()),
+    }
+}
+
+fn is_timed_out(span: &Span) -> bool {
+    let words = ["timeout", "timed out", "deadline"];
+    mentions(&span.error_code, &words) || mentions(&span.error, &words)
+}
+
+fn is_cancelled(span: &Span) -> bool {
+    mentions(&span.error_code, &["cancel", "keyboardinterrupt"])
+}
+
+fn mentions(text: &Option<Text>, words: &[&str]) -> bool {
+    let text = text.as_deref().unwrap_or_default().to_lowercase();
+    words.iter().any(|word| text.contains(word))
+}

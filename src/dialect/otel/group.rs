@@ -1,0 +1,188 @@
+//! Sorts spans into turns, and turns into conversations.
+
+use std::collections::HashMap;
+
+use super::operation::Model;
+use super::span::{Id, Span};
+use super::tree::Ancestry;
+use crate::json::Text;
+
+#[derive(Default)]
+pub(super) struct Conversation<'a> {
+    pub session: Option<&'a Text>,
+    pub turns: Vec<Turn<'a>>,
+    /// For a sub-agent, the earlier conversation and the tool span in it that started this one.
+    pub caller: Option<(usize, usize)>,
+    last_model: Option<(usize, &'a Span)>,
+}
+
+/// An agent span and what ran below it. Before grouping, a bare span is a turn of its own.
+#[derive(Default)]
+pub(super) struct Turn<'a> {
+    pub agent: Option<&'a Span>,
+    /// Its model and tool spans with their positions among all spans, by start time.
+    pub spans: Vec<(usize, &'a Span)>,
+    has_model: bool,
+    session: Option<&'a Text>,
+}
+
+impl<'a> Turn<'a> {
+    pub(super) fn models(&self) -> impl DoubleEndedIterator<Item = (&'a Span, &'a Model)> {
+        self.spans.iter().filter_map(|&(_, span)| Some((span, span.model()?)))
+    }
+
+    /// The agent span first, if there is one.
+    pub(super) fn all_spans(&self) -> impl Iterator<Item = &'a Span> {
+        self.agent.into_iter().chain(self.spans.iter().map(|&(_, span)| span))
+    }
+}
+
+/// `spans` are sorted by start time, and so are the conversations and their turns.
+pub(super) fn conversations<'a>(spans: &'a [Span], above: &[Ancestry]) -> Vec<Conversation<'a>> {
+    let mut turns = turns(spans, above);
+    let mut grouping = Grouping::default();
+    let mut homes = vec![None; spans.len()];
+    let mut pending = Vec::new();
+    for next in 0..spans.len() {
+        pending.push(next);
+        while let Some(at) = pending.pop() {
+            let tool = above[at].tool.filter(|_| above[at].agent == Some(at));
+            // Clocks differ, so a sub-agent may seem to start before the turn that called it.
+            if let Some(tool) = tool.filter(|&tool| homes[tool].is_none()) {
+                pending.extend([at, above[tool].agent.unwrap_or(tool)]);
+            } else if let Some(mut turn) = turns.remove(&at) {
+                let home = match tool.and_then(|tool| Some((homes[tool]?, tool))) {
+                    Some(caller) => grouping.for_sub_agent(&turn, caller),
+                    None => {
+                        let inherited = || spans[above[at].session?].facts.session.as_ref();
+                        turn.session = turn.session.or_else(inherited);
+                        grouping.for_turn(&turn, spans[at].trace)
+                    }
+                };
+                turn.spans.iter().for_each(|&(at, _)| homes[at] = Some(home));
+                grouping.add(home, turn);
+            }
+        }
+    }
+    // A bare span that joined an agent's turn may have begun before the agent's own.
+    for turn in grouping.conversations.iter_mut().flat_map(|it| &mut it.turns) {
+        turn.spans.sort_by_key(|&(at, _)| at);
+    }
+    grouping.conversations
+}
+
+/// Each agent's turn and each bare span, by the position of the agent span or the bare one.
+fn turns<'a>(spans: &'a [Span], ancestries: &[Ancestry]) -> HashMap<usize, Turn<'a>> {
+    let mut turns = HashMap::<usize, Turn>::new();
+    for (at, (span, above)) in spans.iter().zip(ancestries).enumerate() {
+        let is_model = span.model().is_some() && !above.is_in_model;
+        let is_step = is_model || span.tool().is_some();
+        let Some(head) = above.agent.or(is_step.then_some(at)) else { continue };
+        let turn = turns.entry(head).or_default();
+        turn.agent = above.agent.map(|agent| &spans[agent]);
+        turn.session =
+            spans[head].facts.session.as_ref().or(turn.session).or(span.facts.session.as_ref());
+        turn.has_model |= is_model;
+        turn.spans.extend(is_step.then_some((at, span)));
+    }
+    turns
+}
+
+#[derive(Default)]
+struct Grouping<'a> {
+    conversations: Vec<Conversation<'a>>,
+    /// By the conversation that called it, if any, and its session id.
+    by_session: HashMap<(Option<usize>, &'a Text), usize>,
+    by_trace: HashMap<Id, usize>,
+    /// By [`Model::sequel`]: the model span's position, and its conversation.
+    by_sequel: HashMap<u64, Vec<(usize, usize)>>,
+}
+
+impl<'a> Grouping<'a> {
+    fn for_turn(&mut self, turn: &Turn<'a>, trace: Option<Id>) -> usize {
+        let by_trace = trace.and_then(|trace| self.by_trace.get(&trace).copied());
+        let known = match turn.session {
+            Some(session) => (self.by_session.get(&(None, session)).copied())
+                .or(by_trace.filter(|&home| self.conversations[home].session.is_none())),
+            None => by_trace.or_else(|| self.continued_by(turn.models().next()?.1)),
+        };
+        let home = known.unwrap_or_else(|| self.open(None));
+        self.by_trace.extend(trace.map(|trace| (trace, home)));
+        self.name(home, turn.session);
+        home
+    }
+
+    /// Two calls of a sub-agent are one conversation only if they share a session of their own.
+    fn for_sub_agent(&mut self, turn: &Turn<'a>, caller: (usize, usize)) -> usize {
+        let own = turn.session.filter(|&it| Some(it) != self.conversations[caller.0].session);
+        let known = own.and_then(|own| self.by_session.get(&(Some(caller.0), own)).copied());
+        let home = known.unwrap_or_else(|| self.open(Some(caller)));
+        self.name(home, turn.session);
+        home
+    }
+
+    fn open(&mut self, caller: Option<(usize, usize)>) -> usize {
+        self.conversations.push(Conversation { caller, ..Conversation::default() });
+        self.conversations.len() - 1
+    }
+
+    fn name(&mut self, home: usize, session: Option<&'a Text>) {
+        let conversation = &mut self.conversations[home];
+        if let Some(session) = session {
+            conversation.session = Some(session);
+            self.by_session.insert((conversation.caller.map(|it| it.0), session), home);
+        }
+    }
+
+    /// The latest conversation whose last input and response are what this input begins with.
+    fn continued_by(&mut self, model: &Model) -> Option<usize> {
+        let has_moved_on = |&mut (at, home): &mut (usize, usize)| {
+            self.conversations[home].last_model.is_some_and(|(last, _)| last != at)
+        };
+        let candidates = model.history.prefixes.iter().filter_map(|prefix| {
+            let ends = self.by_sequel.get_mut(prefix)?;
+            while ends.pop_if(has_moved_on).is_some() {}
+            ends.last().copied()
+        });
+        candidates.max().map(|(_, home)| home)
+    }
+
+    fn add(&mut self, home: usize, turn: Turn<'a>) {
+        let conversation = &mut self.conversations[home];
+        let previous = conversation.last_model.map(|(_, span)| span);
+        if let Some(&(at, span)) = turn.spans.iter().rfind(|(_, span)| span.model().is_some()) {
+            conversation.last_model = Some((at, span));
+            let sequel = span.model().and_then(|model| model.sequel);
+            if let Some(sequel) = sequel.filter(|_| conversation.caller.is_none()) {
+                self.by_sequel.entry(sequel).or_default().push((at, home));
+            }
+        }
+        match (conversation.turns.last_mut(), turn.agent, &turn.spans[..]) {
+            (Some(open), None, &[(at, bare)]) if goes_on(open, previous, bare) => {
+                open.has_model |= turn.has_model;
+                open.spans.push((at, bare));
+            }
+            _ => conversation.turns.push(turn),
+        }
+    }
+}
+
+/// Whether a bare span belongs to the turn before it. `previous` is the last model span so far.
+fn goes_on(turn: &Turn, previous: Option<&Span>, bare: &Span) -> bool {
+    if turn.agent.is_some_and(|agent| agent.end <= bare.start) {
+        return false;
+    }
+    let previous = previous.filter(|_| turn.has_model);
+    let (Some(model), Some(previous), Some(earlier)) =
+        (bare.model(), previous, previous.and_then(Span::model))
+    else {
+        return true;
+    };
+    match model.history.whole() {
+        None => previous.is_error || earlier.asks_for_tools(),
+        input => {
+            let is_retry = previous.is_error && earlier.history.whole() == input;
+            is_retry || !model.history.ends_with_prompt
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! OpenTelemetry GenAI traces as OTLP/JSON.
+//!
+//! Each span is cut down to a [`span::Span`] as it is parsed. The spans of all files are then
+//! pooled, given their ancestry ([`tree`]), sorted into conversations and turns ([`group`]), and
+//! told in order ([`turn`]).
+
+mod assemble;
+mod attributes;
+mod calls;
+mod ending;
+mod export;
+mod group;
+mod history;
+mod message;
+mod operation;
+mod span;
+mod tree;
+mod turn;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use self::export::{Export, is_batch};
+use super::{Assembly, Dialect, Ties};
+use crate::error::Refusal;
+use crate::frame::{Probe, Source};
+
+pub(super) struct Otel;
+
+#[derive(PartialEq)]
+pub(super) enum Layout {
+    /// One batch on one line, as far as is known.
+    OneLine,
+    /// A batch a line.
+    Lines,
+    /// Indented batches, or a list of batches.
+    Documents,
+}
+
+/// A first line that is longer than this is taken for the whole export.
+const BATCH_BYTES: usize = 16 << 20;
+
+impl Dialect for Otel {
+    const NAME: &'static str = "otel";
+    type Layout = Layout;
+    type File = Export;
+
+    fn recognise(probe: &Probe) -> Option<Layout> {
+        if is_batch(probe.value.first()) {
+            return Some(Layout::Documents);
+        }
+        let is_batch = export::SIGNALS.iter().any(|signal| probe.get(signal).is_array());
+        is_batch.then(|| match second_line(probe) {
+            [b' ' | b'\t' | b'"', ..] => Layout::Documents,
+            [] if !probe.before.contains(&b'{') => Layout::OneLine,
+            _ => Layout::Lines,
+        })
+    }
+
+    fn read(layout: Layout, source: &mut Source) -> Result<Export, Refusal> {
+        let mut export = Export::default();
+        match source.probe(certain_layout).unwrap_or(layout) {
+            Layout::Documents => while export.read_document(source) {},
+            Layout::Lines => export.read_lines(source),
+            // A cut would cost all of an export on one line, unless that line is streamed.
+            Layout::OneLine => {
+                export.read_document(source);
+                export.read_lines(source);
+            }
+        }
+        Ok(export)
+    }
+
+    fn ties(_: &Probe, path: &str, ties: &mut Ties) {
+        // The Collector rotates `data.json` to `data-2026-03-09T08-15-00.000.json`.
+        const STAMP: &[u8] = b"-0000-00-00T00-00-00.000";
+        let fits = |(want, got): (&u8, &u8)| want == got || (*want == b'0' && got.is_ascii_digit());
+        if let Some(at) =
+            path.as_bytes().windows(STAMP.len()).rposition(|it| STAMP.iter().zip(it).all(fits))
+        {
+            let current = [&path[..at], &path[at + STAMP.len()..]].concat();
+            ties.join(&current);
+            ties.want(format!("rotated {current}"));
+            ties.offer(format!("rotated {current}"));
+        }
+    }
+
+    fn assemble(files: Vec<(Arc<str>, Export)>, assembly: &mut Assembly) {
+        assemble::assemble(files, assembly);
+    }
+}
+
+/// The layout, once enough is at hand that more text would not change it.
+fn certain_layout(probe: &Probe) -> Option<Layout> {
+    let has_enough = !second_line(probe).is_empty() || probe.value.onwards().len() > BATCH_BYTES;
+    Otel::recognise(probe).filter(|layout| has_enough || *layout == Layout::Documents)
+}
+
+/// The text that is at hand after the line on which the value begins.
+fn second_line<'a>(probe: &Probe<'a>) -> &'a [u8] {
+    let text = probe.value.onwards().trim_ascii_end();
+    memchr::memchr(b'\n', text).map_or(&[], |end| &text[end + 1..])
+}
+
+/// Stands for something that is only ever compared. It is the same in every run.
+fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

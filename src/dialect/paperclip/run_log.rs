@@ -1,0 +1,191 @@
+//! Puts a log's chunks back together into the lines that the adapter printed.
+
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use super::acpx::{self, Acpx};
+use super::{PLACEHOLDER, embedded};
+use crate::dialect::time::Time;
+use crate::frame::{Record, Source};
+use crate::json::{Fidelity, Flaw, Text};
+use crate::place::Place;
+use crate::transcript::{Event, EventKind, Outcome, Thread, Usage};
+use crate::words::{counted, listed};
+
+const HOST_NOTICE: &str = "[paperclip] ";
+const TRUNCATION_MARKER: &str = "[paperclip truncated run log chunk: ";
+
+/// What the log of one run tells.
+pub(super) struct RunLog {
+    pub first: Stamp,
+    pub last: Stamp,
+    pub records: u64,
+    pub story: Story,
+}
+
+/// What the adapter printed, as the inside of one turn.
+#[derive(Default)]
+pub(super) struct Story {
+    pub events: Vec<Event>,
+    pub ending: Option<(Outcome, Place)>,
+    pub session_id: Option<Text>,
+    pub agent: Option<String>,
+    pub usage: Usage,
+    /// In US dollars, for all of the session's runs so far.
+    pub session_cost: Option<f64>,
+    /// Only a wrapped CLI tells the rest.
+    pub version: Option<String>,
+    pub prompt: Option<Text>,
+    pub answer: Option<Text>,
+    pub sub_agents: Vec<Thread>,
+}
+
+/// Where and when something was logged.
+#[derive(Clone)]
+pub(super) struct Stamp {
+    pub place: Place,
+    pub time_ms: Option<i64>,
+}
+
+/// One record of a log: whatever one read of a pipe returned.
+pub(super) struct Chunk {
+    stamp: Stamp,
+    seq: Option<u64>,
+    stdout: Option<Text>,
+}
+
+impl Chunk {
+    pub(super) fn parse(record: Record) -> Result<Self, Flaw> {
+        #[derive(Deserialize)]
+        struct Fields {
+            ts: Option<Time>,
+            stream: String,
+            chunk: Text,
+            seq: Option<u64>,
+        }
+        // A chunk can end between the halves of a surrogate pair.
+        let Fields { ts, stream, chunk, seq } = record.parse_as(Fidelity::Verbatim)?;
+        let stamp = Stamp { place: record.place(), time_ms: ts.map(|time| time.0) };
+        Ok(Self { stamp, seq, stdout: (stream == "stdout").then_some(chunk) })
+    }
+}
+
+/// The chunks of one file, run by run.
+#[derive(Default)]
+pub(super) struct Chunks {
+    runs: Vec<Stdout>,
+    last_seq: Option<u64>,
+}
+
+struct Stdout {
+    text: Text,
+    /// The offset in `text` at which each chunk starts.
+    starts: Vec<(usize, Stamp)>,
+    first: Stamp,
+    last: Stamp,
+    records: u64,
+}
+
+/// A line of stdout, stamped as the chunk in which it starts.
+pub(super) struct Line<'a> {
+    pub text: &'a str,
+    pub stamp: &'a Stamp,
+}
+
+impl Chunks {
+    pub(super) fn push(&mut self, Chunk { stamp, seq, stdout }: Chunk) {
+        let starts_over = seq == Some(1) && self.last_seq > seq;
+        self.last_seq = seq.or(self.last_seq);
+        let mut run = self.runs.pop_if(|_| !starts_over).unwrap_or_else(|| Stdout {
+            text: Text::default(),
+            starts: Vec::new(),
+            first: stamp.clone(),
+            last: stamp.clone(),
+            records: 0,
+        });
+        if let Some(text) = stdout {
+            run.starts.push((run.text.len(), stamp.clone()));
+            run.text.push(&text);
+        }
+        (run.last, run.records) = (stamp, run.records + 1);
+        self.runs.push(run);
+    }
+
+    pub(super) fn into_logs(self, source: &mut Source) -> Vec<RunLog> {
+        let read = |stdout: Stdout| {
+            let story = tell(stdout.lines(), source);
+            RunLog { first: stdout.first, last: stdout.last, records: stdout.records, story }
+        };
+        self.runs.into_iter().map(read).collect()
+    }
+}
+
+impl Stdout {
+    /// Any half of a pair that found no partner is U+FFFD from here on.
+    fn lines(&self) -> Vec<Line<'_>> {
+        let lines = self.text.split_inclusive('\n').scan(0, |offset, text| {
+            let chunk = self.starts.partition_point(|(start, _)| start <= offset) - 1;
+            *offset += text.len();
+            Some(Line { text: text.trim_end(), stamp: &self.starts[chunk].1 })
+        });
+        lines.collect()
+    }
+}
+
+fn tell(mut lines: Vec<Line>, source: &mut Source) -> Story {
+    // A lone brace opens indented JSON, which is a wrapped CLI's business.
+    let is_object =
+        |line: &Line| line.text.trim_start().starts_with('{') && line.text.trim() != "{";
+    let parsed: Vec<_> =
+        lines.par_iter().map(|line| is_object(line).then(|| Acpx::parse(line.text))).collect();
+
+    let (mut events, mut broken, mut truncated) = (Vec::new(), Vec::new(), Vec::new());
+    let mut follows_marker = false;
+    for (line, parsed) in lines.iter_mut().zip(parsed) {
+        let is_marker = line.text.starts_with(TRUNCATION_MARKER);
+        // Lines are emptied, not removed, so that each keeps its number.
+        match parsed {
+            Some(Ok(event)) => {
+                source.log.redacted_keys.extend(PLACEHOLDER.keys_in(line.text.as_bytes()));
+                events.extend(event.map(|event| (event, line.stamp)));
+            }
+            Some(Err(_)) => {
+                broken.push(line.stamp);
+                line.text = "";
+            }
+            None if is_marker => {
+                truncated.push(line.stamp);
+                line.text = "";
+            }
+            None if follows_marker || line.text.starts_with(HOST_NOTICE) => line.text = "",
+            None => {}
+        }
+        follows_marker = is_marker;
+    }
+
+    source.log.skipped_records += broken.len() as u64;
+    if !truncated.is_empty() {
+        let (chunks, at) = (counted(truncated.len(), "oversized chunk"), at(&truncated));
+        source
+            .log
+            .damage(&source.path, format!("Paperclip cut the middle out of {chunks} at {at}"));
+    }
+    if !broken.is_empty() {
+        let (events, at) = (counted(broken.len(), "stdout event"), at(&broken));
+        let why = "cut off, or left invalid by Paperclip's truncation or redaction";
+        source.log.damage(&source.path, format!("skipped {events} at {at}: {why}"));
+    }
+    if events.is_empty() { embedded::tell(&lines, source) } else { acpx::tell(events) }
+}
+
+fn at(stamps: &[&Stamp]) -> String {
+    let noun = if stamps.len() == 1 { "line" } else { "lines" };
+    let lines = stamps.iter().filter_map(|stamp| stamp.place.line());
+    format!("{noun} {}", listed(lines, stamps.len()))
+}
+
+impl Stamp {
+    pub(super) fn event(&self, kind: EventKind) -> Event {
+        Event { time_ms: self.time_ms, ..Event::new(kind, self.place.clone()) }
+    }
+}

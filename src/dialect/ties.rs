@@ -1,0 +1,66 @@
+//! What ties a file to the others of its recording, as far as its name and first record tell.
+
+use serde::{Deserialize, Serialize};
+
+use crate::place::split_path;
+
+/// A file joins the first that offers a key which it wants. Two that offer the same stay apart, so
+/// copies of one session are not mistaken for one recording.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Ties {
+    offers: Vec<String>,
+    wants: Vec<String>,
+    /// Wanted if nothing else was found, and only if one file offers it and one wants it.
+    last_resort: Option<String>,
+    /// Its recording goes by the name of its folder.
+    pub names_folder: bool,
+}
+
+impl Ties {
+    pub(super) fn offer(&mut self, key: String) {
+        self.offers.push(key);
+    }
+
+    pub(super) fn want(&mut self, key: String) {
+        self.wants.push(key);
+    }
+
+    pub(super) fn settle_for(&mut self, key: String) {
+        self.last_resort = Some(key);
+    }
+
+    /// Takes in the files of these names beside `path`. A name that ends in `/` is a whole folder.
+    pub(super) fn own<'a>(&mut self, path: &str, names: impl IntoIterator<Item = &'a str>) {
+        self.offers
+            .extend(names.into_iter().map(|name| format!("owned {}{name}", split_path(path).0)));
+    }
+
+    /// Joins the file at `path`.
+    pub(super) fn join(&mut self, path: &str) {
+        self.wants.push(format!("file {path}"));
+    }
+
+    pub(crate) fn offers(&self, path: &str) -> impl Iterator<Item = String> {
+        self.offers.iter().cloned().chain([format!("file {path}")])
+    }
+
+    pub(crate) fn wants(&self, path: &str) -> impl Iterator<Item = String> {
+        self.wants
+            .iter()
+            .cloned()
+            .chain([format!("owned {path}"), format!("owned {}", split_path(path).0)])
+    }
+
+    pub(crate) fn last_resort(&self) -> Option<&str> {
+        self.last_resort.as_deref()
+    }
+}
+
+/// The string values of `key` anywhere in `text`, as they are spelled.
+pub(super) fn values_of<'a>(text: &'a [u8], key: &'static str) -> impl Iterator<Item = &'a str> {
+    memchr::memmem::find_iter(text, key).filter_map(move |at| {
+        let after =
+            text[at + key.len()..].strip_prefix(b"\"")?.trim_ascii_start().strip_prefix(b":")?;
+        crate::json::Peek::new(after).str()
+    })
+}

@@ -1,0 +1,82 @@
+//! What changed between two runs as wholes. What only one of them recorded is no change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Change;
+use crate::report::Report;
+use crate::report::phrases::grouped;
+use crate::transcript::{Turn, Usage};
+use crate::words::listed;
+
+pub(super) fn changes(reports: [&Report; 2]) -> Vec<Change> {
+    let mut changes = Vec::new();
+    let mut compare = |what: &str, sides: [Option<String>; 2]| {
+        if let [Some(a), Some(b)] = sides
+            && a != b
+        {
+            changes.push(Change { what: what.to_owned(), a, b });
+        }
+    };
+
+    let models = reports
+        .map(|it| it.conversations.iter().flat_map(|it| &it.models).collect::<BTreeSet<_>>());
+    compare("model", models.map(|names| (!names.is_empty()).then(|| listed(&names, names.len()))));
+    if let [Some(a), Some(b)] = reports.map(offered) {
+        for tool in a.symmetric_difference(&b) {
+            let state = |tools: &BTreeSet<_>| {
+                Some(if tools.contains(tool) { "on offer" } else { "absent" }.to_owned())
+            };
+            compare(&format!("offered {tool}"), [state(&a), state(&b)]);
+        }
+    }
+    let calls = reports.map(calls);
+    for tool in calls.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+        compare(
+            &format!("calls {tool}"),
+            calls.each_ref().map(|it| Some(it.get(tool).unwrap_or(&0).to_string())),
+        );
+    }
+
+    compare("turns", reports.map(|report| Some(turns(report).count().to_string())));
+    for (a, b) in reports[0].conversations.iter().zip(&reports[1].conversations) {
+        for (at, (first, second)) in a.turns.iter().zip(&b.turns).enumerate() {
+            let statuses =
+                [first, second].map(|turn| Some(turn.outcome.status.as_str().to_owned()));
+            compare(&format!("status {}, turn {}", a.id, at + 1), statuses);
+        }
+    }
+    // A failure outside any turn shows nowhere else.
+    let run_failure =
+        |it: &Report| it.findings.iter().find(|it| it.turn.is_none()).map(|it| it.pattern.clone());
+    compare(
+        "run",
+        reports.map(|it| {
+            Some(run_failure(it).map_or("started".into(), |why| format!("failed: {why}")))
+        }),
+    );
+
+    let usage = reports.map(|report| turns(report).filter_map(|turn| turn.usage).sum::<Usage>());
+    compare("tokens in", usage.map(|usage| usage.total_input_tokens().map(grouped)));
+    compare("tokens out", usage.map(|usage| usage.output_tokens.map(grouped)));
+    changes
+}
+
+fn turns(report: &Report) -> impl Iterator<Item = &Turn> {
+    report.conversations.iter().flat_map(|conversation| &conversation.turns)
+}
+
+fn offered(report: &Report) -> Option<BTreeSet<&String>> {
+    let mut lists =
+        report.conversations.iter().filter_map(|it| it.advertised_tools.as_ref()).peekable();
+    lists.peek().is_some().then(|| lists.flatten().collect())
+}
+
+fn calls(report: &Report) -> BTreeMap<&str, usize> {
+    let mut calls = BTreeMap::new();
+    for turn in turns(report) {
+        for call in turn.tool_steps().map(|(_, tool)| &tool.call).chain(&turn.unfinished_calls) {
+            *calls.entry(call.name.as_str()).or_default() += 1;
+        }
+    }
+    calls
+}

@@ -1,0 +1,137 @@
+//! Where two runs part ways, and what else changed between them.
+
+mod changes;
+mod moments;
+
+use std::io::{self, Write};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use self::moments::{Moment, moments};
+use crate::report::Report;
+use crate::report::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen};
+use crate::transcript::Turn;
+
+/// The differences between two runs, A and B. Ids, times and durations are none.
+///
+/// It serializes to the JSON that `turnscribe diff --json` prints.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Diff {
+    format: &'static str,
+    same: bool,
+    first_difference: Option<Parting>,
+    changes: Vec<Change>,
+}
+
+/// The first place at which the runs differ. Positions count from 0.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+struct Parting {
+    /// A's id for the conversation, or B's if A has none there.
+    conversation: String,
+    turn: usize,
+    /// `prompt`, `response`, `tool`, `arguments`, `result`, `ending`, `step` or `turn`.
+    what: &'static str,
+    a: Option<Version>,
+    b: Option<Version>,
+}
+
+/// What one run has there.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+struct Version {
+    step: Option<usize>,
+    text: String,
+    source: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+struct Change {
+    what: String,
+    a: String,
+    b: String,
+}
+
+impl Diff {
+    /// Aligns the conversations of two reports, and their turns, by position.
+    pub fn new(a: &Report, b: &Report) -> Self {
+        let masked = [a.masked(), b.masked()];
+        let masked = [&*masked[0], &*masked[1]];
+        let (first_difference, changes) = (parting([a, b], masked), changes::changes(masked));
+        let same = first_difference.is_none() && changes.is_empty();
+        Self { format: "turnscribe.diff.v1", same, first_difference, changes }
+    }
+
+    /// True if nothing differs.
+    pub fn is_same(&self) -> bool {
+        self.same
+    }
+
+    /// Writes the first difference and then the changes, for a terminal `width` columns wide.
+    pub fn show(&self, width: usize, has_colour: bool, mut out: impl Write) -> io::Result<()> {
+        let mut screen = Screen { out: &mut out, width, has_colour };
+        self.show_first_difference(&mut screen)?;
+        if !self.changes.is_empty() {
+            screen.blank()?;
+            screen.heading(BOLD, "Changes from A to B")?;
+        }
+        self.changes.iter().try_for_each(|Change { what, a, b }| {
+            let (label, subject) = what
+                .split_once(' ')
+                .map_or((&**what, String::new()), |(label, of)| (label, format!("{of}: ")));
+            screen.field((DIM, label), (PLAIN, &format!("{subject}{a} → {b}")), Some(4))
+        })
+    }
+
+    pub(crate) fn show_first_difference(&self, screen: &mut Screen) -> io::Result<()> {
+        let Some(Parting { conversation, turn, what, a, b }) = &self.first_difference else {
+            return screen.heading(BOLD, "The runs take the same steps.");
+        };
+        let step = a.iter().chain(b).find_map(|it| it.step).map(|at| format!(", step {}", at + 1));
+        let place = format!("{conversation}, turn {}{}", turn + 1, step.unwrap_or_default());
+        screen.heading(BOLD, &format!("The runs part at {place}: {what}"))?;
+        for (label, version) in [((RED, "A"), a), ((GREEN, "B"), b)] {
+            screen.field(
+                label,
+                (PLAIN, version.as_ref().map_or("(nothing)", |it| &it.text)),
+                Some(6),
+            )?;
+            version.iter().try_for_each(|it| screen.field((DIM, ""), (DIM, &it.source), None))?;
+        }
+        Ok(())
+    }
+}
+
+/// The recorded text is compared, since placeholders are numbered per report, and the masked shown.
+fn parting(recorded: [&Report; 2], masked: [&Report; 2]) -> Option<Parting> {
+    fn turn_of(report: &Report, conversation: usize, turn: usize) -> Option<&Turn> {
+        report.conversations.get(conversation)?.turns.get(turn)
+    }
+    let both = |reports: [_; 2], conversation, turn| {
+        reports.map(|report| turn_of(report, conversation, turn).map(moments).unwrap_or_default())
+    };
+    let conversations = recorded.iter().map(|report| report.conversations.len()).max()?;
+    for conversation in 0..conversations {
+        let lengths =
+            recorded.iter().filter_map(|it| Some(it.conversations.get(conversation)?.turns.len()));
+        for turn in 0..lengths.max()? {
+            let [a, b] = both(recorded, conversation, turn);
+            let Some((at, what)) = first_unlike(&a, &b) else { continue };
+            let shown = both(masked, conversation, turn);
+            let [a, b] = moments::describe([shown[0].get(at), shown[1].get(at)], what);
+            let id = masked.iter().find_map(|it| it.conversations.get(conversation))?.id.clone();
+            return Some(Parting { conversation: id, turn, what, a, b });
+        }
+    }
+    None
+}
+
+fn first_unlike(a: &[Moment], b: &[Moment]) -> Option<(usize, &'static str)> {
+    if a.is_empty() || b.is_empty() {
+        return Some((0, "turn"));
+    }
+    // Each list closes with its ending, so lists of different lengths differ before one runs out.
+    a.iter().zip(b).enumerate().find_map(|(at, (a, b))| Some((at, a.unlike(b)?)))
+}

@@ -1,0 +1,166 @@
+//! A turn as a list that can be compared, even with one that another dialect recorded.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use serde_json::Value as Json;
+
+use super::Version;
+use crate::json::Value;
+use crate::place::Place;
+use crate::transcript::{Call, Status, StepKind, ToolStep, Turn};
+use crate::words::excerpt;
+
+pub(super) struct Moment<'a> {
+    kind: Kind<'a>,
+    step: Option<usize>,
+    place: &'a Place,
+}
+
+enum Kind<'a> {
+    Prompt(Option<&'a str>),
+    Response(&'a str),
+    /// A call, with its step if it returned.
+    Call(&'a Call, Option<&'a ToolStep>),
+    Ending(&'a Turn),
+}
+
+/// Responses without text are left out, as only some formats record them.
+pub(super) fn moments(turn: &Turn) -> Vec<Moment<'_>> {
+    let prompt =
+        Moment { kind: Kind::Prompt(turn.user.as_deref()), step: None, place: &turn.place };
+    let steps = turn.steps.iter().enumerate().filter_map(|(at, step)| {
+        let kind = match &step.kind {
+            StepKind::Assistant(response) if response.content.trim().is_empty() => return None,
+            StepKind::Assistant(response) => Kind::Response(&response.content),
+            StepKind::Tool(tool) => Kind::Call(&tool.call, Some(tool)),
+        };
+        Some(Moment { kind, step: Some(at), place: &step.place })
+    });
+    let closing =
+        turn.unfinished_calls.iter().map(|call| Kind::Call(call, None)).chain([Kind::Ending(turn)]);
+    let closing = closing.map(|kind| Moment { kind, step: None, place: &turn.end });
+    [prompt].into_iter().chain(steps).chain(closing).collect()
+}
+
+impl Moment<'_> {
+    /// What differs. What only one of the two recorded does not.
+    pub(super) fn unlike(&self, other: &Self) -> Option<&'static str> {
+        let texts = |a: Option<&str>, b: Option<&str>| {
+            a.zip(b).is_some_and(|(a, b)| a != b && timeless(a) != timeless(b))
+        };
+        let values = |a: &Option<Value>, b: &Option<Value>| {
+            a.as_ref()
+                .zip(b.as_ref())
+                .is_some_and(|(a, b)| a != b && comparable(a.as_str()) != comparable(b.as_str()))
+        };
+        match (&self.kind, &other.kind) {
+            (Kind::Prompt(a), Kind::Prompt(b)) => texts(*a, *b).then_some("prompt"),
+            (Kind::Response(a), Kind::Response(b)) => texts(Some(a), Some(b)).then_some("response"),
+            (Kind::Call(a, _), Kind::Call(b, _)) if a.name != b.name => Some("tool"),
+            (Kind::Call(a, _), Kind::Call(b, _)) if values(&a.args, &b.args) => Some("arguments"),
+            (Kind::Call(_, Some(a)), Kind::Call(_, Some(b))) => {
+                (a.is_error != b.is_error || values(&a.result, &b.result)).then_some("result")
+            }
+            (Kind::Call(_, a), Kind::Call(_, b)) => {
+                (a.is_some() != b.is_some()).then_some("result")
+            }
+            (Kind::Ending(a), Kind::Ending(b)) => {
+                let error =
+                    |turn: &Turn| turn.outcome.error.as_deref().map(crate::analysis::pattern);
+                let differs = a.outcome.status != b.outcome.status
+                    || texts(error(a).as_deref(), error(b).as_deref())
+                    || texts(a.final_answer.as_deref(), b.final_answer.as_deref());
+                differs.then_some("ending")
+            }
+            _ => Some("step"),
+        }
+    }
+
+    /// A lead, and the recorded text that matters for a difference in `what`.
+    fn tell(&self, what: &str) -> (String, &str) {
+        match &self.kind {
+            Kind::Prompt(text) => ("user:".into(), text.unwrap_or("(not recorded)")),
+            Kind::Response(text) => ("model:".into(), text),
+            Kind::Call(call, None) if what == "result" => {
+                (format!("{} never returned", call.name), "")
+            }
+            Kind::Call(call, Some(tool)) if what == "result" => {
+                let verb = if tool.is_error { "failed" } else { "returned" };
+                (format!("{} {verb}:", call.name), tool.result.as_ref().map_or("", Value::as_str))
+            }
+            Kind::Call(call, _) => {
+                (format!("calls {}", call.name), call.args.as_ref().map_or("", Value::as_str))
+            }
+            Kind::Ending(Turn { outcome, final_answer, .. }) => {
+                let text = if outcome.status == Status::Completed {
+                    final_answer.as_ref()
+                } else {
+                    outcome.best_error()
+                };
+                (
+                    format!("ends as {}{}", outcome.status.as_str(), text.map_or("", |_| ":")),
+                    text.map_or("", |it| it),
+                )
+            }
+        }
+    }
+}
+
+/// Both sides in a few lines, from shortly before the first character in which they differ.
+pub(super) fn describe(moments: [Option<&Moment>; 2], what: &str) -> [Option<Version>; 2] {
+    const CONTEXT: usize = 80;
+    let [a, b] = moments.map(|moment| moment.map_or("", |it| it.tell(what).1));
+    let common = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+    let from = if a == b { 0 } else { a.floor_char_boundary(common.saturating_sub(CONTEXT)) };
+    moments.map(|moment| {
+        let (moment, (lead, text)) = moment.map(|it| (it, it.tell(what)))?;
+        let skipped = if from > 0 { "…" } else { "" };
+        let text = format!("{lead} {skipped}{}", excerpt(&text[from..], 4 * CONTEXT))
+            .trim_end()
+            .to_owned();
+        Some(Version { step: moment.step, text, source: moment.place.to_string() })
+    })
+}
+
+/// Text without its UUIDs and clock times.
+fn timeless(text: &str) -> std::borrow::Cow<'_, str> {
+    static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
+        let uuid = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+        Regex::new(&format!(r"{uuid}|\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*"))
+            .expect("a valid pattern")
+    });
+    VOLATILE.replace_all(text.trim(), "*")
+}
+
+/// One format keeps JSON as a value and another as a string, and key order means nothing.
+fn comparable(text: &str) -> Json {
+    fn settle(value: &mut Json) {
+        const VOLATILE: [&str; 9] = [
+            "timestamp",
+            "duration",
+            "durationms",
+            "elapsed",
+            "elapsedms",
+            "requestid",
+            "traceid",
+            "callid",
+            "runid",
+        ];
+        match value {
+            Json::String(text) => *text = timeless(text).into_owned(),
+            Json::Array(items) => items.iter_mut().for_each(settle),
+            Json::Object(members) => {
+                members.retain(|key, _| {
+                    !VOLATILE.contains(&key.replace('_', "").to_lowercase().as_str())
+                });
+                members.values_mut().for_each(settle);
+            }
+            _ => {}
+        }
+    }
+    let respelled = Value::from_json_text(text.into());
+    let mut value = serde_json::from_str(&respelled.to_json()).unwrap_or_else(|_| text.into());
+    settle(&mut value);
+    value
+}

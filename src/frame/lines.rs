@@ -1,0 +1,229 @@
+//! Records that each begin a line: JSON Lines, `data:` lines, and the same indented by `jq`.
+
+use super::buffer::Block;
+use super::{Collect, Loss, Losses, Map, Record, Source, Take, collect_mapped};
+use crate::json::{self, Flaw, Peek, Skim};
+use crate::parallel::map_in_order;
+
+/// Tells a dialect's record from an object inside one, by its top-level keys.
+///
+/// It is asked only about a whole object at the end of a damaged line.
+pub(crate) type IsRecord = fn(Peek) -> bool;
+
+impl Source<'_> {
+    /// Maps every object in the rest of the source.
+    pub(crate) fn map_lines<T: Send>(&mut self, is_record: IsRecord, map: impl Map<T>) -> Vec<T> {
+        let mut all = Vec::new();
+        self.fold_lines(is_record, collect_mapped(map), |values| all.extend(values));
+        all
+    }
+
+    /// Gathers each block's objects into a `C`, and gives those to `sink` in order.
+    pub(crate) fn fold_lines<C: Default + Send>(
+        &mut self,
+        is_record: IsRecord,
+        collect: impl Collect<C>,
+        mut sink: impl FnMut(C),
+    ) {
+        let (path, strict) = (self.path.clone(), self.settings.strict);
+        let cut = |block: Block| {
+            let mut gathered = C::default();
+            let mut cutter = Cutter {
+                rest: block.bytes(),
+                next_line: block.line,
+                record: Record { bytes: &[], path: &path, line: 0, item: 0 },
+                strict,
+                is_record,
+                losses: Losses::default(),
+                take: |record: Record| collect(&mut gathered, record),
+            };
+            cutter.run();
+            let losses = cutter.losses;
+            (gathered, losses)
+        };
+        let mut lost = Losses::default();
+        map_in_order(std::iter::from_fn(|| self.next_lines()), cut, |(gathered, losses)| {
+            lost.append(losses);
+            sink(gathered);
+        });
+        self.losses.append(lost);
+    }
+
+    /// The next run of whole lines that splits no indented record.
+    fn next_lines(&mut self) -> Option<Block> {
+        loop {
+            let window = self.buffer.window();
+            let starts = || memchr::memrchr_iter(b'\n', window).map(|end| end + 1);
+            // Empty lines would otherwise be held, as they might continue an indented record.
+            if window.trim_ascii_start().is_empty()
+                && let Some(blank) = starts().next()
+            {
+                self.buffer.advance(blank);
+                continue;
+            }
+            let end = if self.buffer.is_at_end() {
+                Some(window.len())
+            } else if self.buffer.is_full() {
+                starts().next()
+            } else {
+                starts().find(|&at| window.get(at).is_some_and(|b| !b" \t\r\n\"]}".contains(b)))
+            };
+            match end {
+                Some(end) => return (end > 0).then(|| self.buffer.detach(end)),
+                None if self.buffer.is_full() => {
+                    self.losses.add(Loss::Record(Flaw::TooLarge), self.buffer.line());
+                    self.buffer.skip_line();
+                }
+                None => drop(self.buffer.fill()),
+            }
+        }
+    }
+}
+
+struct Cutter<'a, F> {
+    rest: &'a [u8],
+    next_line: u64,
+    /// Has the path and line of whatever is being looked at.
+    record: Record<'a>,
+    strict: bool,
+    is_record: IsRecord,
+    losses: Losses,
+    take: F,
+}
+
+impl<'a, F: Take> Cutter<'a, F> {
+    fn run(&mut self) {
+        while !self.rest.is_empty() {
+            self.record.line = self.next_line;
+            let from_here = self.rest;
+            let line = self.take_line();
+            let start = content_start(line);
+            let mut skim = Skim::default();
+            match line[start..].trim_ascii_end() {
+                [] => self.note_nuls(line),
+                text @ [b'{', ..] => {
+                    self.note_nuls(&line[..start]);
+                    match skim.advance(text) {
+                        Some(end) if end == text.len() => self.offer_or_salvage(text),
+                        None if !skim.in_string() && continues(self.rest, line) => {
+                            while continues(self.rest, line) {
+                                if skim.advance(self.take_line()).is_some() {
+                                    break;
+                                }
+                            }
+                            self.several(&from_here[start..from_here.len() - self.rest.len()]);
+                        }
+                        _ => self.several(text),
+                    }
+                }
+                _ if is_event_stream_field(line) => {}
+                text => self.salvage(text, Loss::Text),
+            }
+        }
+    }
+
+    fn take_line(&mut self) -> &'a [u8] {
+        let line;
+        (line, self.rest) = split_line(self.rest);
+        self.next_line += 1;
+        line
+    }
+
+    fn offer(&mut self, bytes: &[u8]) -> Result<(), Flaw> {
+        Record { bytes, ..self.record }.offer(self.strict, &mut self.losses, &mut self.take)
+    }
+
+    fn offer_or_salvage(&mut self, text: &[u8]) {
+        match self.offer(text) {
+            Ok(()) => {}
+            Err(Flaw::Syntax) => self.salvage(text, Loss::Record(Flaw::Syntax)),
+            Err(flaw) => self.losses.add(Loss::Record(flaw), self.record.line),
+        }
+    }
+
+    /// Text that is not just one object: `}{`, a record with something behind it, or a torn one.
+    fn several(&mut self, mut text: &[u8]) {
+        while text.starts_with(b"{") {
+            let Some(end) = Skim::length(text) else { break };
+            let (record, rest) = text.split_at(end);
+            let gap = rest.iter().take_while(|b| b.is_ascii_whitespace() || b"\0,".contains(b));
+            let (gap, rest) = rest.split_at(gap.count());
+            // A torn record can seem to end early, and a dialect that only skims would not notice.
+            if !rest.is_empty() && json::check(record) == Err(Flaw::Syntax) {
+                break;
+            }
+            self.offer_or_salvage(record);
+            self.note_nuls(gap);
+            text = rest;
+        }
+        match text {
+            [] => {}
+            [b'{', ..] => self.salvage(text, Loss::Record(Flaw::Syntax)),
+            _ => self.salvage(text, Loss::Text),
+        }
+    }
+
+    /// Recovers the whole records that run to the end of a damaged line.
+    fn salvage(&mut self, text: &[u8], loss: Loss) {
+        self.losses.add(loss, self.record.line);
+        let first_key = |text| Peek::new(text).members().next().map(|(key, _)| key);
+        let mut whole = Vec::new();
+        let mut rest = trim_padding(text);
+        while let Some(start @ 1..) = json::start_of_last_value(rest) {
+            let (before, record) = (trim_padding(&rest[..start]), &rest[start..]);
+            // Where a value was due, this may be the torn record's own last part.
+            let may_be_inner = before.starts_with(b"{")
+                && before.last().is_some_and(|last| b":,[".contains(last))
+                && first_key(before) != first_key(record);
+            if may_be_inner || !(self.is_record)(Peek::new(record)) {
+                break;
+            }
+            whole.push(record);
+            rest = before;
+        }
+        for record in whole.into_iter().rev() {
+            if let Err(flaw) = self.offer(record) {
+                self.losses.add(Loss::Record(flaw), self.record.line);
+            }
+        }
+    }
+
+    fn note_nuls(&mut self, padding: &[u8]) {
+        if padding.contains(&0) {
+            self.losses.add(Loss::Nuls, self.record.line);
+        }
+    }
+}
+
+/// The first line with its line feed, and the rest.
+pub(super) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1))
+}
+
+/// Where a line's JSON would begin: after blanks, NULs, `data:`, or the BOM of a joined file.
+pub(super) fn content_start(line: &[u8]) -> usize {
+    let mut rest = line;
+    while let [b' ' | b'\t' | b'\r' | b'\n' | 0, after @ ..]
+    | [0xEF, 0xBB, 0xBF, after @ ..]
+    | [b'd', b'a', b't', b'a', b':', after @ ..] = rest
+    {
+        rest = after;
+    }
+    line.len() - rest.len()
+}
+
+/// Whether `rest` starts with a further line of the record that `first` opened.
+pub(super) fn continues(rest: &[u8], first: &[u8]) -> bool {
+    let indent = |line: &[u8]| line.iter().take_while(|b| b" \t".contains(b)).count();
+    let next = indent(rest);
+    next > indent(first) || rest.get(next).is_some_and(|byte| b"\r\n\"]}".contains(byte))
+}
+
+fn is_event_stream_field(line: &[u8]) -> bool {
+    [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field.as_bytes()))
+}
+
+fn trim_padding(text: &[u8]) -> &[u8] {
+    let padding = text.iter().rev().take_while(|byte| byte.is_ascii_whitespace() || **byte == 0);
+    &text[..text.len() - padding.count()]
+}

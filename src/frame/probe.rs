@@ -1,0 +1,88 @@
+//! Shows the first records of a source to whoever might recognise them.
+
+use super::Source;
+use super::buffer::BLOCK_BYTES;
+use super::document::starts_document;
+use super::lines::{content_start, continues, split_line};
+use crate::json::{Peek, Skim};
+
+/// A file whose first this many records mean nothing to any dialect is no recording.
+const RECORDS: usize = 1000;
+/// How much other text may stand before the first record, as in a long job log.
+const PREAMBLE_BYTES: usize = 16 << 20;
+
+/// One of the first top-level values of a source. It may be cut off.
+pub(crate) struct Probe<'a> {
+    pub value: Peek<'a>,
+    /// All the text of the source that comes before it.
+    pub before: &'a [u8],
+    members: Vec<(&'a [u8], Peek<'a>)>,
+}
+
+impl<'a> Probe<'a> {
+    /// As [`Peek::get`], without skimming the record once more for each question.
+    pub(crate) fn get(&self, key: &str) -> Peek<'a> {
+        let member = self.members.iter().find(|(name, _)| *name == key.as_bytes());
+        member.map(|(_, value)| *value).unwrap_or_default()
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.get(key).exists()
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.members.iter().map(|(key, _)| *key)
+    }
+}
+
+impl Source<'_> {
+    /// The first answer that `recognise` gives. It reads ahead as far as need be, and passes nothing.
+    pub(crate) fn probe<T>(&mut self, recognise: impl Fn(&Probe) -> Option<T>) -> Option<T> {
+        loop {
+            let head = self.buffer.window();
+            let (mut records, mut last) = (0, None);
+            for start in record_starts(head).take(RECORDS) {
+                let value = Peek::new(&head[start..]);
+                let members = value.members().take(256).collect();
+                let probe = Probe { value, before: &head[..start], members };
+                if let Some(answer) = recognise(&probe) {
+                    return Some(answer);
+                }
+                (records, last) = (records + 1, Some(start));
+            }
+            let may_come = match last {
+                _ if records == RECORDS => false,
+                // Binary data gets a shorter look.
+                None if head.contains(&0) => head.len() < BLOCK_BYTES,
+                None => head.len() < PREAMBLE_BYTES,
+                Some(start) => {
+                    head.len() < PREAMBLE_BYTES || Skim::length(&head[start..]).is_none()
+                }
+            };
+            if !may_come || self.buffer.is_full() || !self.buffer.fill() {
+                return None;
+            }
+        }
+    }
+}
+
+/// Where each line that opens a top-level value has its first bracket.
+pub(super) fn record_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    let (mut rest, mut opener) = (text, None);
+    std::iter::from_fn(move || {
+        while !rest.is_empty() {
+            let from_here = rest;
+            let line;
+            (line, rest) = split_line(rest);
+            if opener.is_some_and(|opener| continues(from_here, opener)) {
+                continue;
+            }
+            let content = &from_here[content_start(line)..];
+            opener = (content.len() > rest.len() && starts_document(content)).then_some(line);
+            if opener.is_some() {
+                return Some(text.len() - content.len());
+            }
+        }
+        None
+    })
+}

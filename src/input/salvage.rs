@@ -1,0 +1,134 @@
+//! Reads a zip that has lost its index, by walking the headers in front of its entries.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use flate2::CrcReader;
+use flate2::bufread::DeflateDecoder;
+
+use super::Opened;
+use super::container::{Opener, Site, describe};
+use super::shared::Shared;
+use super::zip::{ENCRYPTED, UNKNOWN_METHOD};
+
+const HEADER: &[u8; 4] = b"PK\x03\x04";
+const DESCRIPTOR: &[u8; 4] = b"PK\x07\x08";
+const STORED: u64 = 0;
+const DEFLATED: u64 = 8;
+
+struct Header {
+    name: String,
+    method: u64,
+    is_encrypted: bool,
+    /// Where the entry's bytes begin.
+    start: u64,
+    /// Their length and CRC. A streaming writer puts both in a descriptor behind them instead.
+    claim: Option<(u64, u64)>,
+}
+
+impl<T: Send> Opener<'_, T> {
+    pub(super) fn salvage(&self, site: &Site, zip: &Shared) -> Opened<T> {
+        let fact = "the zip is cut off or has lost its index; its entries were read up to the cut";
+        let mut opened = Opened::damaged(&site.path, fact);
+        let mut from = 0;
+        while let Some(header) = find(zip, from, HEADER).and_then(|at| Header::read(zip, at))
+            && !self.budget.is_refused()
+        {
+            self.budget.count_entries(1);
+            let (entry, length) = self.salvage_entry(site.entry(&header.name), zip, &header);
+            opened.append(entry);
+            from = header.start.saturating_add(length);
+        }
+        opened
+    }
+
+    /// Also returns how many bytes of the zip the entry took.
+    fn salvage_entry(&self, site: Site, zip: &Shared, header: &Header) -> (Opened<T>, u64) {
+        if header.name.ends_with('/') {
+            return (Opened::default(), 0);
+        }
+        let length = match header.claim {
+            Some((length, _)) => length,
+            None if header.method == DEFLATED && !header.is_encrypted => u64::MAX,
+            None => length_before_descriptor(zip, header.start).unwrap_or(u64::MAX),
+        };
+        let mut stored = BufReader::new(zip.from(header.start)).take(length);
+        let content: Box<dyn Read> = match header.method {
+            _ if header.is_encrypted => return (Opened::damaged(&site.path, ENCRYPTED), length),
+            STORED => Box::new(&mut stored),
+            DEFLATED => Box::new(DeflateDecoder::new(&mut stored)),
+            _ => return (Opened::damaged(&site.path, UNKNOWN_METHOD), length),
+        };
+        let mut content = CrcReader::new(content);
+        let mut opened = self.stream(site.clone(), &mut content, None);
+        // Only the decoder can tell where an entry of unknown length ends.
+        let is_whole = io::copy(&mut self.budget.meter(0, &mut content), &mut io::sink()).is_ok();
+        let crc = u64::from(content.crc().sum());
+        drop(content);
+        if is_whole && stored.limit() == 0 && header.claim.is_some_and(|claim| claim.1 != crc) {
+            opened.log.damage(&site.path, describe(&io::Error::other("checksum")));
+        }
+        (opened, header.claim.map_or(length - stored.limit(), |_| length))
+    }
+}
+
+impl Header {
+    fn read(zip: &Shared, at: u64) -> Option<Self> {
+        let mut reader = zip.from(at);
+        let mut fixed = [0; 30];
+        reader.read_exact(&mut fixed).ok()?;
+        let (name_length, extra_length) = (number(&fixed[26..28]), number(&fixed[28..30]));
+        let mut variable = vec![0; (name_length + extra_length) as usize];
+        reader.read_exact(&mut variable).ok()?;
+        let (name, extra) = variable.split_at(name_length as usize);
+
+        let flags = number(&fixed[6..8]);
+        let length = match number(&fixed[18..22]) {
+            0xFFFF_FFFF => zip64_length(extra)?,
+            length => length,
+        };
+        Some(Self {
+            name: String::from_utf8_lossy(name).into_owned(),
+            method: number(&fixed[8..10]),
+            is_encrypted: flags & 1 != 0,
+            start: at + (fixed.len() + variable.len()) as u64,
+            claim: (flags & 8 == 0).then(|| (length, number(&fixed[14..18]))),
+        })
+    }
+}
+
+/// The compressed size in the zip64 field, which follows the original size.
+fn zip64_length(mut extra: &[u8]) -> Option<u64> {
+    while number(extra.get(..2)?) != 1 {
+        extra = extra.get(4 + number(extra.get(2..4)?) as usize..)?;
+    }
+    extra.get(12..20).map(number)
+}
+
+/// Finds the descriptor whose size field matches its own distance from `start`.
+fn length_before_descriptor(zip: &Shared, start: u64) -> Option<u64> {
+    let mut from = start;
+    loop {
+        let at = find(zip, from, DESCRIPTOR)?;
+        let mut size = [0; 4];
+        zip.from(at + 8).read_exact(&mut size).ok()?;
+        if number(&size) == (at - start) & 0xFFFF_FFFF {
+            return Some(at - start);
+        }
+        from = at + 1;
+    }
+}
+
+fn find(zip: &Shared, mut from: u64, signature: &[u8; 4]) -> Option<u64> {
+    loop {
+        let mut reader = BufReader::new(zip.from(from));
+        let bytes = reader.fill_buf().ok().filter(|bytes| bytes.len() >= signature.len())?;
+        match memchr::memmem::find(bytes, signature) {
+            Some(at) => return Some(from + at as u64),
+            None => from += (bytes.len() - signature.len() + 1) as u64,
+        }
+    }
+}
+
+pub(super) fn number(little_endian: &[u8]) -> u64 {
+    little_endian.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}

@@ -1,0 +1,105 @@
+//! Reads a tar from front to back, and hands its small entries to the thread pool.
+
+use std::cell::Cell;
+use std::io::{self, Read};
+
+use super::Opened;
+use super::container::{Opener, Site};
+use crate::parallel::map_in_order;
+
+/// A larger entry is read in place, where its blocks are spread over the threads.
+const SMALL_ENTRY: u64 = 1 << 20;
+
+/// The most bytes between two entries. The library holds long names and pax headers of any size.
+const HEADERS: u64 = 16 << 20;
+
+/// Tells a tar from before the `ustar` magic by its checksum, in which that field counts as blanks.
+pub(super) fn is_header(head: &[u8]) -> bool {
+    let Some(block) = head.get(..512).filter(|block| block.contains(&0)) else { return false };
+    let sum: u32 =
+        block[..148].iter().chain(b"        ").chain(&block[156..]).map(|&b| u32::from(b)).sum();
+    tar::Header::from_byte_slice(block).cksum().is_ok_and(|claimed| claimed == sum)
+}
+
+/// Reads on past an end marker, so that tars joined by `cat` lose nothing.
+pub(crate) fn tar_archive<R: Read>(reader: R) -> tar::Archive<R> {
+    let mut archive = tar::Archive::new(reader);
+    archive.set_ignore_zeros(true);
+    archive
+}
+
+/// Whether the entry has content of its own. Old tars mark a folder only by its final `/`.
+pub(crate) fn is_tar_file(entry: &tar::Entry<impl Read>) -> bool {
+    let kind = entry.header().entry_type();
+    (kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse())
+        && !entry.path_bytes().ends_with(b"/")
+}
+
+/// As `Take`, with a limit that can be set while the library has the reader.
+struct Rationed<'a> {
+    reader: &'a mut dyn Read,
+    left: &'a Cell<u64>,
+}
+
+impl Read for Rationed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.reader.read(buffer)?;
+        self.left.set(self.left.get().checked_sub(read as u64).ok_or(io::ErrorKind::InvalidData)?);
+        Ok(read)
+    }
+}
+
+enum Job<T> {
+    Held(Site, Vec<u8>),
+    Done(Opened<T>),
+}
+
+impl<T: Send> Opener<'_, T> {
+    pub(super) fn tar(&self, site: &Site, reader: &mut dyn Read) -> Opened<T> {
+        let left = &Cell::new(HEADERS);
+        let mut archive = tar_archive(Rationed { reader, left });
+        let mut declared = 0u64;
+        let mut job = |entry: &mut tar::Entry<_>| -> io::Result<Job<T>> {
+            declared = declared.saturating_add(entry.size());
+            self.budget.declare(declared);
+            self.budget.count_entries(1);
+            if !is_tar_file(entry) || self.budget.is_refused() {
+                return Ok(Job::Done(Opened::default()));
+            }
+            let site = site.entry(&String::from_utf8_lossy(&entry.path_bytes()));
+            if entry.size() > SMALL_ENTRY {
+                return Ok(Job::Done(self.stream(site, entry, None)));
+            }
+            let mut bytes = Vec::with_capacity(entry.size() as usize);
+            entry.read_to_end(&mut bytes)?;
+            Ok(Job::Held(site, bytes))
+        };
+        let mut job = |entry: io::Result<tar::Entry<_>>| -> io::Result<Job<T>> {
+            let mut entry = entry?;
+            left.set(u64::MAX);
+            let job = job(&mut entry)?;
+            if !self.budget.is_refused() {
+                io::copy(&mut entry, &mut io::sink())?;
+            }
+            left.set(HEADERS);
+            Ok(job)
+        };
+        let entries = archive.entries().into_iter().flatten();
+        let jobs = entries.take_while(|_| !self.budget.is_refused()).map(|entry| {
+            job(entry).unwrap_or_else(|_| {
+                let fact = "the tar is cut off or damaged; the entries before that were read";
+                Job::Done(Opened::damaged(&site.path, fact))
+            })
+        });
+
+        let mut opened = Opened::default();
+        let run = |job| match job {
+            Job::Held(site, bytes) => self.stream(site, &mut &bytes[..], None),
+            Job::Done(opened) => opened,
+        };
+        map_in_order(jobs, run, |entry| opened.append(entry));
+        // A compressor's checksum comes after the tar's own end.
+        let _ = io::copy(archive.into_inner().reader, &mut io::sink());
+        opened
+    }
+}

@@ -1,0 +1,21 @@
+//! JSON at three depths: [`Skim`] finds where a value ends, [`Peek`] looks at a few members, and
+//! [`parse`] gives typed records. [`Text`] and [`Value`] hold what was recorded, exactly.
+
+mod de;
+mod mend;
+mod parse;
+mod peek;
+pub(crate) mod print;
+mod rewrite;
+mod shapes;
+mod skim;
+mod text;
+mod value;
+
+pub(crate) use parse::{Fidelity, Flaw, check, parse, parse_as};
+pub(crate) use peek::{Peek, key_before, start_of_last_value};
+pub(crate) use rewrite::{Slot, rewrite};
+pub(crate) use shapes::*;
+pub(crate) use skim::Skim;
+pub use text::Text;
+pub use value::Value;

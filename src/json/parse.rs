@@ -1,0 +1,192 @@
+//! Parses one record into a serde type, with simd-json and buffers that each thread reuses.
+
+use std::cell::Cell;
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use simd_json::{Buffers, ErrorType, Tape};
+
+use super::{de, mend};
+use crate::limits::{HELD_BYTES, JSON_DEPTH};
+use crate::words::size;
+
+/// Why a record could not be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Flaw {
+    Syntax,
+    NotUtf8,
+    TooDeep,
+    TooLarge,
+    /// Sound JSON that lacks what its dialect needs.
+    Shape,
+}
+
+impl std::fmt::Display for Flaw {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Syntax | Self::NotUtf8 => f.write_str("cut off or not valid JSON"),
+            Self::TooDeep => write!(f, "nested more than {JSON_DEPTH} levels deep"),
+            Self::TooLarge => write!(f, "larger than {}", size(HELD_BYTES as u64)),
+            Self::Shape => f.write_str("not of the expected shape"),
+        }
+    }
+}
+
+/// What becomes of values that JavaScript and Rust see differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fidelity {
+    /// Unpaired surrogates become U+FFFD; 64-bit integers stay exact.
+    Plain,
+    /// Unpaired surrogates are kept; every number is a double.
+    JavaScript,
+    /// Unpaired surrogates are kept; 64-bit integers stay exact.
+    Verbatim,
+}
+
+/// Parses a record, by the lenient rules of [`de`].
+pub(crate) fn parse<T: DeserializeOwned>(record: &[u8]) -> Result<T, Flaw> {
+    parse_as(record, Fidelity::Plain)
+}
+
+pub(crate) fn parse_as<T: DeserializeOwned>(record: &[u8], fidelity: Fidelity) -> Result<T, Flaw> {
+    thread_local!(static SPARE: Cell<Option<Box<Parser>>> = const { Cell::new(None) });
+    /// Buffers grown by a larger record than this are not kept.
+    const KEPT_BYTES: usize = 1 << 20;
+
+    let mut parser = SPARE.take().unwrap_or_default();
+    let mut parsed = parser.parse(record, &[], fidelity);
+    if let Err(Flaw::Syntax) = parsed {
+        let mended = mend::mend(str::from_utf8(record).map_err(|_| Flaw::NotUtf8)?);
+        parsed = parser.parse(mended.json.as_bytes(), &mended.replaced, fidelity);
+    }
+    if record.len() <= KEPT_BYTES {
+        SPARE.set(Some(parser));
+    }
+    parsed
+}
+
+/// Validates a value that nobody reads. No nesting limit applies, as none does to a skim.
+pub(crate) fn check(value: &[u8]) -> Result<(), Flaw> {
+    let text = str::from_utf8(value).map_err(|_| Flaw::NotUtf8)?;
+    let is_valid = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
+    (is_valid(text) || is_valid(&mend::mend(text).json)).then_some(()).ok_or(Flaw::Syntax)
+}
+
+struct Parser {
+    /// simd-json unescapes in place, so it gets a copy.
+    copy: Vec<u8>,
+    buffers: Buffers,
+    tape: Option<Tape<'static>>,
+}
+
+impl Default for Parser {
+    fn default() -> Self {
+        Self { copy: Vec::new(), buffers: Buffers::with_max_depth(4096, JSON_DEPTH), tape: None }
+    }
+}
+
+impl Parser {
+    fn parse<T: DeserializeOwned>(
+        &mut self,
+        record: &[u8],
+        replaced: &[u16],
+        fidelity: Fidelity,
+    ) -> Result<T, Flaw> {
+        self.copy.clear();
+        self.copy.extend_from_slice(record);
+        self.copy.resize(record.len() + simd_json::INPUT_PADDING, 0);
+        let mut tape = self.tape.take().unwrap_or_else(Tape::null).reset();
+        let filled =
+            simd_json::fill_tape_padded(&mut self.copy, record.len(), &mut self.buffers, &mut tape);
+        let parsed = match filled {
+            Ok(()) => de::from_tape(&tape.0, replaced, fidelity),
+            Err(error) if *error.error() == ErrorType::DepthLimitExceeded => Err(Flaw::TooDeep),
+            Err(_) => Err(Flaw::Syntax),
+        };
+        self.tape = Some(tape.reset());
+        parsed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::*;
+    use crate::json::{Text, Value};
+
+    fn respelled(json: &str, fidelity: Fidelity) -> String {
+        parse_as::<Value>(json.as_bytes(), fidelity).unwrap().to_json().into_owned()
+    }
+
+    #[test]
+    fn values_are_respelled_as_javascript_would() {
+        for (recorded, expected) in [
+            ("[1.0,-0,-0.0,1E3,1e21,1e-7,0.000001]", "[1,0,0,1000,1e+21,1e-7,0.000001]"),
+            (
+                "[9007199254740993,123456789012345678901]",
+                "[9007199254740992,123456789012345680000]",
+            ),
+            ("[1e999,-1e999,1e-999,NaN,-Infinity]", "[null,null,0,null,null]"),
+            (r#""\u00e9\/\u001F\ud83d\ude00""#, "\"é/\\u001f😀\""),
+            (r#"{"b":1,"10":2,"07":3,"2":4,"b":5}"#, r#"{"2":4,"10":2,"b":5,"07":3}"#),
+            (r#"{"4294967295":1,"4294967294":2}"#, r#"{"4294967294":2,"4294967295":1}"#),
+            (
+                r#"{"\udc00":"\ufffd\uD83D","\udc01":"\\ud800"}"#,
+                r#"{"\udc00":"�\ud83d","\udc01":"\\ud800"}"#,
+            ),
+            (
+                r#"["\ud83dabcdefgh","\ud83d\u0041","\udc00"]"#,
+                r#"["\ud83dabcdefgh","\ud83dA","\udc00"]"#,
+            ),
+        ] {
+            assert_eq!(respelled(recorded, Fidelity::JavaScript), expected);
+        }
+    }
+
+    #[test]
+    fn other_dialects_keep_integers_and_lose_half_pairs() {
+        let recorded = r#"[9007199254740993,"\ud83d"]"#;
+        assert_eq!(respelled(recorded, Fidelity::Plain), "[9007199254740993,\"\u{FFFD}\"]");
+        assert_eq!(respelled(recorded, Fidelity::Verbatim), recorded);
+    }
+
+    #[test]
+    fn an_optional_field_of_another_type_is_absent_and_the_last_duplicate_wins() {
+        #[derive(Debug, Deserialize, PartialEq)]
+        struct Record {
+            name: Option<Text>,
+            count: Option<u64>,
+            inner: Option<Box<Record>>,
+            #[serde(default)]
+            flag: bool,
+        }
+        let json = br#"{"name":[1],"count":1,"count":2.0,"inner":"gone","flag":null}"#;
+        let expected = Record { name: None, count: Some(2), inner: None, flag: false };
+        assert_eq!(parse(json), Ok(expected));
+    }
+
+    #[test]
+    fn an_enum_is_tagged_by_the_member_that_it_is_named_after() {
+        #[derive(Debug, Deserialize, PartialEq)]
+        #[serde(rename = "type", rename_all = "snake_case")]
+        enum Block {
+            Text {
+                text: String,
+            },
+            #[serde(other)]
+            Other,
+        }
+        let blocks = parse::<Vec<Block>>(br#"[{"text":"a","type":"text"},{"type":"new"},{}]"#);
+        assert_eq!(blocks, Ok(vec![Block::Text { text: "a".into() }, Block::Other, Block::Other]));
+    }
+
+    #[test]
+    fn each_flaw_has_its_name() {
+        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(parse::<Value>(nested(JSON_DEPTH).as_bytes()).is_ok());
+        assert_eq!(parse::<Value>(nested(JSON_DEPTH + 1).as_bytes()), Err(Flaw::TooDeep));
+        assert_eq!(parse::<Value>(b"{\"a\":01}"), Err(Flaw::Syntax));
+        assert_eq!(parse::<Value>(b"\"\xE9\""), Err(Flaw::NotUtf8));
+        assert_eq!(parse::<Text>(b"7"), Err(Flaw::Shape));
+    }
+}

@@ -1,0 +1,81 @@
+//! Reads an AI agent's recording offline, and gives back the conversation, an account of what is
+//! missing, and how each turn ended and why.
+//!
+//! ```
+//! use turnscribe::{Reader, Status};
+//!
+//! let report = Reader::new().read(["samples/agentfootprint/rate-limited.zip"]);
+//! let turns = &report.conversations[0].turns;
+//! assert_eq!(turns[1].outcome.status, Status::Failed);
+//! println!("{}", report.summary());
+//! ```
+//!
+//! Start at [`Reader`], which makes a [`Report`]. For events that are already in memory there is
+//! [`derive_transcript`].
+
+mod analysis;
+mod batch;
+mod dialect;
+mod diff;
+mod error;
+mod frame;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+pub mod guuey;
+mod input;
+mod json;
+mod limits;
+mod log;
+mod manifest;
+mod parallel;
+mod place;
+mod read;
+mod redact;
+pub mod replay;
+mod report;
+mod schema;
+mod secrets;
+#[cfg(test)]
+mod testing;
+mod transcript;
+mod words;
+
+pub use analysis::{Finding, Known, KnownIssues, Severity, Side, Verdict};
+pub use batch::{Batch, Groups, Index, Progress};
+pub use diff::Diff;
+pub use error::InputError;
+pub use json::{Text, Value};
+pub use manifest::Manifest;
+pub use place::Place;
+pub use read::Reader;
+pub use redact::{RedactError, Redaction, redact};
+pub use report::{OutputError, Report, Show, View, safe_line};
+pub use schema::Schema;
+pub use transcript::{
+    AssistantStep, Call, Category, Conversation, Outcome, Phase, Status, Step, StepKind,
+    Termination, ToolStep, Transcript, Turn, Usage,
+};
+
+/// Derives the turns of one conversation from agentfootprint events, as that library does.
+///
+/// Turns follow the turn markers; without any, there is one derived turn. `None` means that
+/// nothing conversational happened.
+///
+/// ```
+/// use serde_json::json;
+///
+/// let events = [
+///     json!({"type": "agentfootprint.agent.turn_start", "payload": {"userPrompt": "Hello"}}),
+///     json!({"type": "agentfootprint.stream.llm_end", "payload": {"content": "Hi"}}),
+///     json!({"type": "agentfootprint.agent.turn_end", "payload": {"finalContent": "Hi"}}),
+/// ];
+/// let transcript = turnscribe::derive_transcript(&events).unwrap();
+/// assert_eq!(transcript.turns[0].final_answer.as_deref(), Some("Hi"));
+/// assert!(turnscribe::derive_transcript(&[]).is_none());
+/// ```
+pub fn derive_transcript(events: &[serde_json::Value]) -> Option<Transcript> {
+    let thread = dialect::agentfootprint::thread_of(&serde_json::to_vec(events).ok()?);
+    let mut conversation = transcript::walk(thread, String::new(), "agentfootprint");
+    analysis::analyse(&mut conversation, &KnownIssues::default());
+    (!conversation.turns.is_empty()).then_some(Transcript { turns: conversation.turns })
+}

@@ -1,0 +1,62 @@
+//! What a reader has to tell besides the conversation.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::words::counted;
+
+/// How many sentences of one kind a manifest lists, and how many in all.
+const ALIKE: usize = 100;
+const SENTENCES: usize = 1000;
+
+/// Collects the sentences and names that end up in the manifest.
+#[derive(Debug, Default)]
+pub(crate) struct Log {
+    pub warnings: Vec<String>,
+    pub notes: Vec<String>,
+    pub redacted_keys: BTreeSet<String>,
+    pub skipped_records: u64,
+    /// Bytes were lost or changed, which `--strict` does not let pass.
+    pub damaged: bool,
+}
+
+impl Log {
+    /// A quiet fact. `place` is a path or a [`Place`](crate::Place).
+    pub(crate) fn note(&mut self, place: impl std::fmt::Display, fact: impl std::fmt::Display) {
+        self.notes.push(format!("{place}: {fact}."));
+    }
+
+    /// Something is missing or doubtful, though the file is sound.
+    pub(crate) fn warn(&mut self, place: impl std::fmt::Display, fact: impl std::fmt::Display) {
+        self.warnings.push(format!("{place}: {fact}."));
+    }
+
+    /// A warning about a file that is not as its writer meant it.
+    pub(crate) fn damage(&mut self, place: impl std::fmt::Display, fact: impl std::fmt::Display) {
+        self.damaged = true;
+        self.warn(place, fact);
+    }
+
+    pub(crate) fn append(&mut self, mut later: Self) {
+        self.warnings.append(&mut later.warnings);
+        self.notes.append(&mut later.notes);
+        self.redacted_keys.extend(later.redacted_keys);
+        self.skipped_records += later.skipped_records;
+        self.damaged |= later.damaged;
+    }
+}
+
+/// Counts what goes past a readable length. A common kind of sentence does not crowd out a rare one.
+pub(crate) fn sum_up(sentences: &mut Vec<String>, noun: &str) {
+    let (total, mut seen) = (sentences.len(), HashMap::<String, usize>::new());
+    sentences.retain(|sentence| {
+        let fact = sentence.split_once(": ").map_or(&**sentence, |(_, fact)| fact);
+        let alike = seen.entry(fact.chars().filter(|c| c.is_alphabetic()).collect()).or_default();
+        *alike += 1;
+        *alike <= ALIKE
+    });
+    sentences.truncate(SENTENCES);
+    if total > sentences.len() {
+        let more = counted(total - sentences.len(), &format!("more {noun}"));
+        sentences.push(format!("And {more}; `turnscribe batch` reports on each recording apart."));
+    }
+}

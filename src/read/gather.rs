@@ -1,0 +1,155 @@
+//! Sorts what came out of the files into recordings, failures, and files that are only mentioned.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::dialect::{DIALECTS, Reading, Recording};
+use crate::error::{InputError, Refusal};
+use crate::input::Opened;
+use crate::log::Log;
+use crate::manifest::Input;
+use crate::place::split_path;
+use crate::words::{counted, listed};
+
+const PASS_A_RECORDING: &str = "pass an agent's recording; `turnscribe --help` lists the formats";
+
+/// One file on disk, opened and read.
+pub(crate) struct File {
+    pub name: String,
+    pub bytes: u64,
+    pub opened: Result<Opened<(Reading, Log)>, Refusal>,
+}
+
+#[derive(Default)]
+pub(super) struct Gathered {
+    /// In input order.
+    pub recordings: Vec<Found>,
+    pub inputs: Vec<Input>,
+    pub errors: Vec<InputError>,
+    pub log: Log,
+    /// The files of no known format in the argument at hand, and what each looked like.
+    unknown: Vec<(Arc<str>, Refusal)>,
+}
+
+pub(super) struct Found {
+    pub path: Arc<str>,
+    /// The position of the argument that led to it.
+    pub argument: usize,
+    pub recording: Recording,
+}
+
+/// `arguments` is each input as the user named it, with its files.
+pub(super) fn gather(arguments: Vec<(String, Vec<File>)>, log: Log) -> Gathered {
+    let companions = companions(arguments.iter().flat_map(|(_, files)| files));
+    let mut gathered = Gathered { log, ..Gathered::default() };
+    for (argument, (name, files)) in arguments.into_iter().enumerate() {
+        let earlier = gathered.inputs.len();
+        let is_companion = companions.contains(name.as_str());
+        let bytes = files.iter().map(|file| file.bytes).sum();
+        for file in files.into_iter().filter(|file| !companions.contains(file.name.as_str())) {
+            gathered.add(file, argument, &companions);
+        }
+        let unknown = std::mem::take(&mut gathered.unknown);
+        if gathered.inputs.len() == earlier && !is_companion {
+            gathered.refuse(
+                Input { path: name.clone(), bytes, ..Input::default() },
+                nothing_in(&name, unknown),
+            );
+        } else if !unknown.is_empty() {
+            let files = counted(unknown.len(), "file");
+            let names = listed(unknown.iter().map(|(path, _)| below(path, &name)), unknown.len());
+            gathered.log.note(&name, format!("passed over {files} of no known format: {names}"));
+        }
+    }
+    gathered
+}
+
+fn companions<'a>(files: impl Iterator<Item = &'a File>) -> HashSet<String> {
+    let streams =
+        files.filter_map(|file| file.opened.as_ref().ok()).flat_map(|opened| &opened.streams);
+    let (mut named, mut read) = (HashSet::new(), HashSet::new());
+    for (path, (reading, _)) in streams {
+        if let Reading::Recording(recording) = reading {
+            let folder = split_path(path).0;
+            let paths = recording.companions.iter().map(|name| format!("{folder}{name}"));
+            named.extend(paths.map(|path| (recording.dialect, path)));
+            read.insert((recording.dialect, &**path));
+        }
+    }
+    named.retain(|(dialect, path)| !read.contains(&(*dialect, path.as_str())));
+    named.into_iter().map(|(_, path)| path).collect()
+}
+
+impl Gathered {
+    fn add(&mut self, file: File, argument: usize, companions: &HashSet<String>) {
+        let mut input = Input { path: file.name, bytes: file.bytes, ..Input::default() };
+        let Opened { containers, streams, mut log } = match file.opened {
+            Ok(opened) => opened,
+            Err(refusal) => return self.refuse(input, refusal),
+        };
+        input.containers = containers;
+        let mut dialect = None;
+        for (path, (reading, stream_log)) in streams {
+            match reading {
+                _ if companions.contains(&*path) => {}
+                Reading::Unknown(refusal) => self.unknown.push((path, refusal)),
+                Reading::Refused(refusal) => {
+                    input.error.get_or_insert_with(|| refusal.problem.clone());
+                    self.errors.push(refusal.at(&path));
+                }
+                Reading::Recording(recording) => {
+                    dialect = Some(recording.dialect.min(dialect.unwrap_or(usize::MAX)));
+                    log.append(stream_log);
+                    self.recordings.push(Found { path, argument, recording });
+                }
+            }
+        }
+        (input.dialect, input.skipped_records) =
+            (dialect.map(|at| DIALECTS[at].name()), log.skipped_records);
+        if input.dialect.is_some() || input.error.is_some() {
+            self.inputs.push(input);
+            self.log.append(log);
+        } else if let Some(damage) = log.warnings.first() {
+            // What the damage hides may well have been a recording.
+            let damage = damage.strip_prefix(&format!("{}: ", input.path)).unwrap_or(damage);
+            let problem =
+                format!("no recording could be read from it ({})", damage.trim_end_matches('.'));
+            self.refuse(input, Refusal::new(problem, "get a whole, unencrypted copy of the file"));
+        }
+    }
+
+    fn refuse(&mut self, input: Input, refusal: Refusal) {
+        let error = Some(refusal.problem.clone());
+        self.errors.push(refusal.at(&input.path));
+        self.inputs.push(Input { error, ..input });
+    }
+}
+
+/// Why an argument gave nothing.
+fn nothing_in(name: &str, mut unknown: Vec<(Arc<str>, Refusal)>) -> Refusal {
+    match unknown.len() {
+        0 => Refusal::new("it holds no files", PASS_A_RECORDING),
+        1 => match unknown.remove(0) {
+            (path, refusal) if *path == *name => refusal,
+            (path, refusal) => Refusal {
+                problem: format!(
+                    "its only file is {}, and {}",
+                    below(&path, name),
+                    refusal.problem
+                ),
+                ..refusal
+            },
+        },
+        count => {
+            let names = listed(unknown.iter().map(|(path, _)| below(path, name)), count);
+            Refusal::new(
+                format!("none of its {count} files is a recording: {names}"),
+                PASS_A_RECORDING,
+            )
+        }
+    }
+}
+
+fn below<'a>(path: &'a str, argument: &str) -> &'a str {
+    path.strip_prefix(argument).map_or(path, |rest| rest.trim_start_matches('/'))
+}

@@ -1,0 +1,183 @@
+//! The way from inputs to a [`Report`]: gather the files, assemble their threads, walk, analyse.
+
+mod gather;
+mod order;
+#[cfg(test)]
+mod properties;
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use self::gather::{File, Gathered, gather};
+use crate::analysis::KnownIssues;
+use crate::dialect::{self, DIALECTS, Reading, Ties};
+use crate::frame::{Settings, Source};
+use crate::input::{self, Opened};
+use crate::log::Log;
+use crate::place::split_path;
+use crate::report::Report;
+
+/// Reads recordings into a [`Report`].
+///
+/// The work is spread over rayon's current thread pool, and the result does not depend on its size.
+///
+/// ```
+/// let report = turnscribe::Reader::new().read(["samples/agentfootprint/rate-limited.zip"]);
+/// assert_eq!(report.verdict(), turnscribe::Verdict::Failed);
+/// assert_eq!(report.cause().unwrap().rule, "turn-failed");
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    pub(crate) settings: Settings,
+    dialect: Option<String>,
+    skipped_folder: Option<PathBuf>,
+    pub(crate) shows_secrets: bool,
+    known: KnownIssues,
+}
+
+impl Reader {
+    /// A reader that detects each file's format and skims what the report does not need.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The names of the formats that can be read.
+    pub fn dialects() -> impl Iterator<Item = &'static str> {
+        DIALECTS.iter().map(|dialect| dialect.name())
+    }
+
+    /// Reads only files in this one of [`Reader::dialects`].
+    pub fn dialect(self, name: impl Into<String>) -> Self {
+        Self { dialect: Some(name.into()), ..self }
+    }
+
+    /// Validates all JSON, also what would be skimmed. Sound input gives the same report.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { settings: Settings { strict, ..self.settings }, ..self }
+    }
+
+    /// Refuses a file that holds more than this once expanded. The default is 8 GiB.
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { settings: Settings { max_bytes, ..self.settings }, ..self }
+    }
+
+    /// Whether likely secrets are masked in findings, warnings and views. They are by default.
+    pub fn mask(self, mask: bool) -> Self {
+        Self { shows_secrets: !mask, ..self }
+    }
+
+    /// Labels the findings that match these.
+    pub fn known(self, known: KnownIssues) -> Self {
+        Self { known, ..self }
+    }
+
+    /// Passes over this folder where it lies inside an input, such as the one a report goes to.
+    pub fn skip_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { skipped_folder: Some(folder.into()), ..self }
+    }
+
+    /// Reads files, folders and `-` (standard input) into one report.
+    ///
+    /// An input that cannot be read costs the others nothing, and is listed in
+    /// [`Manifest::errors`](crate::Manifest::errors).
+    pub fn read(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Report {
+        let mut log = Log::default();
+        let (mut listed, mut seen) = (Vec::new(), HashSet::new());
+        for input in inputs {
+            let mut files = input::list(input.as_ref(), self.skipped_folder.as_deref(), &mut log);
+            let is_empty_folder = files.is_empty();
+            // A file that is named twice would have each of its turns twice.
+            files.retain(|file| seen.insert(file.clone()));
+            if is_empty_folder || !files.is_empty() {
+                listed.push((input::shown(input.as_ref()), files));
+            }
+        }
+        let open = |(name, files): (_, Vec<PathBuf>)| {
+            (name, files.into_par_iter().with_max_len(8).map(|path| self.open(&path)).collect())
+        };
+        self.report(gather(listed.into_par_iter().map(open).collect(), log))
+    }
+
+    /// Reads one recording or archive from `bytes`. `name` is the path that the report gives it.
+    pub fn read_from(&self, name: &str, mut bytes: impl Read) -> Report {
+        let (bytes, opened) =
+            input::open_reader(&mut bytes, name, self.settings.max_bytes, &|path, text| {
+                self.recognise(path, text)
+            });
+        self.report_of(vec![File { name: name.to_owned(), bytes, opened }])
+    }
+
+    /// Reads what an agent gave for one turn, in any dialect. Nothing in it is masked yet.
+    pub(crate) fn read_capture(&self, name: &str, bytes: &[u8]) -> Report {
+        let any = Self { settings: self.settings, ..Self::default() };
+        let (bytes, opened) =
+            input::open_reader(&mut &*bytes, name, self.settings.max_bytes, &|path, text| {
+                any.recognise(path, text)
+            });
+        let file = File { name: name.to_owned(), bytes, opened };
+        order::report(gather(vec![(name.to_owned(), vec![file])], Log::default()), &self.known)
+    }
+
+    /// Analyses and masks a report whose conversations were put together from captures.
+    pub(crate) fn conclude(&self, report: &mut Report) {
+        for conversation in &mut report.conversations {
+            report.findings.extend(crate::analysis::analyse(conversation, &self.known));
+        }
+        report.note_secrets(!self.shows_secrets);
+    }
+
+    /// Reads the files of one recording, as if a folder held just them.
+    pub(crate) fn read_together(&self, paths: &[&Path]) -> Report {
+        self.report_of(paths.par_iter().map(|path| self.open(path)).collect())
+    }
+
+    /// Reads one entry of an archive that is already open. `damage` is what the archive showed.
+    pub(crate) fn read_entry(
+        &self,
+        path: &Arc<str>,
+        text: &mut dyn Read,
+        damage: &[String],
+    ) -> File {
+        let mut counted = text.take(u64::MAX);
+        let streams = vec![(path.clone(), self.recognise(path, &mut counted))];
+        let log = Log { warnings: damage.to_vec(), damaged: !damage.is_empty(), ..Log::default() };
+        let opened = Ok(Opened { containers: Vec::new(), streams, log });
+        File { name: path.to_string(), bytes: u64::MAX - counted.limit(), opened }
+    }
+
+    pub(crate) fn report_of(&self, mut files: Vec<File>) -> Report {
+        files.sort_by(|a, b| a.name.split('/').cmp(b.name.split('/')));
+        let name = match &files[..] {
+            [only] => &only.name,
+            files => {
+                files.first().map_or("", |first| split_path(&first.name).0.trim_end_matches('/'))
+            }
+        };
+        self.report(gather(vec![(name.to_owned(), files)], Log::default()))
+    }
+
+    pub(crate) fn ties(&self, path: &Arc<str>, text: &mut dyn Read) -> Option<Ties> {
+        dialect::ties(Source::new(path, text, self.settings), self.dialect.as_deref())
+    }
+
+    fn report(&self, gathered: Gathered) -> Report {
+        let mut report = order::report(gathered, &self.known);
+        report.note_secrets(!self.shows_secrets);
+        report
+    }
+
+    fn open(&self, path: &Path) -> File {
+        let name = input::shown(path);
+        let visit = |path: &_, text: &mut dyn Read| self.recognise(path, text);
+        let (bytes, opened) = input::open(path, &name, self.settings.max_bytes, &visit);
+        File { name, bytes, opened }
+    }
+
+    fn recognise(&self, path: &Arc<str>, text: &mut dyn Read) -> (Reading, Log) {
+        dialect::read(Source::new(path, text, self.settings), self.dialect.as_deref())
+    }
+}

@@ -1,0 +1,185 @@
+//! The HTTP client, and the credentials that it holds.
+
+use std::io::{self, ErrorKind};
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
+use ureq::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, COOKIE, RETRY_AFTER};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use ureq::tls::TlsConfig;
+use ureq::{BodyReader, Proxy, Timeout};
+
+use super::{Response, Session, SetupError, Transport};
+
+const GUEST: HeaderName = HeaderName::from_static("x-guuey-guest");
+const CONNECT: Duration = Duration::from_secs(10);
+/// A shorter value, such as `1` or `en`, stands in any text by chance.
+const SHORTEST_CREDENTIAL: usize = 4;
+
+/// A [`Transport`] over HTTP or HTTPS for one endpoint, under one identity.
+///
+/// An agent that cannot be reached gives [`ErrorKind::NotConnected`].
+#[derive(Clone)]
+pub struct Http {
+    agent: ureq::Agent,
+    /// Without user, password and query, so it may be shown.
+    endpoint: String,
+    query: Option<String>,
+    headers: HeaderMap,
+    /// As a guest, unless a header says who is calling.
+    guest: String,
+    credentials: Vec<String>,
+    pub(super) timeout: Option<Duration>,
+}
+
+impl Http {
+    /// A client for `url`. A password in it is sent as Basic authentication, and a query is kept.
+    pub fn new(url: &str) -> Result<Self, SetupError> {
+        let invalid =
+            || SetupError::new("the URL is not valid", "give one such as http://localhost:8080");
+        let uri: Uri = url.parse().map_err(|_| invalid())?;
+        let scheme = uri.scheme_str().filter(|it| matches!(*it, "http" | "https"));
+        let (scheme, authority) = scheme.zip(uri.authority()).ok_or_else(invalid)?;
+        let (user, address) =
+            authority.as_str().rsplit_once('@').unwrap_or(("", authority.as_str()));
+        // A password with a bare slash in it would pass for a port and a path, and be shown.
+        let port = address.strip_prefix(authority.host()).and_then(|it| it.strip_prefix(':'));
+        if authority.host().is_empty() || port.is_some_and(|port| port.parse::<u16>().is_err()) {
+            return Err(invalid());
+        }
+
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds in seconds"
+        )]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let mut guest = [0; 32];
+        provider.secure_random.fill(&mut guest).map_err(|_| {
+            SetupError::new("the system gave no random bytes for a guest id", "try again")
+        })?;
+        let guest: String = guest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let config = ureq::Agent::config_builder()
+            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
+            .proxy(Proxy::try_from_env().filter(|_| !is_loopback(authority.host())))
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .max_idle_connections(0)
+            .user_agent(concat!("turnscribe/", env!("CARGO_PKG_VERSION")));
+        let mut http = Self {
+            agent: config.build().new_agent(),
+            endpoint: format!("{scheme}://{address}{}", uri.path()),
+            query: uri.query().map(str::to_owned),
+            headers: HeaderMap::new(),
+            credentials: vec![guest.clone()],
+            guest,
+            timeout: None,
+        };
+        uri.query().into_iter().for_each(|query| http.keep_secret(query));
+        if !user.is_empty() {
+            let (name, password) = user.split_once(':').unwrap_or((user, ""));
+            http.keep_secret(if password.is_empty() { name } else { password });
+            let pair: Vec<_> = percent_decode_str(&format!("{name}:{password}")).collect();
+            http =
+                http.header("authorization", &format!("Basic {}", BASE64_STANDARD.encode(pair)))?;
+        }
+        Ok(http)
+    }
+
+    /// Sends this header with each request, in place of an earlier one of its name.
+    pub fn header(mut self, name: &str, value: &str) -> Result<Self, SetupError> {
+        let value = value.trim();
+        let (Ok(name), Ok(mut sent)) =
+            (HeaderName::try_from(name.trim()), HeaderValue::try_from(value))
+        else {
+            let advice = "give a plain name, and a value on one line";
+            return Err(SetupError::new("a header has a character that HTTP forbids", advice));
+        };
+        sent.set_sensitive(true);
+        if name.as_str().ends_with("authorization") {
+            value.split_once(' ').into_iter().for_each(|(_, token)| self.keep_secret(token.trim()));
+        }
+        self.keep_secret(value);
+        self.headers.insert(name, sent);
+        Ok(self)
+    }
+
+    /// A new thread at this client's endpoint.
+    pub fn session(&self) -> Session {
+        Session::new(&self.endpoint)
+    }
+
+    /// What no output may hold.
+    pub(super) fn credentials(&self) -> &[String] {
+        &self.credentials
+    }
+
+    /// An agent may echo the whole, or one value of a query or cookie, decoded or not.
+    fn keep_secret(&mut self, whole: &str) {
+        let values = whole.split(['&', ';']).map(|it| it.split_once('=').map_or(it, |pair| pair.1));
+        for spelled in values.chain([whole]).map(str::trim) {
+            let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+            let forms = [spelled.to_owned(), decode(spelled), decode(&spelled.replace('+', " "))];
+            self.credentials.extend(forms.into_iter().filter(|it| it.len() >= SHORTEST_CREDENTIAL));
+        }
+    }
+}
+
+impl Transport for Http {
+    type Body = BodyReader<'static>;
+
+    fn post(&mut self, url: &str, body: &str) -> io::Result<Response<Self::Body>> {
+        let mut request = self.agent.post(match &self.query {
+            Some(query) => format!("{url}?{query}"),
+            None => url.to_owned(),
+        });
+        request =
+            request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
+        if ![AUTHORIZATION, COOKIE, GUEST].iter().any(|name| self.headers.contains_key(name)) {
+            request = request.header(GUEST, &self.guest);
+        }
+        request.headers_mut().into_iter().for_each(|headers| headers.extend(self.headers.clone()));
+        // The turn's own timer must lose the race against the first and win it against the second,
+        // which only frees the thread of a turn that was given up.
+        let connect = self.timeout.map_or(CONNECT, |turn| CONNECT.min(turn / 10 * 9));
+        let whole = self.timeout.map(|turn| turn.saturating_add(CONNECT));
+        let request = request.config().timeout_connect(Some(connect)).timeout_global(whole).build();
+
+        let response = request.send(body).map_err(|error| match was_reached(&error) {
+            true => io::Error::other(format!("no response from {url}: {}", error.into_io())),
+            false => {
+                let message = format!("cannot reach {url}: {}", error.into_io());
+                io::Error::new(ErrorKind::NotConnected, message)
+            }
+        })?;
+        let retry_after = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok());
+        Ok(Response {
+            status: response.status().as_u16(),
+            retry_after: retry_after.map(str::to_owned),
+            body: response.into_body().into_reader(),
+        })
+    }
+}
+
+/// An agent that takes the request and then dies has failed, which is not the same as being absent.
+fn was_reached(error: &ureq::Error) -> bool {
+    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+    match error {
+        ureq::Error::Io(error) => {
+            matches!(error.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof)
+        }
+        ureq::Error::Timeout(step) => !matches!(step, Timeout::Resolve | Timeout::Connect),
+        ureq::Error::Protocol(_) | ureq::Error::LargeResponseHeader(..) => true,
+        _ => false,
+    }
+}
+
+fn is_loopback(host: &str) -> bool {
+    let host = host.trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
+    match host.parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+    }
+}

@@ -1,0 +1,234 @@
+//! Makes one conversation of the captures, each of which is read like any recording.
+
+use std::sync::Arc;
+
+use super::{Completion, StepError, TurnStats};
+use crate::limits::HELD_BYTES;
+use crate::manifest::{Input, Manifest};
+use crate::place::Place;
+use crate::read::Reader;
+use crate::report::Report;
+use crate::transcript::{
+    AssistantStep, Conversation, EventKind, Outcome, Phase, RunFailure, Status, Thread, Turn,
+    TurnEnd, TurnStart, walk,
+};
+use crate::words::{counted, size};
+
+const ID: &str = "conv-1";
+/// The dialect of a capture that is no recording.
+const PLAIN: &str = "text";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    /// An HTTP status line and the body.
+    #[cfg(feature = "http")]
+    Stream,
+    /// A recording, or else the plain answer.
+    Stdout,
+}
+
+/// What came back for one turn.
+pub(super) struct Attempt {
+    form: Form,
+    pub capture: Vec<u8>,
+    /// The agent was not there to be asked.
+    pub is_unreached: bool,
+    /// The capture holds a refusal, which says more than the completion does.
+    pub is_refused: bool,
+    pub warning: Option<String>,
+}
+
+impl Attempt {
+    pub(super) fn new(form: Form) -> Self {
+        Self { form, capture: Vec::new(), is_unreached: false, is_refused: false, warning: None }
+    }
+
+    pub(super) fn keep(&mut self, bytes: &[u8]) -> Result<(), StepError> {
+        if self.capture.len() + bytes.len() > HELD_BYTES {
+            return Err(format!("the agent sent more than {}", size(HELD_BYTES as u64)).into());
+        }
+        self.capture.extend(bytes);
+        Ok(())
+    }
+}
+
+/// The new run so far, neither analysed as a whole nor masked.
+pub(super) struct Record {
+    pub report: Report,
+    /// Each turn's capture, by its name in the report.
+    pub captures: Vec<(String, Vec<u8>)>,
+}
+
+impl Record {
+    pub(super) fn new() -> Self {
+        let report = Report {
+            conversations: Vec::new(),
+            findings: Vec::new(),
+            manifest: Manifest::default(),
+            to_mask: None,
+            has_failures_first: false,
+        };
+        Self { report, captures: Vec::new() }
+    }
+
+    /// Adds one turn, whatever the capture holds.
+    pub(super) fn add(&mut self, reader: &Reader, prompt: &str, attempt: Attempt, end: Completion) {
+        let position = self.captures.len();
+        let extension = if attempt.form == Form::Stdout { "txt" } else { "sse" };
+        let name = format!("captures/turn-{}.{extension}", position + 1);
+        let Report { mut conversations, findings, mut manifest, .. } =
+            reader.read_capture(&name, &attempt.capture);
+        manifest.warnings.extend(attempt.warning.iter().map(|it| format!("{name}: {it}.")));
+
+        // An agent that prints its whole session repeats the earlier turns before the new one.
+        let main = conversations.iter().rposition(|it| it.parent.is_none());
+        let mut told = match main.map(|at| conversations.remove(at)) {
+            Some(told) => told,
+            None => {
+                // Such a recording holds nothing but a failure outside any turn.
+                let is_answer = attempt.form == Form::Stdout && findings.is_empty();
+                let answer = is_answer.then(|| String::from_utf8_lossy(&attempt.capture));
+                let dialect = manifest.inputs.first().and_then(|it| it.dialect).unwrap_or(PLAIN);
+                manifest.notes.clear();
+                self.report.findings.extend(findings);
+                plain(&name.as_str().into(), dialect, answer.as_deref(), &end)
+            }
+        };
+        if !conversations.is_empty() {
+            let others = counted(conversations.len(), "other conversation");
+            manifest.notes.push(format!("{name}: left out {others}, which the capture keeps."));
+        }
+        let earlier = told.turns.len().saturating_sub(1);
+        told.turns.drain(..earlier);
+        told.failures.retain(|failure| failure.after_turns >= earlier);
+        for RunFailure { after_turns, .. } in &mut told.failures {
+            *after_turns = *after_turns - earlier + position;
+        }
+        for turn in &mut told.turns {
+            (turn.user, turn.index, turn.is_derived) =
+                (Some(prompt.into()), position as f64, false);
+            if !attempt.is_refused {
+                settle(turn, &end);
+            }
+        }
+
+        let read = manifest.inputs.pop().unwrap_or_default();
+        let bytes = attempt.capture.len() as u64;
+        let dialect = Some(told.dialect);
+        self.add_manifest(
+            Input { path: name.clone(), dialect, bytes, error: None, ..read },
+            manifest,
+        );
+        self.add_conversation(told);
+        self.captures.push((name, attempt.capture));
+    }
+
+    fn add_manifest(&mut self, input: Input, read: Manifest) {
+        let manifest = &mut self.report.manifest;
+        manifest.inputs.push(input);
+        manifest.warnings.extend(read.warnings);
+        manifest.notes.extend(read.notes);
+        manifest.add_redacted_keys(read.redacted_keys);
+        manifest.is_damaged |= read.is_damaged;
+        let counts = &mut manifest.counts;
+        (counts.conversations, counts.events) = (1, counts.events + read.counts.events);
+        (counts.runs, counts.turns) = (counts.runs + 1, counts.turns + 1);
+    }
+
+    fn add_conversation(&mut self, told: Conversation) {
+        let Some(whole) = self.report.conversations.first_mut() else {
+            return self.report.conversations.push(Conversation { id: ID.to_owned(), ..told });
+        };
+        whole.turns.extend(told.turns);
+        whole.failures.extend(told.failures);
+        whole.session_id = told.session_id.or(whole.session_id.take());
+        add_new(&mut whole.models, told.models);
+        if let Some(tools) = told.advertised_tools {
+            add_new(whole.advertised_tools.get_or_insert_default(), tools);
+        }
+    }
+}
+
+fn add_new(names: &mut Vec<String>, more: Vec<String>) {
+    let known: foldhash::HashSet<_> = names.iter().cloned().collect();
+    names.extend(more.into_iter().filter(|name| !known.contains(name)));
+}
+
+/// The one turn of a capture in which no dialect found any.
+fn plain(
+    path: &Arc<str>,
+    dialect: &'static str,
+    text: Option<&str>,
+    end: &Completion,
+) -> Conversation {
+    let place = Place::file(path);
+    let mut thread = Thread::new(place.clone());
+    let mut push = |kind| thread.push(kind, &place, None);
+    push(EventKind::TurnStart(TurnStart::default()));
+    match text.map(|text| text.trim_start_matches('\u{feff}').trim_end()) {
+        Some(text) if *end == Completion::Finalized => {
+            push(AssistantStep { content: text.into(), ..AssistantStep::default() }.into());
+            let (outcome, final_answer) = (Status::Completed.into(), Some(text.into()));
+            push(TurnEnd { outcome, final_answer, ..TurnEnd::default() }.into());
+        }
+        Some(text) if !text.is_empty() => push(EventKind::Partial(text.into())),
+        _ => {}
+    }
+    walk(thread, String::new(), dialect)
+}
+
+/// Has what was seen from outside overrule what the capture says of its own end.
+fn settle(turn: &mut Turn, completion: &Completion) {
+    let told = &mut turn.outcome;
+    let (status, phase, error) = match completion {
+        Completion::Finalized => {
+            // A format without an end marker has ended when its command has.
+            if told.status == Status::Incomplete && told.is_normal_end {
+                *told = Status::Completed.into();
+            }
+            return;
+        }
+        Completion::TimedOut(message) => (Status::TimedOut, Phase::Turn, message),
+        Completion::Cancelled(reason) => (Status::Cancelled, Phase::Turn, reason),
+        Completion::Failed { error, phase, timed_out: true } => (Status::TimedOut, *phase, error),
+        // The agent's own error is still what gets classified and fingerprinted.
+        Completion::Failed { error, .. }
+            if told.status.is_aborted() && told.best_error().is_some() =>
+        {
+            (told.raw_error, told.error) =
+                (told.best_error().cloned(), Some(error.as_str().into()));
+            return;
+        }
+        Completion::Failed { error, phase, .. } => (Status::Failed, *phase, error),
+    };
+    *told = Outcome { phase: Some(phase), error: Some(error.as_str().into()), ..status.into() };
+    turn.final_answer = None;
+}
+
+pub(super) fn answer_of(turn: &Turn) -> Result<String, String> {
+    let Outcome { status, error, error_code, .. } = &turn.outcome;
+    if *status == Status::Completed {
+        let last = || turn.last_response().map(|(_, response)| &response.content);
+        return Ok(turn
+            .final_answer
+            .as_ref()
+            .or_else(last)
+            .map(ToString::to_string)
+            .unwrap_or_default());
+    }
+    let error = error.as_ref().or(error_code.as_ref()).map(ToString::to_string);
+    Err(error.unwrap_or_else(|| match status {
+        Status::Incomplete => "the agent's output stops before the turn's end".to_owned(),
+        status => format!("the turn ended as {}", status.as_str()),
+    }))
+}
+
+pub(super) fn stats_of(conversation: &Conversation, turn: &Turn) -> TurnStats {
+    TurnStats {
+        tokens_input: turn.usage.and_then(|usage| usage.input_tokens),
+        tokens_output: turn.usage.and_then(|usage| usage.output_tokens),
+        tools: turn.tools.clone(),
+        advertised_tools: conversation.advertised_tools.clone(),
+        termination_reason: turn.outcome.termination.clone(),
+    }
+}

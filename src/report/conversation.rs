@@ -1,0 +1,148 @@
+//! `conversation.json`, in the bytes that agentfootprint would write.
+
+use std::io::{self, Write};
+
+use crate::json::{Text, Value, print};
+use crate::parallel::map_in_order;
+use crate::transcript::{Conversation, Step, StepKind, Turn};
+
+/// About how many steps are printed as one job.
+const STEPS_IN_A_JOB: usize = 128;
+
+pub(super) fn write(conversations: &[Conversation], out: &mut dyn Write) -> io::Result<()> {
+    if conversations.is_empty() {
+        return Ok(());
+    }
+    let mut turns = conversations.iter().enumerate().flat_map(|(position, conversation)| {
+        (0..conversation.turns.len()).map(move |turn| (position, turn))
+    });
+    let jobs = std::iter::from_fn(|| {
+        let (mut job, mut steps) = (Vec::new(), 0);
+        while let Some((position, turn)) = (steps < STEPS_IN_A_JOB).then(|| turns.next()).flatten()
+        {
+            steps += 1 + conversations[position].turns[turn].steps.len();
+            job.push((position, turn));
+        }
+        (!job.is_empty()).then_some(job)
+    });
+    let print = |job: Vec<(usize, usize)>| {
+        let mut printer =
+            Printer { out: String::with_capacity(192 << 10), depth: 0, is_first: true };
+        for (position, turn) in job {
+            printer.turn_in_place(&conversations[position], position == 0, turn);
+        }
+        printer.out
+    };
+
+    let mut written = out.write_all(b"{\n  \"conversations\": [");
+    map_in_order(jobs, print, |text| {
+        if written.is_ok() {
+            written = out.write_all(text.as_bytes());
+        }
+    });
+    written?;
+    out.write_all(b"\n  ]\n}\n")?;
+    out.flush()
+}
+
+struct Printer {
+    out: String,
+    depth: usize,
+    /// Nothing stands in the open object or array yet.
+    is_first: bool,
+}
+
+impl Printer {
+    /// Prints a turn, with its conversation's head if it is the first and tail if it is the last.
+    fn turn_in_place(&mut self, conversation: &Conversation, is_first: bool, turn: usize) {
+        (self.depth, self.is_first) = if turn == 0 { (2, is_first) } else { (4, false) };
+        if turn == 0 {
+            self.item().open('{');
+            print::string(&mut self.key("id").out, &conversation.id);
+            self.text("sessionId", conversation.session_id.as_ref());
+            self.key("turns").open('[');
+        }
+        self.turn(&conversation.turns[turn]);
+        if turn + 1 == conversation.turns.len() {
+            self.close(']');
+            self.close('}');
+        }
+    }
+
+    fn turn(&mut self, turn: &Turn) {
+        self.item().open('{');
+        self.number("index", Some(turn.index));
+        self.key("steps").open('[');
+        turn.steps.iter().for_each(|step| self.step(step));
+        self.close(']');
+        self.text("user", turn.user.as_ref());
+        self.literal("derived", turn.is_derived.then_some("\"no-turn-markers\""));
+        self.text("final", turn.final_answer.as_ref());
+        self.close('}');
+    }
+
+    fn step(&mut self, step: &Step) {
+        self.item().open('{');
+        match &step.kind {
+            StepKind::Assistant(response) => {
+                self.literal("kind", Some("\"assistant\""));
+                self.text("content", Some(&response.content));
+                self.text("stopReason", response.stop_reason.as_ref());
+                self.number("toolCallCount", response.tool_call_count);
+            }
+            StepKind::Tool(tool) => {
+                self.literal("kind", Some("\"tool\""));
+                self.text("name", Some(&tool.call.name));
+                self.text("toolCallId", tool.call.id.as_ref());
+                self.value("args", tool.call.args.as_ref());
+                self.value("result", tool.result.as_ref());
+                self.literal("error", tool.is_error.then_some("true"));
+                self.value("notDispatched", tool.not_dispatched.as_ref());
+            }
+        }
+        self.close('}');
+    }
+
+    fn text(&mut self, key: &str, text: Option<&Text>) {
+        text.into_iter().for_each(|text| print::text(&mut self.key(key).out, text));
+    }
+
+    fn number(&mut self, key: &str, number: Option<f64>) {
+        number.into_iter().for_each(|number| print::number(&mut self.key(key).out, number));
+    }
+
+    fn literal(&mut self, key: &str, json: Option<&str>) {
+        json.into_iter().for_each(|json| self.key(key).out.push_str(json));
+    }
+
+    fn value(&mut self, key: &str, value: Option<&Value>) {
+        let depth = self.depth;
+        value.into_iter().for_each(|value| print::indented(&mut self.key(key).out, value, depth));
+    }
+
+    fn key(&mut self, key: &str) -> &mut Self {
+        self.item().out.extend(["\"", key, "\": "]);
+        self
+    }
+
+    fn item(&mut self) -> &mut Self {
+        if !std::mem::take(&mut self.is_first) {
+            self.out.push(',');
+        }
+        print::new_line(&mut self.out, self.depth);
+        self
+    }
+
+    fn open(&mut self, bracket: char) {
+        self.out.push(bracket);
+        (self.depth, self.is_first) = (self.depth + 1, true);
+    }
+
+    fn close(&mut self, bracket: char) {
+        self.depth -= 1;
+        if !std::mem::take(&mut self.is_first) {
+            print::new_line(&mut self.out, self.depth);
+        }
+        self.out.push(bracket);
+    }
+}

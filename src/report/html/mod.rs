@@ -1,0 +1,152 @@
+//! `report.html`: the cause first, and the conversation below it. Maud escapes all that it is given.
+
+mod charts;
+pub(crate) mod page;
+mod prose;
+mod turns;
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use maud::{Markup, html};
+
+use self::turns::Renderer;
+use super::Report;
+use super::phrases::{self, whereabouts};
+use super::safe::visible;
+use crate::analysis::{Finding, Severity};
+use crate::words::counted;
+
+/// How many findings or sentences a list at the top holds. Each finding is also at its step.
+const LISTED: usize = 50;
+
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let numbers: HashMap<_, _> =
+        report.conversations.iter().enumerate().map(|(at, it)| (it.id.as_str(), at + 1)).collect();
+    let verdict = report.verdict().as_str();
+    let body = html! {
+        main {
+            header #cause class=(verdict) { (cause(report, &numbers)) }
+            (context(report, &numbers))
+            @if !report.conversations.is_empty() { (toolbar()) }
+            (Renderer::new(report).conversations())
+            footer.quiet {
+                "Made by turnscribe from " (counted(report.manifest.inputs.len(), "file"))
+                ". Its rules see crashes, limits and protocol faults, not wrong reasoning."
+            }
+        }
+    };
+    let title = format!("{verdict}: {}", phrases::headline(report));
+    let page = page::page(&title, include_str!("report.css"), include_str!("report.js"), body);
+    out.write_all(page.into_string().as_bytes())
+}
+
+/// Anchors are made of positions, so recorded text never enters an attribute or a link.
+fn turn_anchor(conversation: usize, turn: usize) -> String {
+    format!("c{conversation}-t{}", turn + 1)
+}
+
+fn step_anchor(conversation: usize, turn: usize, step: usize) -> String {
+    format!("{}-s{}", turn_anchor(conversation, turn), step + 1)
+}
+
+fn link(finding: &Finding, numbers: &HashMap<&str, usize>) -> Markup {
+    let number = finding.conversation.as_deref().and_then(|id| numbers.get(id));
+    let anchor = number.zip(finding.turn).map(|(&number, turn)| match finding.step {
+        Some(step) => step_anchor(number, turn, step),
+        None => turn_anchor(number, turn) + "-end",
+    });
+    let place = whereabouts(finding);
+    html! { @if let Some(anchor) = anchor { a href={ "#" (anchor) } { (visible(&place)) } } @else { (visible(&place)) } }
+}
+
+fn cause(report: &Report, numbers: &HashMap<&str, usize>) -> Markup {
+    html! {
+        p.verdict {
+            span.badge { (report.verdict().as_str()) }
+            @if let Some(cause) = report.cause() { code { (cause.rule) } code { (cause.fingerprint) } }
+        }
+        h1 { (visible(&phrases::headline(report))) }
+        @if let Some(cause) = report.cause() {
+            dl {
+                dt { "Where" } dd { (link(cause, numbers)) }
+                dt { "Whose side" } dd { (cause.side.as_str()) }
+                dt { "Next step" } dd { (cause.advice) }
+                @if let Some((known, link)) = cause.known.as_ref().and_then(|it| Some((it, it.web_link()?))) {
+                    dt { "Tracked at" } dd { a href=(link) { (visible(&known.label)) } }
+                }
+                dt { "Evidence" } dd.quiet { (visible(&cause.source.to_string())) }
+            }
+        }
+    }
+}
+
+fn context(report: &Report, numbers: &HashMap<&str, usize>) -> Markup {
+    let (others, manifest) = (phrases::other_findings(report), &report.manifest);
+    let warnings = phrases::warnings(report);
+    let sentences =
+        |list: &[String]| list.iter().map(|sentence| html! { (visible(sentence)) }).collect();
+    let findings = others.iter().take(LISTED + 1).map(|finding| {
+        html! {
+            span class={ "tag " (finding.severity.as_str()) } { (finding.rule) } " "
+            (link(finding, numbers)) ": " (visible(&finding.labelled()))
+        }
+    });
+    let has_fault = others.first().is_some_and(|finding| finding.severity > Severity::Info);
+    html! {
+        @for bundle in manifest.bundles.iter().take(LISTED) {
+            details.panel open[manifest.bundles.len() <= 2] {
+                summary { "What the reporter wrote" }
+                dl {
+                    @for (label, text) in phrases::reporters_words(bundle) { dt { (label) } dd.lines { (visible(text)) } }
+                    @if let Some(it) = &bundle.environment { dt { "Environment" } dd.quiet { (visible(&environment(it))) } }
+                }
+            }
+        }
+        (list("Other findings", findings.collect(), others.len(), has_fault && others.len() <= 8))
+        (list("Warnings about the recording", sentences(&warnings), warnings.len(), warnings.len() <= 8))
+        (list("Notes", sentences(&manifest.notes), manifest.notes.len(), false))
+    }
+}
+
+/// "node v22, platform linux", for the flat object that it should be.
+fn environment(value: &crate::Value) -> String {
+    match value.parse::<std::collections::BTreeMap<String, String>>() {
+        Some(facts) => {
+            facts.iter().map(|(name, it)| format!("{name} {it}")).collect::<Vec<_>>().join(", ")
+        }
+        None => value.as_str().to_owned(),
+    }
+}
+
+fn list(title: &str, items: Vec<Markup>, total: usize, is_open: bool) -> Markup {
+    html! {
+        @if total > 0 {
+            details.panel open[is_open] {
+                summary { (title) " " span.quiet { (total) } }
+                ul {
+                    @for item in items.iter().take(LISTED) { li { (item) } }
+                    @if total > LISTED { li.quiet { "and " (total - LISTED) " more" } }
+                }
+            }
+        }
+    }
+}
+
+/// What needs the script is hidden until it runs. The filter is plain CSS.
+fn toolbar() -> Markup {
+    html! {
+        nav aria-label="Find steps" {
+            input #search type="search" placeholder="Search steps" aria-label="Search steps" hidden;
+            output #matches aria-live="polite" {}
+            label { input #failures type="checkbox"; " Failures only" }
+            button #expand type="button" aria-pressed="false" hidden { "Expand all" }
+            button #theme type="button" aria-label="Switch between light and dark" hidden { "◐" }
+        }
+        p #keys .quiet hidden {
+            @for (key, does) in [("/", "search"), ("j", "next"), ("k", "previous"), ("n", "next failure"), ("f", "filter"), ("e", "expand"), ("c", "cause")] {
+                span { kbd { (key) } " " (does) }
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `junit.xml`: a suite for each conversation and a case for each turn.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use maud::{Markup, PreEscaped, html};
+
+use super::safe::visible;
+use super::story::Storyteller;
+use super::{Report, phrases, terminal};
+use crate::analysis::{self, Finding, Severity};
+use crate::transcript::{Conversation, Status};
+
+struct Case<'a> {
+    name: String,
+    seconds: Option<f64>,
+    ending: Ending<'a>,
+    transcript: String,
+}
+
+enum Ending<'a> {
+    Passed,
+    Failed(&'a Finding),
+    /// The turn neither completed nor failed, or failed in a known way.
+    Skipped(Cow<'a, str>),
+}
+
+impl<'a> Ending<'a> {
+    fn of(failure: &'a Finding) -> Self {
+        if failure.known.is_some() {
+            Self::Skipped(failure.labelled())
+        } else {
+            Self::Failed(failure)
+        }
+    }
+}
+
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let storyteller = Storyteller::new(report);
+    let outside = report.findings.iter().filter(|finding| finding.turn.is_none());
+    let case = |name: &str, ending| Case {
+        name: name.into(),
+        seconds: None,
+        ending,
+        transcript: String::new(),
+    };
+    let mut of_run: Vec<_> =
+        outside.map(|finding| case(finding.rule, Ending::of(finding))).collect();
+    if of_run.is_empty() && report.conversations.is_empty() {
+        of_run.push(case("recording", Ending::Skipped(phrases::headline(report))));
+    }
+    let suites: Vec<_> = (!of_run.is_empty())
+        .then_some(("run", of_run))
+        .into_iter()
+        .chain(report.in_view_order().map(|it| (it.id.as_str(), cases(it, &storyteller))))
+        .collect();
+
+    let all = || suites.iter().flat_map(|(_, cases)| cases);
+    let xml = html! {
+        (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+        testsuites name="turnscribe" tests=(all().count()) failures=(all().filter(is_failed).count()) errors="0" {
+            "\n" @for (name, cases) in &suites { (suite(name, cases)) "\n" }
+        }
+        "\n"
+    };
+    out.write_all(xml.into_string().as_bytes())
+}
+
+fn is_failed(case: &&Case) -> bool {
+    matches!(case.ending, Ending::Failed(_))
+}
+
+fn cases<'a>(conversation: &'a Conversation, storyteller: &Storyteller<'a>) -> Vec<Case<'a>> {
+    let mut transcripts = vec![String::new(); conversation.turns.len()];
+    let mut findings = vec![Vec::new(); conversation.turns.len()];
+    for passage in storyteller.passages(conversation) {
+        transcripts[passage.position] += &terminal::plain_text(&passage);
+        let of_steps = passage.parts.iter().flat_map(|part| part.findings());
+        for &finding in of_steps.chain(&passage.findings) {
+            findings[finding.turn.unwrap_or(passage.position)].push(finding);
+        }
+    }
+    let turns = conversation.turns.iter().zip(transcripts).zip(findings).enumerate();
+    let cases = turns.map(|(position, ((turn, transcript), findings))| {
+        let is_error = |it: &&Finding| it.severity == Severity::Error;
+        let has_new_error = findings.iter().copied().filter(is_error).any(|it| it.known.is_none());
+        let told = findings.iter().copied().filter(|it| it.known.is_none() || !has_new_error);
+        let ending = match analysis::cause(told.clone()) {
+            Some(cause) if told.clone().any(|it| is_error(&it)) => Ending::of(cause),
+            _ if turn.outcome.status == Status::Completed => Ending::Passed,
+            _ => Ending::Skipped(turn.outcome.status.as_str().into()),
+        };
+        let seconds = turn.duration_ms.map(|milliseconds| milliseconds / 1000.0);
+        Case { name: format!("turn {}", position + 1), seconds, ending, transcript }
+    });
+    cases.collect()
+}
+
+fn suite(name: &str, cases: &[Case]) -> Markup {
+    let skipped = cases.iter().filter(|case| matches!(case.ending, Ending::Skipped(_))).count();
+    html! {
+        testsuite name=(text(name)) tests=(cases.len()) failures=(cases.iter().filter(is_failed).count()) errors="0" skipped=(skipped) {
+            "\n"
+            @for case in cases {
+                testcase classname=(text(name)) name=(case.name) time=[case.seconds.map(|it| format!("{it:.3}"))] {
+                    @match &case.ending {
+                        Ending::Passed => {}
+                        Ending::Skipped(why) => skipped message=(text(why)) {}
+                        Ending::Failed(cause) => failure type=(cause.rule) message=(text(&cause.labelled())) {
+                            (text(&cause.labelled())) "\nSide: " (cause.side.as_str()) "\nNext: " (cause.advice)
+                            "\nEvidence: " (text(&cause.source.to_string()))
+                        }
+                    }
+                    system-out { (text(&case.transcript)) }
+                }
+                "\n"
+            }
+        }
+    }
+}
+
+/// Text that XML allows, in which no CI server finds a file to attach.
+fn text(recorded: &str) -> String {
+    let lines = visible(recorded).replace("[[ATTACHMENT", "[\\[ATTACHMENT");
+    lines.split('\n').map(super::safe_line).collect::<Vec<_>>().join("\n")
+}

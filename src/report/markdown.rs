@@ -1,0 +1,226 @@
+//! `report.md`, sized for an issue comment. Recorded text stands only in code spans and fences,
+//! where nothing is a link, an image or a mention.
+
+use super::phrases::{self, readable, whereabouts};
+use super::story::{Part, Passage, Storyteller, has_fault};
+use super::{Report, safe_line};
+use crate::json::Value;
+use crate::transcript::{Call, Conversation, StepKind};
+use crate::words::{counted, excerpt, size};
+
+/// GitHub allows 65,536 characters in a comment. Bytes are counted, which is never fewer.
+pub(super) const COMMENT_BYTES: usize = 65_000;
+/// Kept free for closing a fold and saying what was dropped.
+const RESERVE: usize = 400;
+const LISTED: usize = 10;
+
+/// How much of a turn is told.
+#[derive(Clone, Copy)]
+struct Detail {
+    value_bytes: usize,
+    /// The last parts are told, besides the prompt and the steps at fault.
+    parts: usize,
+}
+
+/// From everything to the least that is useful: for turns at fault, for the others, and what that drops.
+const LEVELS: [(Detail, Option<Detail>, &str); 5] = {
+    const fn detail(value_bytes: usize, parts: usize) -> Detail {
+        Detail { value_bytes, parts }
+    }
+    let all = usize::MAX;
+    [
+        (detail(all, all), Some(detail(all, all)), ""),
+        (detail(6000, all), Some(detail(1500, all)), "long values were shortened"),
+        (detail(3000, all), Some(detail(200, all)), "values were shortened"),
+        (detail(1500, 30), Some(detail(200, 1)), "values were shortened and earlier steps dropped"),
+        (detail(1000, 8), None, "values were shortened, and earlier steps and some turns dropped"),
+    ]
+};
+
+pub(super) fn markdown(report: &Report, limit: usize) -> String {
+    let storyteller = Storyteller::new(report);
+    let passages = report.in_view_order().flat_map(|conversation| {
+        storyteller.passages(conversation).into_iter().map(move |passage| (conversation, passage))
+    });
+    let (mut faulty, sound): (Vec<_>, Vec<_>) =
+        passages.partition(|(_, passage)| passage.is_faulty());
+    if let Some(cause) = report.cause() {
+        faulty.sort_by_key(|(it, passage)| {
+            (Some(&it.id), Some(passage.ending.0)) != (cause.conversation.as_ref(), cause.turn)
+        });
+    }
+
+    let mut page = Page::default();
+    for (of_faulty, of_sound, dropped) in LEVELS {
+        page = Page { room: limit.saturating_sub(RESERVE), ..Page::default() };
+        page.head(report);
+        if !faulty.is_empty() {
+            page.push("### Where it went wrong");
+            faulty
+                .iter()
+                .for_each(|(conversation, passage)| page.passage(conversation, passage, of_faulty));
+        }
+        if !sound.is_empty() && !page.is_full {
+            let which = if faulty.is_empty() { "turn" } else { "other turn" };
+            page.push(&format!("<details><summary>{}</summary>", counted(sound.len(), which)));
+            let is_open = !page.is_full;
+            let detail = of_sound.unwrap_or(Detail { value_bytes: 200, parts: 1 });
+            sound
+                .iter()
+                .for_each(|(conversation, passage)| page.passage(conversation, passage, detail));
+            page.text += if is_open { "</details>\n\n" } else { "" };
+        }
+        if !dropped.is_empty() {
+            page.text += &format!("_To fit, {dropped}. `conversation.json` has everything._\n");
+        }
+        if !page.is_full {
+            break;
+        }
+    }
+    page.text
+}
+
+/// Takes whole blocks until one does not fit, so that no fence is ever left open.
+#[derive(Default)]
+struct Page {
+    text: String,
+    room: usize,
+    is_full: bool,
+}
+
+impl Page {
+    fn push(&mut self, block: &str) {
+        self.is_full |= self.text.len() + block.len() + 2 > self.room;
+        if !self.is_full {
+            self.text.extend([block, "\n\n"]);
+        }
+    }
+
+    fn head(&mut self, report: &Report) {
+        self.push(&format!("## Agent run: {}", report.verdict().as_str()));
+        match report.cause() {
+            None => self.push(&format!("{}.", phrases::headline(report))),
+            Some(cause) => {
+                self.fenced(&cause.labelled(), 2000);
+                self.push(&format!(
+                    "- **Where:** {} (`{}`)\n- **Whose side:** {}\n- **Next step:** {}\n- **Evidence:** {}",
+                    code(&whereabouts(cause)),
+                    cause.rule,
+                    cause.side.as_str(),
+                    cause.advice,
+                    code(&cause.source.to_string()),
+                ));
+            }
+        }
+        for bundle in report.manifest.bundles.iter().take(3) {
+            let words = phrases::reporters_words(bundle)
+                .map(|(label, text)| format!("**{label}:** {}", code(text)));
+            self.list("What the reporter wrote", words.collect::<Vec<_>>().into_iter());
+        }
+        let others = phrases::other_findings(report).into_iter();
+        self.list(
+            "Other findings",
+            others.map(|it| {
+                format!(
+                    "{} `{}` at {}: {}",
+                    it.severity.as_str(),
+                    it.rule,
+                    code(&whereabouts(it)),
+                    code(&it.labelled())
+                )
+            }),
+        );
+        self.list(
+            "Warnings about the recording",
+            phrases::warnings(report).iter().map(|warning| code(warning)),
+        );
+    }
+
+    fn list(&mut self, title: &str, items: impl ExactSizeIterator<Item = String>) {
+        let more = items.len().saturating_sub(LISTED);
+        let items = items.take(LISTED).chain((more > 0).then(|| format!("and {more} more")));
+        let list: String = items.map(|item| format!("\n- {item}")).collect();
+        if !list.is_empty() {
+            self.push(&format!("### {title}\n{list}"));
+        }
+    }
+
+    fn passage(&mut self, conversation: &Conversation, passage: &Passage, detail: Detail) {
+        if self.is_full {
+            return;
+        }
+        let turn = passage.ending.1;
+        let title = code(&format!("{} · {}", conversation.id, passage.title()));
+        let facts =
+            [vec![turn.outcome.status.as_str().to_owned()], phrases::turn_facts(turn)].concat();
+        self.push(&format!("#### {title} {}", facts.join(" · ")));
+        let first_told = passage.parts.len().saturating_sub(detail.parts);
+        // Of the steps at fault, the latest come closest to the cause.
+        let mut faults =
+            passage.parts.iter().enumerate().rev().filter(|(_, part)| has_fault(part.findings()));
+        let first_fault = faults.nth(detail.parts).map_or(0, |(at, _)| at + 1);
+        for (at, part) in passage.parts.iter().enumerate() {
+            let is_evidence = at >= first_fault && has_fault(part.findings());
+            if !self.is_full && (at >= first_told || is_evidence || matches!(part, Part::Prompt(_)))
+            {
+                self.part(part, detail.value_bytes);
+            }
+        }
+    }
+
+    fn part(&mut self, part: &Part, bytes: usize) {
+        let (label, text) = match *part {
+            Part::Reasoning(_) => return,
+            Part::Prompt(text) => ("User".to_owned(), text),
+            Part::Answer(text) => ("Answer".to_owned(), text),
+            Part::PartialReply(text) => ("Partial reply".to_owned(), text),
+            Part::Error { label, text } => (format!("The {label}"), text),
+            Part::Unfinished(call) => return self.call("Never returned:", call, None, bytes),
+            Part::Step { position, step, .. } => match &step.kind {
+                StepKind::Assistant(response) if response.content.trim().is_empty() => return,
+                StepKind::Assistant(response) => {
+                    (format!("Step {}, model", position + 1), &response.content)
+                }
+                StepKind::Tool(tool) => {
+                    let kind = if tool.has_failed() { "failed call to" } else { "call to" };
+                    return self.call(
+                        &format!("Step {}, {kind}", position + 1),
+                        &tool.call,
+                        tool.result.as_ref(),
+                        bytes,
+                    );
+                }
+            },
+        };
+        self.push(&format!("**{label}**"));
+        self.fenced(text, bytes);
+    }
+
+    fn call(&mut self, label: &str, call: &Call, result: Option<&Value>, bytes: usize) {
+        self.push(&format!("**{label}** {}", code(&call.name)));
+        call.args.iter().for_each(|args| self.fenced(args.as_str(), bytes));
+        result.into_iter().for_each(|result| self.fenced(&readable(result), bytes));
+    }
+
+    fn fenced(&mut self, text: &str, bytes: usize) {
+        let shown = &text[..text.floor_char_boundary(bytes.min(self.room + 1))];
+        let mut lines: Vec<_> = shown.lines().map(safe_line).collect();
+        lines.extend(
+            (shown.len() < text.len()).then(|| format!("… {} in all", size(text.len() as u64))),
+        );
+        let fence = backticks(shown, 3);
+        self.push(&format!("{fence}text\n{}\n{fence}", lines.join("\n")));
+    }
+}
+
+fn code(text: &str) -> String {
+    let line = safe_line(&excerpt(text, 400));
+    let ticks = backticks(&line, 1);
+    format!("{ticks} {line} {ticks}")
+}
+
+/// More backticks than `text` has in a row.
+fn backticks(text: &str, at_least: usize) -> String {
+    let longest = text.split(|char| char != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}

@@ -1,0 +1,177 @@
+//! The one value that every output formats, and the writers. They decide nothing.
+
+mod analysis;
+mod atif;
+mod conversation;
+pub(crate) mod directory;
+mod github;
+mod html;
+mod junit;
+mod manifest;
+mod markdown;
+pub(crate) mod phrases;
+mod safe;
+mod scrub;
+pub(crate) mod staging;
+mod story;
+mod summary;
+mod terminal;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::Path;
+
+pub(crate) use self::analysis::AnalysisV1;
+pub(crate) use self::analysis::TerminationV1;
+pub(crate) use self::atif::Trajectory;
+pub use self::directory::OutputError;
+pub(crate) use self::html::page::page;
+pub(crate) use self::manifest::ManifestV1;
+pub use self::safe::safe_line;
+pub(crate) use self::safe::visible;
+pub use self::terminal::Show;
+pub(crate) use self::terminal::screen;
+use crate::analysis::{Finding, Severity, Verdict};
+use crate::manifest::Manifest;
+use crate::secrets::Secrets;
+use crate::transcript::Conversation;
+
+/// Everything that was learnt from some inputs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// In input order, each sub-agent after its parent.
+    pub conversations: Vec<Conversation>,
+    /// In the order of the events that they rest on.
+    pub findings: Vec<Finding>,
+    /// What was read, and what is missing.
+    pub manifest: Manifest,
+    /// The secrets that the views must hide, if there are any.
+    pub(crate) to_mask: Option<Secrets>,
+    pub(crate) has_failures_first: bool,
+}
+
+/// A file that a report can be written as, besides the three JSON files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum View {
+    /// report.html, one page that works offline
+    Html,
+    /// report.md, which fits an issue comment
+    #[value(name = "md", alias = "markdown")]
+    Markdown,
+    /// junit.xml, with a test case for each turn
+    Junit,
+    /// atif/ID.json, an ATIF trajectory for each conversation
+    Atif,
+}
+
+impl Report {
+    /// The report in one word.
+    pub fn verdict(&self) -> Verdict {
+        crate::analysis::verdict(self.findings.iter(), !self.conversations.is_empty())
+    }
+
+    /// The verdict as it would be without the known issues.
+    pub fn new_verdict(&self) -> Verdict {
+        let new = self.findings.iter().filter(|finding| finding.known.is_none());
+        crate::analysis::verdict(new, !self.conversations.is_empty() || !self.findings.is_empty())
+    }
+
+    /// The error or warning that best explains the run.
+    pub fn cause(&self) -> Option<&Finding> {
+        crate::analysis::cause(self.findings.iter())
+    }
+
+    /// False if no input held anything in a known format.
+    pub fn is_anything_read(&self) -> bool {
+        self.manifest.inputs.iter().any(|input| input.dialect.is_some())
+    }
+
+    /// Writes `conversation.json`, or nothing if there is no conversation.
+    pub fn write_conversations(&self, mut out: impl Write) -> io::Result<()> {
+        conversation::write(&self.conversations, &mut out)
+    }
+
+    /// Writes the report's files into `folder`, each whole or not at all, and returns their names.
+    ///
+    /// Files of an earlier report there are replaced or removed. No other file is touched.
+    pub fn write_to(
+        &self,
+        folder: impl AsRef<Path>,
+        views: &[View],
+    ) -> Result<Vec<String>, OutputError> {
+        self.write_with(folder.as_ref(), views, &[])
+    }
+
+    /// As [`Self::write_to`], with further files, by name, that count as the report's own.
+    pub(crate) fn write_with(
+        &self,
+        folder: &Path,
+        views: &[View],
+        extra: &[(&str, &[u8])],
+    ) -> Result<Vec<String>, OutputError> {
+        let masked = if views.is_empty() { Cow::Borrowed(self) } else { self.masked() };
+        let masked = &*masked;
+        let mut files = Vec::new();
+        if !self.conversations.is_empty() {
+            files.push(directory::file("conversation.json", |out| self.write_conversations(out)));
+        }
+        files.push(directory::file("analysis.json", |out| analysis::write(self, out)));
+        if views.contains(&View::Html) {
+            files.push(directory::file("report.html", |out| html::write(masked, out)));
+        }
+        if views.contains(&View::Markdown) {
+            let text = || markdown::markdown(masked, markdown::COMMENT_BYTES);
+            files.push(directory::file("report.md", move |out| out.write_all(text().as_bytes())));
+        }
+        if views.contains(&View::Junit) {
+            files.push(directory::file("junit.xml", |out| junit::write(masked, out)));
+        }
+        if views.contains(&View::Atif) {
+            files.extend(masked.conversations.iter().map(|conversation| {
+                let name = format!("atif/{}.json", conversation.id);
+                directory::file(name, move |out| atif::write(conversation, out))
+            }));
+        }
+        files.extend(
+            extra.iter().map(|(name, bytes)| directory::file(*name, |out| out.write_all(bytes))),
+        );
+        directory::write(folder, files, |names, out| manifest::write(&self.manifest, names, out))
+    }
+
+    /// The report as Markdown, cause first, in at most 65,000 bytes or `limit` if that is less.
+    pub fn markdown(&self, limit: usize) -> String {
+        markdown::markdown(&self.masked(), limit.min(markdown::COMMENT_BYTES))
+    }
+
+    /// Has the views show conversations with an error or warning before the others.
+    pub fn put_failures_first(&mut self) {
+        self.has_failures_first = true;
+    }
+
+    fn in_view_order(&self) -> impl Iterator<Item = &Conversation> {
+        let faults = self
+            .findings
+            .iter()
+            .filter(|it| self.has_failures_first && it.severity > Severity::Info);
+        let faulty: HashSet<_> =
+            faults.filter_map(|finding| finding.conversation.as_ref()).collect();
+        let (first, rest): (Vec<_>, Vec<_>) =
+            self.conversations.iter().partition(|it| faulty.contains(&it.id));
+        first.into_iter().chain(rest)
+    }
+
+    /// A few lines for a terminal or a job log: what was read, the verdict, and its cause.
+    pub fn summary(&self) -> String {
+        summary::summary(self)
+    }
+}
+
+pub(crate) fn write_json(value: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(64 << 10, out);
+    serde_json::to_writer_pretty(&mut out, value)?;
+    out.write_all(b"\n")?;
+    out.flush()
+}

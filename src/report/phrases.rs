@@ -1,0 +1,125 @@
+//! How the views word the same facts.
+
+use std::borrow::Cow;
+
+use super::Report;
+use crate::analysis::{Finding, Verdict};
+use crate::json::{Value, print};
+use crate::manifest::Bundle;
+use crate::transcript::{Conversation, Turn, Usage};
+use crate::words::{counted, listed};
+
+/// What went wrong, or that nothing did.
+pub(super) fn headline(report: &Report) -> Cow<'_, str> {
+    Cow::Borrowed(match report.cause() {
+        Some(cause) => return cause.labelled(),
+        None if !report.is_anything_read() => {
+            "No recording could be read. The agent may have died before it recorded anything"
+        }
+        None if report.verdict() == Verdict::Empty => {
+            "Nothing conversational was recorded. The agent may have died before its first turn"
+        }
+        None => "No error or warning was found",
+    })
+}
+
+/// "conv-1, turn 2, step 3", with positions from 1.
+pub(crate) fn whereabouts(finding: &Finding) -> String {
+    let positions = [("turn", finding.turn), ("step", finding.step)];
+    let positions =
+        positions.into_iter().filter_map(|(noun, at)| Some(format!("{noun} {}", at? + 1)));
+    let parts: Vec<_> = finding.conversation.clone().into_iter().chain(positions).collect();
+    if parts.is_empty() { "before any turn".to_owned() } else { parts.join(", ") }
+}
+
+/// The findings besides the cause, the gravest first.
+pub(super) fn other_findings(report: &Report) -> Vec<&Finding> {
+    let cause = report.cause();
+    let is_other = |finding: &&Finding| cause.is_none_or(|cause| !std::ptr::eq(cause, *finding));
+    let mut others: Vec<_> = report.findings.iter().filter(is_other).collect();
+    others.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    others
+}
+
+/// The inputs that could not be read, and the manifest's warnings.
+pub(super) fn warnings(report: &Report) -> Vec<String> {
+    let unread = report.manifest.errors.iter().map(|error| format!("Could not read {error}."));
+    unread.chain(report.manifest.warnings.iter().cloned()).collect()
+}
+
+/// The reporter's own words, each with its label.
+pub(super) fn reporters_words(bundle: &Bundle) -> impl Iterator<Item = (&'static str, &str)> {
+    let report = &bundle.report;
+    let words = [
+        ("Title", &report.title),
+        ("Steps", &report.steps_to_reproduce),
+        ("Expected", &report.expected),
+        ("Actual", &report.actual),
+        ("Version", &report.app_version),
+    ];
+    words
+        .into_iter()
+        .filter_map(|(label, text)| Some((label, text.as_deref().filter(|it| !it.is_empty())?)))
+}
+
+pub(super) fn conversation_facts(conversation: &Conversation) -> Vec<String> {
+    let Conversation { dialect, version, models, session_id, parent, turns, .. } = conversation;
+    let usage: Usage = turns.iter().filter_map(|turn| turn.usage).sum();
+    let facts = [
+        parent.as_ref().map(|parent| format!("sub-agent of {parent}")),
+        Some(
+            version.as_ref().map_or(dialect.to_string(), |version| format!("{dialect} {version}")),
+        ),
+        (!models.is_empty()).then(|| listed(models, models.len())),
+        Some(counted(turns.len(), "turn")),
+        tokens(&usage),
+        session_id.as_ref().map(|session| format!("session {session}")),
+    ];
+    facts.into_iter().flatten().collect()
+}
+
+pub(super) fn turn_facts(turn: &Turn) -> Vec<String> {
+    let retries = (!turn.retries.is_empty())
+        .then(|| format!("retried {}", counted(turn.retries.len(), "time")));
+    [turn.duration_ms.map(duration), turn.usage.as_ref().and_then(tokens), retries]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// "1,571 tokens in, 103 out, $0.0120". Cached input counts once.
+pub(crate) fn tokens(usage: &Usage) -> Option<String> {
+    let parts = [
+        usage.total_input_tokens().map(|tokens| format!("{} tokens in", grouped(tokens))),
+        usage.output_tokens.map(|tokens| format!("{} out", grouped(tokens))),
+        usage.cost_usd.map(|cost| format!("${cost:.0$}", if cost < 1.0 { 4 } else { 2 })),
+    ];
+    parts.into_iter().flatten().reduce(|all, part| format!("{all}, {part}"))
+}
+
+/// "1,234,567".
+pub(crate) fn grouped(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+pub(crate) fn duration(milliseconds: f64) -> String {
+    let seconds = (milliseconds / 1000.0) as u64;
+    match seconds {
+        0 => format!("{:.0} ms", milliseconds.max(0.0)),
+        1..60 => format!("{:.1} s", milliseconds / 1000.0),
+        60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        _ => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+/// A string's own text, or any other value as indented JSON.
+pub(super) fn readable(value: &Value) -> Cow<'_, str> {
+    value.as_text().map(|text| text.as_str().into()).unwrap_or_else(|| {
+        let mut json = String::new();
+        print::indented(&mut json, value, 0);
+        json.into()
+    })
+}

@@ -1,0 +1,153 @@
+//! A conversation in reading order, with each finding beside its evidence. Every view tells this.
+
+use std::collections::HashMap;
+
+use super::Report;
+use crate::analysis::{Finding, Severity};
+use crate::json::Text;
+use crate::transcript::{Call, Conversation, Step, Turn};
+
+/// One agent's turn. It differs from a [`Turn`] only where parallel agents were recorded into each
+/// other's turns: those are taken apart again.
+pub(super) struct Passage<'a> {
+    /// The position of the turn that it begins in.
+    pub position: usize,
+    pub branch: Option<&'a str>,
+    /// The turn that holds its outcome and totals, and that turn's position.
+    pub ending: (usize, &'a Turn),
+    pub parts: Vec<Part<'a>>,
+    /// The findings that rest on no step.
+    pub findings: Vec<&'a Finding>,
+}
+
+pub(super) enum Part<'a> {
+    Prompt(&'a Text),
+    Step {
+        turn: usize,
+        position: usize,
+        step: &'a Step,
+        findings: Vec<&'a Finding>,
+    },
+    Unfinished(&'a Call),
+    Reasoning(&'a Text),
+    PartialReply(&'a Text),
+    /// The final answer, where it is not simply the last response.
+    Answer(&'a Text),
+    Error {
+        label: &'static str,
+        text: &'a Text,
+    },
+}
+
+impl Passage<'_> {
+    pub(super) fn is_faulty(&self) -> bool {
+        has_fault(&self.findings) || self.parts.iter().any(|part| has_fault(part.findings()))
+    }
+
+    /// "Turn 2", or "Turn 2 · stock" for a parallel agent.
+    pub(super) fn title(&self) -> String {
+        let branch = self.branch.map(|branch| format!(" · {branch}")).unwrap_or_default();
+        format!("Turn {}{branch}", self.position + 1)
+    }
+}
+
+impl<'a> Part<'a> {
+    pub(super) fn findings(&self) -> &[&'a Finding] {
+        match self {
+            Self::Step { findings, .. } => findings,
+            _ => &[],
+        }
+    }
+}
+
+pub(super) fn has_fault(findings: &[&Finding]) -> bool {
+    findings.iter().any(|finding| finding.severity > Severity::Info)
+}
+
+/// A report's findings, by where they stand.
+pub(super) struct Storyteller<'a>(HashMap<(&'a str, usize, Option<usize>), Vec<&'a Finding>>);
+
+impl<'a> Storyteller<'a> {
+    pub(super) fn new(report: &'a Report) -> Self {
+        let mut findings: HashMap<_, Vec<_>> = HashMap::new();
+        for finding in &report.findings {
+            if let (Some(conversation), Some(turn)) = (&finding.conversation, finding.turn) {
+                findings
+                    .entry((conversation.as_str(), turn, finding.step))
+                    .or_default()
+                    .push(finding);
+            }
+        }
+        Self(findings)
+    }
+
+    pub(super) fn passages(&self, conversation: &'a Conversation) -> Vec<Passage<'a>> {
+        let findings = |turn, step| {
+            self.0.get(&(conversation.id.as_str(), turn, step)).cloned().unwrap_or_default()
+        };
+        let mut passages: Vec<Passage> = Vec::new();
+        // The passage that each parallel agent is in the middle of.
+        let mut running = HashMap::new();
+        for (at, turn) in conversation.turns.iter().enumerate() {
+            let mut open = |branch: Option<&'a str>| {
+                let (parts, findings) = (Vec::new(), Vec::new());
+                passages.push(Passage {
+                    position: at,
+                    branch,
+                    ending: (at, turn),
+                    parts,
+                    findings,
+                });
+                passages.len() - 1
+            };
+            let branch = turn.branch.as_deref();
+            let own = running
+                .get(&branch)
+                .copied()
+                .filter(|_| turn.is_derived)
+                .unwrap_or_else(|| open(branch));
+            running.insert(branch, own);
+            let mut of = |branch: &'a Option<std::sync::Arc<str>>| match branch.as_deref() {
+                None => own,
+                branch => *running.entry(branch).or_insert_with(|| open(branch)),
+            };
+            let homes: Vec<_> = turn.steps.iter().map(|step| of(&step.branch)).collect();
+            let last = of(&turn.ending_branch);
+            running.remove(&turn.ending_branch.as_deref());
+            running.remove(&None);
+
+            passages[own].parts.extend(turn.user.as_ref().map(Part::Prompt));
+            for (position, (step, home)) in turn.steps.iter().zip(homes).enumerate() {
+                let findings = findings(at, Some(position));
+                passages[home].parts.push(Part::Step { turn: at, position, step, findings });
+            }
+            passages[last].ending = (at, turn);
+            passages[last].findings.extend(findings(at, None));
+            let said = passages[last].parts.iter().rev().find_map(|part| match part {
+                Part::Step { step, .. } => step.assistant().map(|response| &response.content),
+                _ => None,
+            });
+            passages[last].parts.extend(closing_parts(turn, said));
+        }
+        passages
+    }
+}
+
+fn closing_parts<'a>(turn: &'a Turn, last_response: Option<&Text>) -> Vec<Part<'a>> {
+    let outcome = &turn.outcome;
+    let errors = [("error", &outcome.error), ("original error", &outcome.raw_error)];
+    let answer = turn
+        .final_answer
+        .as_ref()
+        .filter(|answer| Some(*answer) != last_response && !answer.is_empty());
+    (turn.unfinished_calls.iter().map(Part::Unfinished))
+        .chain(turn.partial_reasoning.as_ref().map(Part::Reasoning))
+        .chain(turn.partial_reply.as_ref().map(Part::PartialReply))
+        .chain(answer.map(Part::Answer))
+        .chain(
+            errors
+                .into_iter()
+                .filter_map(|(label, text)| Some(Part::Error { label, text: text.as_ref()? })),
+        )
+        .collect()
+}

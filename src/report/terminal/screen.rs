@@ -1,0 +1,105 @@
+//! Lines that fit a terminal and cannot act on it.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use textwrap::core::display_width;
+
+use crate::report::safe_line;
+
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// The width of the column that labels stand in.
+const LABELS: usize = 12;
+
+pub(crate) struct Screen<'a> {
+    pub out: &'a mut dyn Write,
+    pub width: usize,
+    pub has_colour: bool,
+}
+
+impl Screen<'_> {
+    pub(crate) fn blank(&mut self) -> io::Result<()> {
+        writeln!(self.out)
+    }
+
+    /// Text at the left edge, wrapped.
+    pub(crate) fn heading(&mut self, style: Style, text: &str) -> io::Result<()> {
+        for line in self.wrap(text, 0) {
+            writeln!(self.out, "{}", self.paint(style, &line))?;
+        }
+        Ok(())
+    }
+
+    /// A label and its text. After `most` lines, the rest is counted instead of shown.
+    pub(crate) fn field(
+        &mut self,
+        (label_style, label): (Style, &str),
+        (style, text): (Style, &str),
+        most: Option<usize>,
+    ) -> io::Result<()> {
+        let mut label = self.paint(label_style, &format!("{label:>0$}", LABELS - 2));
+        let mut room = most.unwrap_or(usize::MAX);
+        let mut rest = text.trim_matches(['\r', '\n']);
+        loop {
+            let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+            let line = line.trim_end_matches('\r');
+            // What will not be shown is not wrapped either.
+            let needed = line.char_indices().nth(room.saturating_add(1).saturating_mul(self.width));
+            let pieces = self.wrap(&line[..needed.map_or(line.len(), |(at, _)| at)], LABELS);
+            for piece in pieces.iter().take(room) {
+                writeln!(
+                    self.out,
+                    "{}",
+                    format!("{label}  {}", self.paint(style, piece)).trim_end()
+                )?;
+                label = " ".repeat(LABELS - 2);
+            }
+            let is_whole = pieces.len() <= room && needed.is_none();
+            room = room.saturating_sub(pieces.len());
+            if is_whole && after.is_empty() {
+                return Ok(());
+            } else if room == 0 || !is_whole {
+                let folded = format!("… {} in all", crate::words::size(text.len() as u64));
+                return writeln!(self.out, "{label}  {}", self.paint(DIM, &folded));
+            }
+            rest = after;
+        }
+    }
+
+    /// A label and as much of its text as fits on one line.
+    pub(crate) fn one_line(
+        &mut self,
+        label: (Style, &str),
+        (style, text): (Style, &str),
+    ) -> io::Result<()> {
+        let room = self.width.saturating_sub(LABELS + 1).max(8);
+        let mut line = safe_line(&crate::words::excerpt(text, room + 1));
+        if display_width(&line) > room {
+            while display_width(&line) >= room {
+                line.pop();
+            }
+            line.push('…');
+        }
+        self.field(label, (style, &line), None)
+    }
+
+    /// Each piece is made safe by itself, since any of them starts a line. That can take a column.
+    fn wrap(&self, line: &str, indent: usize) -> Vec<String> {
+        let options = textwrap::Options::new(self.width.saturating_sub(indent + 1).max(8))
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+        textwrap::wrap(&safe_line(line), options).iter().map(|piece| safe_line(piece)).collect()
+    }
+
+    fn paint(&self, style: Style, text: &str) -> String {
+        if self.has_colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+}

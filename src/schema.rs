@@ -1,0 +1,142 @@
+//! JSON Schemas of the JSON outputs, made from the types that write them where there are such.
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, json_schema};
+
+use crate::batch::{Groups, Row};
+use crate::diff::Diff;
+use crate::replay::TurnResult;
+use crate::report::{AnalysisV1, ManifestV1, Trajectory};
+
+/// A JSON output that has a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Schema {
+    /// conversation.json
+    Conversation,
+    /// manifest.json
+    Manifest,
+    /// analysis.json
+    Analysis,
+    /// A file in atif/
+    Atif,
+    /// A line of a batch's index.jsonl
+    Index,
+    /// groups.json, and what `groups --json` prints
+    Groups,
+    /// What `diff --json` prints
+    Diff,
+    /// A line that `events` prints
+    Events,
+    /// A replay's turn-results.json
+    TurnResults,
+}
+
+impl Schema {
+    /// The schema, in JSON Schema 2020-12. Later releases may add keys and enum values.
+    pub fn to_json(self) -> serde_json::Value {
+        match self {
+            Self::Conversation => conversation(),
+            Self::Manifest => of::<ManifestV1>(),
+            Self::Analysis => of::<AnalysisV1>(),
+            Self::Atif => of::<Trajectory>(),
+            Self::Index => of::<Row>(),
+            Self::Groups => of::<Groups>(),
+            Self::Diff => of::<Diff>(),
+            Self::Events => events(),
+            Self::TurnResults => of::<Vec<TurnResult>>(),
+        }
+        .to_value()
+    }
+}
+
+const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
+
+fn of<T: JsonSchema>() -> schemars::Schema {
+    SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+/// This file is printed by hand, to match JavaScript's bytes.
+fn conversation() -> schemars::Schema {
+    json_schema!({
+        "$schema": DRAFT,
+        "title": "conversation.json",
+        "type": "object",
+        "required": ["conversations"],
+        "properties": {"conversations": {"type": "array", "items": {"$ref": "#/$defs/conversation"}}},
+        "$defs": {
+            "conversation": {
+                "type": "object",
+                "required": ["id", "turns"],
+                "properties": {
+                    "id": {"type": "string"},
+                    "sessionId": {"type": "string"},
+                    "turns": {"type": "array", "items": {"$ref": "#/$defs/turn"}},
+                },
+            },
+            "turn": {
+                "type": "object",
+                "required": ["index", "steps"],
+                "properties": {
+                    "index": {"type": "number"},
+                    "steps": {
+                        "type": "array",
+                        "items": {"oneOf": [{"$ref": "#/$defs/assistant"}, {"$ref": "#/$defs/tool"}]},
+                    },
+                    "user": {"type": "string"},
+                    "derived": {"const": "no-turn-markers"},
+                    "final": {"type": "string"},
+                },
+            },
+            "assistant": {
+                "type": "object",
+                "required": ["kind", "content"],
+                "properties": {
+                    "kind": {"const": "assistant"},
+                    "content": {"type": "string"},
+                    "stopReason": {"type": "string"},
+                    "toolCallCount": {"type": "number"},
+                },
+            },
+            "tool": {
+                "type": "object",
+                "required": ["kind", "name"],
+                "properties": {
+                    "kind": {"const": "tool"},
+                    "name": {"type": "string"},
+                    "toolCallId": {"type": "string"},
+                    "args": true,
+                    "result": true,
+                    "error": {"const": true},
+                    "notDispatched": true,
+                },
+            },
+        },
+    })
+}
+
+/// These are printed by hand too, as an absent key and a null mean different things.
+fn events() -> schemars::Schema {
+    json_schema!({
+        "$schema": DRAFT,
+        "title": "A guuey turn event",
+        "type": "object",
+        "required": ["kind"],
+        "properties": {
+            "kind": {"enum": ["session", "message", "error", "profile-link", "done"]},
+            "threadId": {"type": ["string", "null"]},
+            "status": {"enum": ["using-tool", "thinking", "responding"]},
+            "activeTool": {"type": ["string", "null"]},
+            "assistantText": {"type": "string"},
+            "agEvents": {"type": "array", "items": {"type": "object"}},
+            "message": {"type": "string"},
+            "code": {"type": ["string", "null"]},
+            "request": {
+                "type": "object",
+                "required": ["appId", "requested"],
+                "properties": {"appId": {"type": "string"}, "requested": {"enum": ["read", "read-write"]}},
+            },
+            "stopReason": {"type": ["string", "null"]},
+        },
+    })
+}

@@ -1,0 +1,19 @@
+//! The model of a conversation, the events that every dialect translates into, and the one walk
+//! from those events to turns.
+
+mod calls;
+mod event;
+mod model;
+mod outcome;
+mod termination;
+mod usage;
+mod walk;
+
+pub(crate) use event::{Event, EventKind, OwnId, Thread, TurnEnd, TurnStart};
+pub use model::{AssistantStep, Call, Conversation, Step, StepKind, ToolStep, Transcript, Turn};
+pub(crate) use model::{RunFailure, ToolFault};
+pub use outcome::{Outcome, Phase, Status};
+pub(crate) use termination::Basis;
+pub use termination::{Category, Termination};
+pub use usage::Usage;
+pub(crate) use walk::walk;

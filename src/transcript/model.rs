@@ -1,0 +1,240 @@
+//! Conversations, turns and steps, with all that the reports need and `conversation.json` omits.
+
+use std::sync::Arc;
+
+use super::{Outcome, Usage};
+use crate::json::{Text, Value};
+use crate::place::Place;
+
+/// The turns of one conversation.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Transcript {
+    /// In the order in which they began.
+    pub turns: Vec<Turn>,
+}
+
+/// One chat with one agent.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Conversation {
+    /// Unique in its report: `conv-1`, `conv-2` and so on.
+    pub id: String,
+    /// The recorded session or thread id.
+    pub session_id: Option<Text>,
+    /// The name of the format that it was read from.
+    pub dialect: &'static str,
+    /// The first file that it was read from.
+    pub source: Place,
+    /// For a sub-agent, the id of the conversation that started it.
+    pub parent: Option<String>,
+    /// The models that were asked, in order of first use.
+    pub models: Vec<String>,
+    /// The tools on offer, where the recording lists them.
+    pub advertised_tools: Option<Vec<String>>,
+    /// In the order in which they began.
+    pub turns: Vec<Turn>,
+    /// The id of the parent's call that started this sub-agent.
+    pub(crate) parent_call: Option<Text>,
+    /// The recorded name and version of the program that ran the agent.
+    pub(crate) agent: Option<String>,
+    pub(crate) version: Option<String>,
+    /// The recorder was set to leave text out, so an empty answer says nothing.
+    pub(crate) is_content_withheld: bool,
+    pub(crate) failures: Vec<RunFailure>,
+}
+
+/// A failure outside any turn.
+#[derive(Clone, Debug)]
+pub(crate) struct RunFailure {
+    pub outcome: Outcome,
+    pub place: Place,
+    pub time_ms: Option<i64>,
+    /// How many turns had begun by then.
+    pub after_turns: usize,
+}
+
+/// One prompt and all that the agent did about it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Turn {
+    /// The prompt.
+    pub user: Option<Text>,
+    /// Model responses and tool results, in the order in which they arrived.
+    pub steps: Vec<Step>,
+    /// The answer that the turn ended with.
+    pub final_answer: Option<Text>,
+    /// The recording did not mark this turn's start, so it was inferred.
+    pub is_derived: bool,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// This turn's share of the tokens.
+    pub usage: Option<Usage>,
+    /// The distinct tools that it called, in call order, finished or not.
+    pub tools: Vec<String>,
+    /// The calls that got no result.
+    pub unfinished_calls: Vec<Call>,
+    /// Text of a response that never finished.
+    pub partial_reply: Option<Text>,
+    /// From its start to its end.
+    pub duration_ms: Option<f64>,
+    /// Where it starts.
+    pub place: Place,
+    /// Where its outcome, or else its last event, stands.
+    pub(crate) end: Place,
+    /// As the source numbers it. Not a position: agentfootprint calls every turn 0.
+    pub(crate) index: f64,
+    pub(crate) started_ms: Option<i64>,
+    /// Reasoning that no response followed.
+    pub(crate) partial_reasoning: Option<Text>,
+    /// The error, where recorded, of each model call that was tried again.
+    pub(crate) retries: Vec<Option<Text>>,
+    /// Model calls that began and were not answered.
+    pub(crate) open_requests: usize,
+    /// The parallel agent that began it. Such turns hold steps of each other.
+    pub(crate) branch: Option<Arc<str>>,
+    /// The parallel agent that ended it.
+    pub(crate) ending_branch: Option<Arc<str>>,
+}
+
+/// One thing that happened in a turn.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step {
+    /// A response or a result.
+    pub kind: StepKind,
+    /// Where it was recorded.
+    pub place: Place,
+    /// When it ended, in milliseconds since 1970.
+    pub time_ms: Option<i64>,
+    /// How long it took.
+    pub duration_ms: Option<f64>,
+    /// The parallel agent that it came from.
+    pub(crate) branch: Option<Arc<str>>,
+}
+
+/// What a [`Step`] holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum StepKind {
+    /// A model's response.
+    Assistant(Box<AssistantStep>),
+    /// A tool's result.
+    Tool(Box<ToolStep>),
+}
+
+/// One response of a model.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct AssistantStep {
+    /// Its visible text.
+    pub content: Text,
+    /// Why the model stopped, in the provider's word.
+    pub stop_reason: Option<Text>,
+    /// What it thought first.
+    pub reasoning: Option<Text>,
+    /// The model that gave it.
+    pub model: Option<String>,
+    /// Its own tokens.
+    pub usage: Option<Usage>,
+    pub(crate) tool_call_count: Option<f64>,
+}
+
+/// A request to run a tool.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Call {
+    /// The tool.
+    pub name: Text,
+    /// What ties a result to it.
+    pub id: Option<Text>,
+    /// Its arguments.
+    pub args: Option<Value>,
+}
+
+/// A call and what came back.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ToolStep {
+    /// The call, as far as it is known.
+    pub call: Call,
+    /// What the tool returned, or its error.
+    pub result: Option<Value>,
+    /// The recording marks the result as an error.
+    pub is_error: bool,
+    /// The call was closed without being run, and why.
+    pub not_dispatched: Option<Value>,
+    /// What the recording says about a failure beyond the flag.
+    pub(crate) fault: Option<ToolFault>,
+}
+
+/// Why a call failed, where the format itself says so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ToolFault {
+    /// A policy or sandbox did not let it run.
+    Denied,
+    /// A person was asked and said no, or interrupted it.
+    RefusedByUser,
+    /// The tool reported a failure without the error flag.
+    Failed,
+}
+
+impl Step {
+    /// The response, if that is what this step is.
+    pub fn assistant(&self) -> Option<&AssistantStep> {
+        match &self.kind {
+            StepKind::Assistant(response) => Some(response),
+            StepKind::Tool(_) => None,
+        }
+    }
+
+    /// The call and its result, if that is what this step is.
+    pub fn tool(&self) -> Option<&ToolStep> {
+        match &self.kind {
+            StepKind::Tool(tool) => Some(tool),
+            StepKind::Assistant(_) => None,
+        }
+    }
+
+    fn is_written_as(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            (StepKind::Assistant(a), StepKind::Assistant(b)) => {
+                (&a.content, &a.stop_reason, a.tool_call_count)
+                    == (&b.content, &b.stop_reason, b.tool_call_count)
+            }
+            (StepKind::Tool(a), StepKind::Tool(b)) => {
+                (&a.call, &a.result, a.is_error) == (&b.call, &b.result, b.is_error)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl ToolStep {
+    pub(crate) fn has_failed(&self) -> bool {
+        self.is_error || self.fault.is_some()
+    }
+
+    pub(crate) fn has_succeeded(&self) -> bool {
+        !self.has_failed() && self.not_dispatched.is_none()
+    }
+}
+
+impl Turn {
+    /// The tool steps, each with its position among all the steps.
+    pub(crate) fn tool_steps(&self) -> impl Iterator<Item = (usize, &ToolStep)> {
+        self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.tool()?)))
+    }
+
+    /// The last response, and its position among the steps.
+    pub(crate) fn last_response(&self) -> Option<(usize, &AssistantStep)> {
+        self.steps.iter().enumerate().rev().find_map(|(at, step)| Some((at, step.assistant()?)))
+    }
+
+    /// Whether `conversation.json` tells the same story for both.
+    pub(crate) fn is_written_as(&self, other: &Self) -> bool {
+        (&self.user, &self.final_answer, self.steps.len())
+            == (&other.user, &other.final_answer, other.steps.len())
+            && self.steps.iter().zip(&other.steps).all(|(a, b)| a.is_written_as(b))
+    }
+}

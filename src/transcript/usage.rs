@@ -1,0 +1,76 @@
+//! Tokens and cost.
+
+use std::ops::Add;
+
+/// Tokens and cost. What was not recorded is `None`, never 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// As the source counts it, with or without the cached tokens.
+    pub input_tokens: Option<u64>,
+    /// Tokens that the model wrote.
+    pub output_tokens: Option<u64>,
+    /// Input that was read from the provider's cache.
+    pub cache_read_tokens: Option<u64>,
+    /// Input that was written to it.
+    pub cache_write_tokens: Option<u64>,
+    /// In US dollars.
+    pub cost_usd: Option<f64>,
+    /// The part of the cached tokens that `input_tokens` leaves out.
+    pub(crate) uncounted_input: u64,
+}
+
+impl Usage {
+    /// All input, with the cached tokens counted exactly once whatever the source does.
+    pub fn total_input_tokens(&self) -> Option<u64> {
+        sum(self.input_tokens, Some(self.uncounted_input).filter(|&tokens| tokens > 0))
+    }
+
+    /// For a source whose input count leaves out the cache's reads and writes.
+    pub(crate) fn with_cache_apart(self) -> Self {
+        let cached = sum(self.cache_read_tokens, self.cache_write_tokens);
+        Self { uncounted_input: cached.unwrap_or(0), ..self }
+    }
+
+    /// `None` if nothing was recorded.
+    pub(crate) fn recorded(self) -> Option<Self> {
+        (self != Self::default()).then_some(self)
+    }
+
+    /// These figures, and `other`'s where these have none.
+    pub(crate) fn or(self, other: Self) -> Self {
+        let has_cache = self.cache_read_tokens.or(self.cache_write_tokens).is_some();
+        let cache = if has_cache { self } else { other };
+        Self {
+            input_tokens: self.input_tokens.or(other.input_tokens),
+            output_tokens: self.output_tokens.or(other.output_tokens),
+            cost_usd: self.cost_usd.or(other.cost_usd),
+            ..cache
+        }
+    }
+}
+
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input_tokens: sum(self.input_tokens, other.input_tokens),
+            output_tokens: sum(self.output_tokens, other.output_tokens),
+            cache_read_tokens: sum(self.cache_read_tokens, other.cache_read_tokens),
+            cache_write_tokens: sum(self.cache_write_tokens, other.cache_write_tokens),
+            cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(f64::add),
+            uncounted_input: self.uncounted_input.saturating_add(other.uncounted_input),
+        }
+    }
+}
+
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
+        usages.fold(Self::default(), Self::add)
+    }
+}
+
+fn sum(a: Option<u64>, b: Option<u64>) -> Option<u64> {
+    a.into_iter().chain(b).reduce(u64::saturating_add)
+}
