@@ -1,0 +1,271 @@
+//! Codex rollouts, in both layouts.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn line(kind: &str, payload: Value) -> Value {
+    json!({"timestamp": "2026-06-02T08:00:00Z", "type": kind, "payload": payload})
+}
+
+fn meta(id: &str) -> Value {
+    line("session_meta", json!({"id": id, "source": "cli"}))
+}
+
+fn event(payload: Value) -> Value {
+    line("event_msg", payload)
+}
+
+fn item(payload: Value) -> Value {
+    line("response_item", payload)
+}
+
+fn start(id: &str) -> Value {
+    event(json!({"type": "task_started", "turn_id": id}))
+}
+
+fn complete(answer: impl Into<Value>) -> Value {
+    event(json!({"type": "task_complete", "last_agent_message": answer.into()}))
+}
+
+fn prompt(text: &str) -> Value {
+    event(json!({"type": "user_message", "message": text}))
+}
+
+fn message(role: &str, text: &str) -> Value {
+    item(json!({"type": "message", "role": role, "content": [{"text": text}]}))
+}
+
+fn say(text: &str) -> Value {
+    message("assistant", text)
+}
+
+fn call(id: &str) -> Value {
+    item(json!({"type": "function_call", "name": "shell", "call_id": id, "arguments": "{\"n\":1}"}))
+}
+
+fn output(id: &str, output: impl Into<Value>) -> Value {
+    item(json!({"type": "function_call_output", "call_id": id, "output": output.into()}))
+}
+
+fn count(total: u64, last: u64) -> Value {
+    let tokens = |input| json!({"input_tokens": input, "output_tokens": input / 10});
+    let info = json!({"total_token_usage": tokens(total), "last_token_usage": tokens(last)});
+    event(json!({"type": "token_count", "info": info}))
+}
+
+fn task(id: &str, total: u64) -> Vec<Value> {
+    vec![start(id), prompt(id), say("Done."), count(total, 100), complete("Done.")]
+}
+
+fn rollout(records: &[Value]) -> Run {
+    read(lines([&meta("s")].into_iter().chain(records)))
+}
+
+fn input_tokens(run: &Run) -> Value {
+    let turns = items(&run.analysis["conversations"]).flat_map(|it| items(&it["turns"]));
+    turns.map(|turn| turn["usage"]["inputTokens"].clone()).collect()
+}
+
+fn session_ids(run: &Run) -> Value {
+    items(&run.conversations).map(|it| it["sessionId"].clone()).collect()
+}
+
+#[test]
+fn the_sample_fails_on_its_usage_limit() {
+    let run = read_sample("codex/usage-limit.jsonl");
+    assert_eq!(run.statuses(), ["completed", "failed"]);
+    assert_eq!(run.ending(0)["durationMs"], 8140);
+    assert_eq!(run.ending(1)["terminationReason"]["category"], "rate_limited");
+    assert_eq!(run.ending(1)["tools"], json!(["apply_patch", "exec_command"]));
+    assert_eq!(input_tokens(&run), json!([10598, 11125]));
+    assert_eq!(run.analysis["conversations"][0]["models"], json!(["gpt-5-codex"]));
+    assert_eq!(run.warnings(), "");
+}
+
+#[test]
+fn a_list_and_a_torn_line_lose_no_whole_record() {
+    let records = [vec![meta("s")], task("a", 100)].concat();
+    let clean = read(lines(&records));
+    assert_eq!(clean.turn(0)["final"], "Done.");
+    assert_eq!(read(format!("{:#}", json!(records))).written, clean.written);
+    let torn =
+        read(format!("{}{{\"timestamp\":\"20{}", lines(&records[..2]), lines(&records[2..])));
+    assert_eq!(torn.written, clean.written);
+    assert_has(&torn.warnings(), "line 3");
+}
+
+#[test]
+fn a_run_of_items_is_one_response_and_nothing_is_doubled() {
+    let steer = json!({"type": "UserMessage", "content": [{"type": "text", "text": "Quickly."}]});
+    let run = rollout(&[
+        start("a"),
+        message("user", "Look."),
+        prompt("Look."),
+        event(json!({"type": "agent_message", "message": "One."})),
+        say("One."),
+        say("Two."),
+        call("c1"),
+        call("c2"),
+        output("c2", "ok"),
+        event(json!({"type": "item_completed", "item": steer})),
+    ]);
+    let steps = json!([
+        {"kind": "assistant", "content": "One.\n\nTwo.", "toolCallCount": 2},
+        {"kind": "tool", "name": "shell", "toolCallId": "c2", "args": {"n": 1}, "result": "ok"},
+    ]);
+    assert_eq!(run.turn(0), &json!({"index": 0, "steps": steps, "user": "Look.\n\nQuickly."}));
+    assert_eq!(run.ending(0)["unfinishedCalls"][0]["toolCallId"], "c1");
+    assert_eq!(run.statuses(), ["incomplete"]);
+}
+
+#[test]
+fn an_output_fails_by_its_wrapping_and_never_by_its_body() {
+    let parts = json!([{"text": "shot"}, {"type": "input_image", "image_url": "data:,"}]);
+    for (recorded, result, is_error) in [
+        (json!(r#"{"output":"no","metadata":{"exit_code":2}}"#), Some("no"), true),
+        (
+            json!(r#"{"output":"Script failed","metadata":{"exit_code":0}}"#),
+            Some("Script failed"),
+            false,
+        ),
+        (json!(r#"{"output":"a tool's own JSON"}"#), None, false),
+        (json!("Exit code: -1\nOutput:\n"), None, true),
+        (json!("Process exited with code 3\r\nOutput:\r\n"), None, true),
+        (json!("Process running with session ID 7\nOutput:\nExit code: 1"), None, false),
+        (json!("Exit code: 1"), None, false),
+        (json!("patch rejected: outside the project"), None, true),
+        (parts, Some("shot\n[image]"), false),
+        (json!([{"text": ""}]), Some(""), false),
+        (json!({"rows": 2}), Some(r#"{"rows":2}"#), false),
+    ] {
+        let run = rollout(&[prompt("Go."), call("c"), output("c", recorded.clone())]);
+        let step = &run.turn(0)["steps"][1];
+        assert_eq!(step["result"].as_str(), result.or(recorded.as_str()));
+        assert_eq!(step["error"] == true, is_error, "{recorded}");
+    }
+}
+
+#[test]
+fn every_kind_of_call_becomes_a_step() {
+    let run = rollout(&[
+        prompt("Go."),
+        item(json!({"type": "function_call", "name": "f", "call_id": "a", "arguments": "{cut"})),
+        item(json!({"type": "local_shell_call", "call_id": "b", "action": {"command": ["ls"]}})),
+        item(json!({"type": "tool_search_call", "call_id": "c", "arguments": {"query": "q"}})),
+        output("a", "1"),
+        output("b", "2"),
+        item(json!({"type": "tool_search_output", "call_id": "c", "tools": [{"name": "t"}]})),
+        item(json!({"type": "web_search_call", "action": {"query": "tides"}})),
+        item(json!({"type": "image_generation_call", "id": "i", "result": "AAAA"})),
+        say("Found."),
+    ]);
+    let tools = items(&run.turn(0)["steps"]).filter(|step| step["kind"] == "tool");
+    let tools: Value = tools.map(|it| json!([it["name"], it["args"], it["result"]])).collect();
+    let expected = json!([
+        ["f", "{cut", "1"],
+        ["local_shell", {"command": ["ls"]}, "2"],
+        ["tool_search", {"query": "q"}, r#"[{"name":"t"}]"#],
+        ["web_search", {"query": "tides"}, null],
+        ["image_generation", null, null],
+    ]);
+    assert_eq!(tools, expected);
+    assert_eq!(run.ending(0)["unfinishedCalls"], json!([]));
+    assert_eq!(run.turn(0)["final"], "Found.");
+}
+
+#[test]
+fn turns_end_as_their_markers_say() {
+    let error = json!({"message": "gone", "codex_error_info": {"http_connection_failed": {}}});
+    let run = rollout(&[
+        prompt("unanswered"),
+        prompt("aborted before its items"),
+        event(json!({"type": "turn_aborted"})),
+        say("Late."),
+        start("compaction"),
+        complete(Value::Null),
+        start("failed with no prompt"),
+        event(json!({"type": "task_complete", "error": error})),
+        start("replaced"),
+        prompt("Old."),
+        start("saved its error"),
+        event(json!({"type": "turn_aborted", "turn_id": "replaced"})),
+        prompt("New."),
+        event(json!({"type": "error", "message": "unexpected status 401"})),
+        complete(Value::Null),
+        event(json!({"type": "thread_rolled_back", "num_turns": 2})),
+    ]);
+    assert_eq!(run.statuses(), ["incomplete", "cancelled", "failed", "cancelled", "failed"]);
+    assert_eq!(run.turn(1)["steps"][0]["content"], "Late.");
+    assert_eq!(run.ending(2)["errorCode"], "http_connection_failed");
+    assert_eq!(run.ending(2)["terminationReason"]["category"], "network_error");
+    assert_eq!(run.ending(4)["terminationReason"]["category"], "auth_failed");
+    assert_has(&run.notes(), "no answer was recorded in turn 1;");
+    assert_has(&run.notes(), "keeps 2 turns that the user later undid");
+}
+
+#[test]
+fn usage_is_the_growth_of_the_total() {
+    let run = rollout(&[
+        prompt("inherits a total"),
+        count(900, 100),
+        count(900, 100),
+        prompt("only repeats it"),
+        count(900, 100),
+        prompt("grows, then resets"),
+        count(1200, 1),
+        count(50, 40),
+    ]);
+    assert_eq!(input_tokens(&run), json!([100, null, 340]));
+}
+
+#[test]
+fn the_flat_layout_takes_prompts_from_its_items() {
+    let header = json!({"id": "old", "timestamp": "2025-08-01T10:00:00Z", "instructions": null});
+    let said = [message("user", "<environment_context>x"), message("user", "Hi."), say("Hello.")];
+    let bare = said.iter().map(|line| &line["payload"]);
+    let run = read(lines([&header, &json!({"record_type": "state"})].into_iter().chain(bare)));
+    assert_eq!(session_ids(&run), json!(["old"]));
+    assert_eq!((&run.turn(0)["user"], &run.turn(0)["final"]), (&json!("Hi."), &json!("Hello.")));
+    assert_eq!(run.statuses(), ["completed"]);
+}
+
+#[test]
+fn a_forks_copied_turns_are_counted_once() {
+    let parent = lines(&[vec![meta("p")], task("a", 100)].concat());
+    let header = line("session_meta", json!({"id": "f", "forked_from_id": "p"}));
+    let fork = format!("{header}\n{parent}{}", lines(&task("b", 300)));
+    assert_eq!(input_tokens(&read(&fork)), json!([100, 200]));
+
+    let both = read_folder(&[("1-fork", &fork), ("2-parent", &parent)]);
+    assert_eq!(session_ids(&both), json!(["f", "p"]));
+    assert_eq!(input_tokens(&both), json!([null, 200, 100]));
+    let joined = read(fork + &parent.replace("T08", "T07"));
+    assert_eq!((&joined.written, input_tokens(&joined)), (&both.written, input_tokens(&both)));
+}
+
+#[test]
+fn a_sub_agent_follows_its_parent_and_a_ring_loses_nobody() {
+    let child = |id: &str, parent: &str| {
+        let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": parent}}});
+        let header =
+            line("session_meta", json!({"id": id, "session_id": parent, "source": source}));
+        [vec![header], task(id, 100)].concat()
+    };
+    let sessions = [
+        child("c", "p"),
+        child("z", "x"),
+        child("x", "y"),
+        child("y", "x"),
+        vec![meta("p")],
+        task("p", 9),
+    ];
+    let run = read(lines(&sessions.concat()));
+    assert_eq!(session_ids(&run), json!(["x", "z", "y", "p", "c"]));
+    assert_eq!(run.analysis["conversations"][4]["parent"], "conv-4");
+}
+
+#[test]
+fn the_history_file_is_no_recording() {
+    assert_eq!(read(lines(&[json!({"session_id": "s", "ts": 1, "text": "Hi."})])).code, 3);
+}

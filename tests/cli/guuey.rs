@@ -1,0 +1,236 @@
+//! guuey's event streams and HAR files.
+
+use std::fs;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+
+use crate::agjson::{call, done, message, numbered, result, said, text, with};
+use crate::support::{Scratch, assert_has, read, read_sample, sample};
+
+pub fn frame(name: &str, data: Value) -> String {
+    format!("event: {name}\ndata: {data}\n\n")
+}
+
+fn session(thread: &str) -> String {
+    frame("session", json!({"sessionId": "s", "threadId": thread}))
+}
+
+fn stream(thread: &str, events: &[Value]) -> String {
+    let frames = numbered(events).into_iter().map(|event| frame("message", event));
+    session(thread) + &frames.collect::<String>()
+}
+
+fn answer(thread: &str, words: &str) -> String {
+    stream(thread, &[message("m", "assistant", "t"), text(words), done("t", "success")])
+}
+
+fn credential() -> String {
+    ["not", "for", "output"].join("-")
+}
+
+fn entry(body: Value, status: u16, content: Value) -> Value {
+    let headers = json!([{"name": "cookie", "value": credential()}]);
+    let url = format!("https://a.example/x/agent/invoke?key={}", credential());
+    let post_data = json!({"text": body.to_string()});
+    json!({
+        "request": {"headers": headers, "method": "POST", "url": url, "postData": post_data},
+        "response": {"headers": headers, "status": status, "content": content},
+    })
+}
+
+fn har(entries: &[Value]) -> String {
+    json!({"log": {"entries": entries}}).to_string()
+}
+
+#[test]
+fn the_samples_tell_how_each_turn_ended() {
+    let run = read_sample("guuey/out-of-quota.har");
+    assert_eq!(run.statuses(), ["completed", "failed"]);
+    assert_eq!(
+        (&run.turn(1)["user"], &run.ending(0)["durationMs"]),
+        (&json!("Then water it."), &json!(2840))
+    );
+    assert_eq!(run.ending(1)["terminationReason"]["category"], "rate_limited");
+
+    let run = read_sample("guuey/timed-out.sse");
+    assert_eq!(run.statuses(), ["timed-out"]);
+    assert_eq!(run.ending(0)["unfinishedCalls"][0]["name"], "open_valve");
+}
+
+#[test]
+fn a_capture_reads_the_same_however_it_was_saved() {
+    let clean = fs::read_to_string(sample("guuey/timed-out.sse")).unwrap();
+    let expected = read(&clean).written;
+    for saved in [
+        clean.replace('\n', "\r\n"),
+        clean.replace("\n\n", "\n"),
+        clean.trim_end().to_owned(),
+        format!("event: ping\ndata: hello\n\n{clean}"),
+        format!("The log:\n```\n{clean}```\n"),
+        format!(
+            "HTTP/1.1 200 Connected\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n\
+             HTTP/2 200\r\na: b\r\n\r\n{clean}"
+        ),
+        format!(
+            "* Connected\n> POST /agent/invoke HTTP/2\n>\n\
+             < HTTP/2 200\n< a: b\n<\n{clean}* Closed\n"
+        ),
+    ] {
+        let run = read(&saved);
+        assert_eq!((&run.written, run.statuses()), (&expected, vec!["timed-out"]), "{saved}");
+        assert_eq!(run.warnings(), "", "{saved}");
+    }
+}
+
+#[test]
+fn the_gravest_account_of_the_ending_wins() {
+    let stop = |reason| frame("done", json!({"stopReason": reason}));
+    let round = |outcome| vec![message("m", "assistant", "t"), call("c"), result("c", ""), outcome];
+    let abort = |reason| json!({"type": "turn.abort", "reason": reason});
+    let consent = [round(done("t", "success")), vec![done("consent", "paused")]].concat();
+    for (events, tail, status) in [
+        (round(done("t", "success")), String::new(), "incomplete"),
+        (round(done("t", "success")), stop("end_turn"), "completed"),
+        (round(done("t", "success")), stop("max_turns"), "failed"),
+        (round(done("t", "success")), frame("error", json!({})) + &stop("end_turn"), "failed"),
+        (round(done("t", "paused")), stop("error"), "paused"),
+        (round(abort("stream-truncated")), stop("end_turn"), "incomplete"),
+        (round(abort("interrupted")), stop("end_turn"), "cancelled"),
+        (consent, stop("end_turn"), "completed"),
+    ] {
+        let capture = stream("a", &events) + &tail;
+        assert_eq!(read(&capture).statuses(), [status], "{capture}");
+    }
+}
+
+#[test]
+fn appended_captures_are_turns_even_where_one_stops_in_mid_line() {
+    let cut = session("a") + "data: {\"type\":\"text.de";
+    let refusal = r#"{"code":"DRAINING","message":"Going down."}"#;
+    let (b, a) = (answer("b", "Other."), answer("a", "Back."));
+    let run = read(format!(
+        "{cut}HTTP/1.1 503 Busy\r\n\r\n{refusal}HTTP/1.1 200 OK\r\n\r\n{b}{refusal}{a}"
+    ));
+    assert_eq!(run.statuses(), ["incomplete", "failed", "completed", "completed", "failed"]);
+    assert_eq!(
+        (&run.ending(1)["errorCode"], &run.ending(1)["phase"]),
+        (&json!("DRAINING"), &json!("prepare_turn"))
+    );
+    assert_eq!(run.warnings(), "input: skipped 1 frame at line 4: cut off or not valid JSON.");
+}
+
+#[test]
+fn a_response_without_frames_is_a_turn_unless_it_is_some_other_page() {
+    let run = read("HTTP/1.1 502 Bad Gateway\r\n\r\n<html>down</html>");
+    assert_eq!(run.ending(0)["error"], "agent responded 502");
+    assert_eq!(run.ending(0)["terminationReason"]["category"], "provider_error");
+    assert_eq!(
+        read("HTTP/2 400\n\n{\n  \"error\": \"no input\"\n}").ending(0)["error"],
+        "no input"
+    );
+    let framed = format!("HTTP/2 500\n\n{}", frame("error", json!({"message": "broken"})));
+    assert_eq!(read(framed).ending(0)["error"], "broken");
+    assert_eq!(read("HTTP/1.1 200 OK\r\n\r\n").statuses(), ["incomplete"]);
+
+    let run = read("HTTP/1.1 200 OK\r\n\r\n<html>welcome</html>");
+    assert!(run.statuses().is_empty());
+    assert_has(&run.warnings(), "the response at line 1 is no event stream");
+}
+
+#[test]
+fn a_list_that_is_cut_off_gives_its_whole_events() {
+    let events = numbered(&[message("m", "assistant", "t"), text("Kept."), text("Lost.")]);
+    let capture = session("a") + &frame("message", events.into());
+    let run = read(&capture[..capture.len() - 12]);
+    assert_eq!(said(run.turn(0)), ["Kept."]);
+    assert_has(&run.warnings(), "at line 4: cut off");
+}
+
+#[test]
+fn bypass_frames_make_steps() {
+    let native = |event| json!({"type": "native", "framework": "claude-agent-sdk", "event": event});
+    let says = |block| json!({"type": "assistant", "message": {"id": "m", "content": [block]}});
+    let uses = |id| says(json!({"type": "tool_use", "id": id, "name": "weigh", "input": {}}));
+    let returns = |id| {
+        let block = json!({"type": "tool_result", "tool_use_id": id, "content": "3 kg"});
+        json!({"type": "user", "message": {"content": [block]}})
+    };
+    let frames = [
+        json!({"type": "system", "subtype": "init", "tools": ["weigh", "pack"]}),
+        native(uses("a")),
+        returns("a"),
+        uses("b"),
+        with(uses("inner"), "parent_tool_use_id", "b"),
+        returns("b"),
+        json!({"type": "text", "text": "Six "}),
+        json!({"type": "text", "text": "in all."}),
+        json!({"type": "result", "subtype": "error_max_turns", "errors": ["Too many."]}),
+    ];
+    let run = read(frames.map(|data| frame("message", data)).concat());
+    assert_eq!(said(run.turn(0)), ["", "3 kg", "3 kg", "Six in all."]);
+    assert_eq!(run.turn(0)["steps"][0]["toolCallCount"], 2);
+    assert_eq!(run.ending(0)["errorCode"], "error_max_turns");
+    assert_eq!(run.analysis["conversations"][0]["advertisedTools"], json!(["weigh", "pack"]));
+}
+
+#[test]
+fn a_har_file_gives_prompts_and_leaves_out_retried_refusals() {
+    let content = json!([{"type": "text", "text": "Hello"}]);
+    let messages = json!([{"role": "user", "content": content}]);
+    let newer = json!({"turnId": "1", "threadId": "", "messages": messages});
+    let encoded = json!({"encoding": "base64", "text": STANDARD.encode(answer("a", "Grüß dich."))});
+    let mut unreachable = entry(json!({"input": "Elsewhere"}), 0, json!({}));
+    unreachable["response"]["_error"] = "net::ERR_CONNECTION_RESET".into();
+    let run = read(har(&[
+        entry(newer.clone(), 503, json!({})),
+        entry(newer, 200, encoded),
+        entry(json!({"input": "More", "threadId": "a"}), 200, json!({})),
+        unreachable,
+    ]));
+    assert_eq!(run.statuses(), ["completed", "incomplete", "failed"]);
+    assert_eq!((&run.turn(0)["user"], said(run.turn(0))), (&json!("Hello"), vec!["Grüß dich."]));
+    assert_eq!(run.conversations[1]["turns"][0]["user"], "Elsewhere");
+    assert_has(&run.notes(), "left out 1 refused request that the client sent again");
+    assert_has(&run.warnings(), "no response was saved at line 1 (item 3)");
+}
+
+#[test]
+fn damaged_base64_gives_the_frames_before_the_damage() {
+    let text = STANDARD.encode(answer("a", "Kept.") + ": padding\n") + "…";
+    let run = read(har(&[entry(
+        json!({"input": "Hi"}),
+        200,
+        json!({"encoding": "base64", "text": text}),
+    )]));
+    assert_eq!(said(run.turn(0)), ["Kept."]);
+    assert_has(&run.warnings(), "damaged base64");
+}
+
+#[test]
+fn a_har_file_with_no_invoke_is_a_note() {
+    let run = read(har(&[
+        json!({"request": {"method": "GET", "url": "https://a.example/agent/invoke"}}),
+    ]));
+    assert_eq!((run.code, run.stderr.as_str()), (0, ""));
+    assert_has(&run.notes(), "a HAR file with no POST to /agent/invoke");
+}
+
+#[test]
+fn no_header_reaches_an_output_or_a_message() {
+    let secret = credential();
+    let archive = har(&[entry(json!({"input": "Hi"}), 401, json!({}))]);
+    for input in [
+        archive[..archive.find("method").unwrap()].to_owned(),
+        archive,
+        format!("HTTP/2 403\r\nset-cookie: {secret}\r\n\r\n"),
+        format!("HTTP/2 200\r\nset-cookie: {secret}"),
+        format!("> POST /agent/invoke HTTP/2\n> cookie: {secret}\n"),
+    ] {
+        for flags in [&["input"][..], &["input", "--dialect", "agjson"], &["input", "--strict"]] {
+            let run = Scratch::new().with("input", &input).extract(flags);
+            assert!(!format!("{run:?}").contains(&secret), "{run:?}");
+        }
+    }
+}

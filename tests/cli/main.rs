@@ -1,0 +1,30 @@
+//! Tests that run the real binary. Recordings are written as plain text, never by the crate's types.
+
+mod agentfootprint;
+mod agjson;
+mod atif;
+mod batch;
+mod chat_messages;
+mod claude_code;
+mod codex;
+mod codex_exec;
+mod containers;
+mod damage;
+mod events;
+mod gaunt_sloth;
+mod guuey;
+mod known;
+mod limits;
+mod main_job;
+mod manual;
+mod otel;
+mod paperclip;
+mod redact;
+#[cfg(unix)]
+mod replay;
+#[cfg(feature = "http")]
+mod replay_http;
+mod rules;
+mod sharing;
+mod support;
+mod views;

@@ -1,0 +1,262 @@
+//! `redact`: secrets are gone, everything else stays, and a second pass changes nothing.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{Cursor, Read, Write};
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use zip::CompressionMethod::Deflated;
+
+use crate::support::*;
+use crate::views::{assert_inert, fake_token, hostile_recording};
+
+const FIRST: &str = "[REDACTED-github-token-1]";
+
+fn files(root: &Path) -> BTreeMap<String, Vec<u8>> {
+    let found = walkdir::WalkDir::new(root).into_iter().flatten().filter(|it| it.path().is_file());
+    let name = |path: &Path| path.strip_prefix(root).unwrap().to_string_lossy().replace('\\', "/");
+    found.map(|it| (name(it.path()), fs::read(it.path()).unwrap())).collect()
+}
+
+fn unzip(bytes: &[u8]) -> BTreeMap<String, String> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
+    let entry = |index| {
+        let mut entry = archive.by_index(index).unwrap();
+        (entry.name().unwrap().into_owned(), std::io::read_to_string(&mut entry).unwrap())
+    };
+    (0..zip::ZipArchive::new(Cursor::new(bytes)).unwrap().len()).map(entry).collect()
+}
+
+/// Redacts `in` to `clean`, and checks that redacting that changes nothing.
+#[track_caller]
+fn redact(scratch: &Scratch, flags: &[&str]) -> Run {
+    let run = scratch.run(&[&["redact", "in", "-o", "clean"], flags].concat());
+    let again = scratch.run(&[&["redact", "clean", "-o", "again"], flags].concat());
+    assert_has(&again.stdout, "Redacted nothing");
+    assert_eq!(files(&scratch.path("clean")), files(&scratch.path("again")));
+    run
+}
+
+#[track_caller]
+fn cleaned(content: impl AsRef<[u8]>) -> String {
+    let scratch = Scratch::new().with("in", content);
+    assert_eq!(redact(&scratch, &[]).code, 0);
+    scratch.text("clean")
+}
+
+#[test]
+fn every_sample_loses_its_planted_secrets_and_keeps_its_turns() {
+    let token = fake_token(1);
+    for dialect in fs::read_dir(sample("")).unwrap().flatten() {
+        let mut scratch = Scratch::new();
+        for (name, bytes) in files(&dialect.path()) {
+            let Ok(text) = String::from_utf8(bytes) else { continue };
+            let planted = [" the ", " a ", " is "].iter().fold(text, |text, word| {
+                text.replace(word, &format!(" {token} /home/maria/x{word}"))
+            });
+            scratch = scratch.with(&format!("in/{name}"), planted);
+        }
+        let run = redact(&scratch, &[]);
+        assert_has(&run.stdout, "github-token");
+        let copy = files(&scratch.path("clean")).into_values().flatten().collect();
+        let all = String::from_utf8(copy).unwrap() + &run.stdout;
+        assert!(!all.contains(&token) && !all.contains("maria"), "{dialect:?}");
+        let shape = |input| {
+            let run = scratch.extract(&[input]);
+            let turns = items(&run.conversations).flat_map(|it| items(&it["turns"]));
+            let steps: Vec<_> = turns.map(|turn| items(&turn["steps"]).count()).collect();
+            (run.statuses().join(" "), steps)
+        };
+        assert_eq!(shape("in"), shape("clean"), "{dialect:?}");
+    }
+}
+
+#[test]
+fn only_the_secret_changes_however_it_is_spelled() {
+    let file = |secret: &str, user: &str| {
+        let head = format!(
+            r#"{{ "a" : 1.50, "b":"\u00e9\ud83d\/ {secret}\n", "c":"C:\\Users\\{user}\\x"}}"#
+        );
+        [b"\xEF\xBB\xBF", head.as_bytes(), b"\r\n\xFF {\"cut\":\"", secret.as_bytes()].concat()
+    };
+    let scratch =
+        Scratch::new().with("in", file(&fake_token(1).replace('g', "\\u0067"), "Ann Lee"));
+    redact(&scratch, &[]);
+    assert_eq!(fs::read(scratch.path("clean")).unwrap(), file(FIRST, "REDACTED-user-1"));
+}
+
+#[test]
+fn a_secret_split_over_deltas_is_replaced_across_them() {
+    let claude = |delta| json!({"type": "stream_event", "event": {"type": "content_block_delta", "index": 0, "delta": delta}});
+    let records: [&dyn Fn(&str) -> Value; 8] = [
+        &|it| json!({"type": "agentfootprint.stream.token", "payload": {"content": it}}),
+        &|it| json!({"type": "text.delta", "id": "a", "delta": it}),
+        &|it| json!({"type": "tool.args.delta", "toolCallId": "c", "delta": it}),
+        &|it| json!({"type": "text", "text": it}),
+        &|it| claude(json!({"type": "text_delta", "text": it})),
+        &|it| claude(json!({"type": "input_json_delta", "partial_json": it})),
+        &|it| json!({"stream": "stdout", "chunk": it}),
+        &|it| json!({"stream": "stdout", "chunk": lines([&json!({"type": "acpx.text_delta", "text": it})])}),
+    ];
+    let token = fake_token(1);
+    let other = json!({"type": "text.delta", "id": "other", "delta": "between"});
+    for record in records {
+        let stream = |pieces: [&str; 3]| {
+            pieces.map(|piece| format!("data: {}\n\ndata: {other}\n\n", record(piece))).concat()
+        };
+        for cut in [2, 30] {
+            let split =
+                [&format!("é {}", &token[..cut]), &token[cut..35], &format!("{}.", &token[35..])];
+            assert_eq!(cleaned(stream(split)), stream([&format!("é {FIRST}"), "", "."]));
+        }
+        assert_eq!(cleaned(stream(["word", &token, "."])), stream(["word", FIRST, "."]));
+    }
+}
+
+#[test]
+fn headers_cookies_attributes_and_base64_bodies_are_cleaned() {
+    let har = |[cookie, short, guest, basic, password, token]: [&str; 6]| {
+        json!({
+            "cookies": [{"name": "sid", "value": cookie}],
+            "headers": [
+                {"name": "Cookie", "value": format!("sid={cookie}; theme={short}")},
+                {"name": "x-guuey-guest", "value": guest},
+                {"name": "Authorization", "value": format!("Basic {basic}")},
+            ],
+            "attributes": [{"value": {"stringValue": password}, "key": "db.password"}],
+            "content": {"text": BASE64_STANDARD.encode(format!("{token} {password}")), "encoding": "base64"},
+            "curl": format!("HTTP/2 200\r\nset-cookie: sid={cookie}; Path=/\r\n\r\n"),
+        })
+        .to_string()
+    };
+    let guest = "0f".repeat(32);
+    let kinds = [
+        "cookie-1",
+        "cookie-2",
+        "named-value-3",
+        "bearer-token-4",
+        "named-value-5",
+        "github-token-6",
+    ];
+    let hidden = kinds.map(|kind| format!("[REDACTED-{kind}]"));
+    assert_eq!(
+        cleaned(har(["abc", "dark", &guest, "YTpi", "Two words", &fake_token(1)])),
+        har(hidden.each_ref().map(String::as_str))
+    );
+}
+
+#[test]
+fn a_bundle_keeps_a_true_manifest_and_names_what_it_lost() {
+    let events = json!({"password": "open sesame", "customer": {"id": 7}}).to_string();
+    let listed = |name, bytes| json!({"name": name, "bytes": bytes});
+    let manifest = json!({
+        "manifestVersion": 2,
+        "units": [{"files": ["a.json"], "bytes": events.len()}],
+        "files": [listed("manifest.json", 9), listed("a.json", events.len()), listed("b.png", 0)],
+        "totalBytes": 9 + events.len(), "redactedKeys": ["pin"], "warnings": [],
+    })
+    .to_string();
+    let entries: [(_, &[u8]); 4] = [
+        ("manifest.json", manifest.as_bytes()),
+        ("../narrative.txt", b"She said open sesame."),
+        ("a.json", events.as_bytes()),
+        ("b.png", b"\x89PNG\0\x01"),
+    ];
+    let scratch = Scratch::new().with("in", zip(Deflated, &entries));
+    let run = redact(&scratch, &["--redact-key", "customer"]);
+    assert_eq!(run.code, 4);
+    assert_has(&run.stdout, "Left out in/b.png: it is not text");
+    assert_has(&run.stdout, "best effort");
+
+    let copy = unzip(&fs::read(scratch.path("clean")).unwrap());
+    assert_eq!(copy["narrative.txt"], "She said [REDACTED-named-value-1].");
+    let manifest: Value = serde_json::from_str(&copy["manifest.json"]).unwrap();
+    let (own, size) = (copy["manifest.json"].len(), copy["a.json"].len());
+    assert_eq!([&manifest["files"][0]["bytes"], &manifest["files"][1]["bytes"]], [own, size]);
+    assert_eq!([&manifest["units"][0]["bytes"], &manifest["totalBytes"]], [size, own + size]);
+    assert_eq!(manifest["redactedKeys"], json!(["pin", "customer", "password"]));
+    assert_has(&manifest["warnings"].to_string(), "b.png");
+}
+
+#[test]
+fn the_pages_of_a_log_still_meet() {
+    let page = |content: &str, end| {
+        json!({"runId": "r", "content": content, "nextOffset": end}).to_string()
+    };
+    let token = fake_token(1);
+    let scratch = Scratch::new()
+        .with("in/1.json", page(&token, token.len()))
+        .with("in/2.json", page("more", token.len() + 4));
+    redact(&scratch, &[]);
+    assert_eq!(scratch.text("clean/2.json"), page("more", FIRST.len() + 4));
+}
+
+#[test]
+fn a_folder_is_cleaned_in_names_compressed_files_and_utf16() {
+    let text = format!("{} in /Users/ann.lee/app", fake_token(1));
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    gzip.write_all(text.as_bytes()).unwrap();
+    let wide: Vec<_> =
+        format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let scratch = Scratch::new()
+        .with("in/-Users-ann-lee-app/wide.txt", wide)
+        .with("in/a.gz", gzip.finish().unwrap())
+        .with("in/b.zst", zstd::encode_all(text.as_bytes(), 0).unwrap());
+    assert_eq!(redact(&scratch, &[]).code, 0);
+
+    let (copy, mut unzipped) = (files(&scratch.path("clean")), Vec::new());
+    let expected = format!("{FIRST} in /Users/REDACTED-user-2/app").into_bytes();
+    flate2::read::GzDecoder::new(&copy["a.gz"][..]).read_to_end(&mut unzipped).unwrap();
+    assert_eq!(unzipped, expected);
+    assert_eq!(zstd::decode_all(&copy["b.zst"][..]).unwrap(), expected);
+    assert_eq!(copy["-Users-REDACTED-user-2-app/wide.txt"], expected);
+}
+
+#[test]
+fn nothing_is_written_over_the_input_or_into_a_used_folder() {
+    let scratch =
+        Scratch::new().with("in/a", fake_token(1)).with("used/b", "b").with("bin", [0, 1]);
+    let before = files(&scratch.path(""));
+    for (input, output, code) in [
+        ("in/a", "in/a", 2),
+        ("in", "new/../in/copy", 2),
+        ("in", "used", 2),
+        ("in", "-", 2),
+        ("bin", "copy", 3),
+        ("missing", "copy", 3),
+    ] {
+        assert_eq!(scratch.run(&["redact", input, "-o", output]).code, code, "{input} {output}");
+    }
+    assert_eq!(scratch.run(&["redact", "in/a", "-o", "-"]).stdout, FIRST);
+    assert_eq!(files(&scratch.path("")), before);
+}
+
+#[test]
+fn file_names_stay_text_in_the_summary() {
+    let scratch = hostile_recording().with("in/##[error]", fake_token(1));
+    let run = redact(&scratch, &[]);
+    assert_has(&run.stdout, "error]: 1 place");
+    assert_inert(&run.stdout);
+}
+
+#[test]
+fn a_zip_without_its_index_is_cleaned_up_to_the_cut() {
+    let whole = zip(Deflated, &[("a.txt", fake_token(1).as_bytes())]);
+    let scratch = Scratch::new().with("in", &whole[..whole.len() - 30]);
+    assert_eq!(redact(&scratch, &[]).code, 4);
+    assert_eq!(unzip(&fs::read(scratch.path("clean")).unwrap())["a.txt"], FIRST);
+}
+
+#[test]
+fn a_header_or_body_that_is_not_what_it_claims_is_still_searched() {
+    let file = |token: &str, cookie: &str| {
+        let body = json!({"encoding": "base64", "text": format!("use {token}")});
+        format!(
+            "Cookie: {token}; a={cookie}\n{body}{}",
+            json!({"cookie": format!("a={cookie}; {token}")})
+        )
+    };
+    assert_eq!(cleaned(file(&fake_token(1), "b")), file(FIRST, "[REDACTED-cookie-2]"));
+}
