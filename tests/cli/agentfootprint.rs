@@ -30,6 +30,10 @@ pub fn result(id: &str, value: Value) -> Value {
     event("stream.tool_end", json!({"toolCallId": id, "result": value}))
 }
 
+pub fn failure(id: &str, error: &str) -> Value {
+    event("stream.tool_end", json!({"toolCallId": id, "result": error, "error": true}))
+}
+
 pub fn answer(text: &str) -> Value {
     event("agent.turn_end", json!({"finalContent": text}))
 }

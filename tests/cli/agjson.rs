@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, assert_has, items, lines, read, read_sample};
+use crate::support::{Run, assert_has, items, lines, read, read_sample, with};
 
 pub fn numbered(events: &[Value]) -> Vec<Value> {
     let mut events = events.to_vec();
@@ -33,11 +33,6 @@ pub fn result(id: &str, text: &str) -> Value {
 pub fn done(turn: &str, outcome: &str) -> Value {
     let outcome = json!({"type": outcome});
     json!({"type": "turn.done", "turnId": turn, "outcome": outcome, "finishReason": "stop"})
-}
-
-pub fn with(mut event: Value, key: &str, value: impl Into<Value>) -> Value {
-    event[key] = value.into();
-    event
 }
 
 /// The text of each step of a turn.

@@ -9,11 +9,6 @@ fn trajectory(session: &str, steps: &[Value]) -> Value {
     json!({"schema_version": "ATIF-v1.7", "session_id": session, "agent": agent, "steps": steps})
 }
 
-fn with(mut object: Value, key: &str, value: impl Into<Value>) -> Value {
-    object[key] = value.into();
-    object
-}
-
 fn step(source: &str, text: &str) -> Value {
     json!({"step_id": 1, "source": source, "message": text})
 }
@@ -31,10 +26,6 @@ fn steps(steps: &[Value]) -> Run {
 
 fn folder(files: &[(&str, Value)]) -> Run {
     read_folder(&files.iter().map(|(name, it)| (*name, it.to_string())).collect::<Vec<_>>())
-}
-
-fn column(list: &Value, key: &str) -> Value {
-    items(list).map(|it| it[key].clone()).collect()
 }
 
 fn tools(run: &Run) -> Value {

@@ -5,14 +5,12 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 use zip::CompressionMethod::Deflated;
 
-use crate::agentfootprint::{answer, call, chat, event, fatal, prompt};
-use crate::containers::{gzip, tar};
+use crate::agentfootprint::{answer, call, chat, failure, fatal, prompt};
 use crate::support::*;
 use crate::views::{HOSTILE, assert_inert, fake_token};
 
 pub fn tool_failure(tool: &str, error: &str) -> String {
-    let end = event("stream.tool_end", json!({"toolCallId": "c", "result": error, "error": true}));
-    lines(&[prompt("Go"), call("c", tool, json!({})), end, answer("Sorry")])
+    lines(&[prompt("Go"), call("c", tool, json!({})), failure("c", error), answer("Sorry")])
 }
 
 fn batch(scratch: &Scratch, arguments: &[&str]) -> Run {
@@ -20,8 +18,7 @@ fn batch(scratch: &Scratch, arguments: &[&str]) -> Run {
 }
 
 fn rows(scratch: &Scratch, folder: &str) -> Vec<Value> {
-    let index = scratch.text(&format!("{folder}/index.jsonl"));
-    index.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    parse_lines(&scratch.text(&format!("{folder}/index.jsonl")))
 }
 
 /// Each row as `path verdict`.
@@ -97,7 +94,7 @@ fn failures_group_across_a_word_or_two_but_never_across_tools_or_categories() {
         .fold(Scratch::new(), |it, (name, text)| it.with(&format!("in/{name}"), text));
     assert_eq!(batch(&scratch, &["in", "-o", "triage", "--index-only"]).code, 0);
     let groups = json(&scratch.path("triage/groups.json"));
-    let members: Value = items(&groups["groups"]).map(|group| group["members"].clone()).collect();
+    let members = column(&groups["groups"], "members");
     assert_eq!(members, json!([["a1", "a2", "a3"], ["b"], ["c"], ["d"], ["e"], ["f"]]));
     let largest = &groups["groups"][0];
     assert_eq!(

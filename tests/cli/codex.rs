@@ -63,12 +63,8 @@ fn rollout(records: &[Value]) -> Run {
 }
 
 fn input_tokens(run: &Run) -> Value {
-    let turns = items(&run.analysis["conversations"]).flat_map(|it| items(&it["turns"]));
+    let turns = all_turns(&run.analysis["conversations"]);
     turns.map(|turn| turn["usage"]["inputTokens"].clone()).collect()
-}
-
-fn session_ids(run: &Run) -> Value {
-    items(&run.conversations).map(|it| it["sessionId"].clone()).collect()
 }
 
 #[test]
@@ -225,7 +221,7 @@ fn the_flat_layout_takes_prompts_from_its_items() {
     let said = [message("user", "<environment_context>x"), message("user", "Hi."), say("Hello.")];
     let bare = said.iter().map(|line| &line["payload"]);
     let run = read(lines([&header, &json!({"record_type": "state"})].into_iter().chain(bare)));
-    assert_eq!(session_ids(&run), json!(["old"]));
+    assert_eq!(column(&run.conversations, "sessionId"), json!(["old"]));
     assert_eq!((&run.turn(0)["user"], &run.turn(0)["final"]), (&json!("Hi."), &json!("Hello.")));
     assert_eq!(run.statuses(), ["completed"]);
 }
@@ -238,7 +234,7 @@ fn a_forks_copied_turns_are_counted_once() {
     assert_eq!(input_tokens(&read(&fork)), json!([100, 200]));
 
     let both = read_folder(&[("1-fork", &fork), ("2-parent", &parent)]);
-    assert_eq!(session_ids(&both), json!(["f", "p"]));
+    assert_eq!(column(&both.conversations, "sessionId"), json!(["f", "p"]));
     assert_eq!(input_tokens(&both), json!([null, 200, 100]));
     let joined = read(fork + &parent.replace("T08", "T07"));
     assert_eq!((&joined.written, input_tokens(&joined)), (&both.written, input_tokens(&both)));
@@ -261,7 +257,7 @@ fn a_sub_agent_follows_its_parent_and_a_ring_loses_nobody() {
         task("p", 9),
     ];
     let run = read(lines(&sessions.concat()));
-    assert_eq!(session_ids(&run), json!(["x", "z", "y", "p", "c"]));
+    assert_eq!(column(&run.conversations, "sessionId"), json!(["x", "z", "y", "p", "c"]));
     assert_eq!(run.analysis["conversations"][4]["parent"], "conv-4");
 }
 

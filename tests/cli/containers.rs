@@ -7,22 +7,6 @@ use zip::CompressionMethod::{Deflated, Stored};
 use crate::agentfootprint::chat;
 use crate::support::*;
 
-pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
-
-pub fn tar(entries: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut builder = tar::Builder::new(Vec::new());
-    for (name, bytes) in entries {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
-        builder.append_data(&mut header, name, *bytes).unwrap();
-    }
-    builder.into_inner().unwrap()
-}
-
 /// A zip as a streaming writer makes it, with sizes behind the entries, or with zip64 headers.
 fn streamed_zip(
     method: zip::CompressionMethod,

@@ -6,14 +6,14 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::guuey::frame;
-use crate::support::{Run, Scratch, assert_has};
+use crate::support::{Run, Scratch, assert_has, parse_lines};
 
 fn events(capture: impl AsRef<[u8]>) -> Run {
     Scratch::new().with("capture", capture).run(&["events", "capture"])
 }
 
 fn printed(run: &Run) -> Vec<Value> {
-    run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    parse_lines(&run.stdout)
 }
 
 #[test]

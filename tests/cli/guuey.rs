@@ -6,8 +6,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use crate::agjson::{call, done, message, numbered, result, said, text, with};
-use crate::support::{Scratch, assert_has, read, read_sample, sample};
+use crate::agjson::{call, done, message, numbered, result, said, text};
+use crate::support::{Scratch, assert_has, read, read_sample, sample, with};
 
 pub fn frame(name: &str, data: Value) -> String {
     format!("event: {name}\ndata: {data}\n\n")

@@ -5,7 +5,6 @@ use std::io::Write;
 use zip::CompressionMethod::Stored;
 
 use crate::agentfootprint::{answer, chat, prompt};
-use crate::containers::{gzip, tar};
 use crate::support::*;
 
 fn log(said: &str) -> Vec<u8> {
@@ -13,8 +12,7 @@ fn log(said: &str) -> Vec<u8> {
 }
 
 fn prompts(run: &Run) -> Vec<&str> {
-    let turns = items(&run.conversations).flat_map(|it| items(&it["turns"]));
-    turns.filter_map(|turn| turn["user"].as_str()).collect()
+    all_turns(&run.conversations).filter_map(|turn| turn["user"].as_str()).collect()
 }
 
 /// One tar entry, without the end marker.

@@ -43,9 +43,6 @@ pub fn assert_fits_schema(name: &str, instances: impl IntoIterator<Item = Value>
 
 #[test]
 fn every_json_output_fits_its_schema() {
-    let each_line = |text: String| {
-        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<_>>()
-    };
     let printed = |run: Run| serde_json::from_str(&run.stdout).unwrap();
     let scratch = Scratch::new();
     let run = scratch.extract(&[&sample(""), "missing", "--report", "atif", "--redact"]);
@@ -62,7 +59,7 @@ fn every_json_output_fits_its_schema() {
     );
 
     scratch.run(&["batch", &sample(""), "missing", "-o", "triage"]);
-    assert_fits_schema("index", each_line(scratch.text("triage/index.jsonl")));
+    assert_fits_schema("index", parse_lines(&scratch.text("triage/index.jsonl")));
     assert_fits_schema("groups", [json(&scratch.path("triage/groups.json"))]);
     let diff = |other| {
         printed(scratch.run(&["diff", &sample("agentfootprint"), &sample(other), "--json"]))
@@ -70,7 +67,7 @@ fn every_json_output_fits_its_schema() {
     assert_fits_schema("diff", [diff("agentfootprint"), diff("codex")]);
     assert_fits_schema(
         "events",
-        each_line(scratch.run(&["events", &sample("guuey/timed-out.sse")]).stdout),
+        parse_lines(&scratch.run(&["events", &sample("guuey/timed-out.sse")]).stdout),
     );
 }
 

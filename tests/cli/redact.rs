@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{Cursor, Read, Write};
-use std::path::Path;
+use std::io::{Cursor, Read};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -14,19 +13,14 @@ use crate::views::{assert_inert, fake_token, hostile_recording};
 
 const FIRST: &str = "[REDACTED-github-token-1]";
 
-fn files(root: &Path) -> BTreeMap<String, Vec<u8>> {
-    let found = walkdir::WalkDir::new(root).into_iter().flatten().filter(|it| it.path().is_file());
-    let name = |path: &Path| path.strip_prefix(root).unwrap().to_string_lossy().replace('\\', "/");
-    found.map(|it| (name(it.path()), fs::read(it.path()).unwrap())).collect()
-}
-
 fn unzip(bytes: &[u8]) -> BTreeMap<String, String> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
+    let count = archive.len();
     let entry = |index| {
         let mut entry = archive.by_index(index).unwrap();
         (entry.name().unwrap().into_owned(), std::io::read_to_string(&mut entry).unwrap())
     };
-    (0..zip::ZipArchive::new(Cursor::new(bytes)).unwrap().len()).map(entry).collect()
+    (0..count).map(entry).collect()
 }
 
 /// Redacts `in` to `clean`, and checks that redacting that changes nothing.
@@ -35,7 +29,7 @@ fn redact(scratch: &Scratch, flags: &[&str]) -> Run {
     let run = scratch.run(&[&["redact", "in", "-o", "clean"], flags].concat());
     let again = scratch.run(&[&["redact", "clean", "-o", "again"], flags].concat());
     assert_has(&again.stdout, "Redacted nothing");
-    assert_eq!(files(&scratch.path("clean")), files(&scratch.path("again")));
+    assert_eq!(files_in(&scratch.path("clean")), files_in(&scratch.path("again")));
     run
 }
 
@@ -51,7 +45,7 @@ fn every_sample_loses_its_planted_secrets_and_keeps_its_turns() {
     let token = fake_token(1);
     for dialect in fs::read_dir(sample("")).unwrap().flatten() {
         let mut scratch = Scratch::new();
-        for (name, bytes) in files(&dialect.path()) {
+        for (name, bytes) in files_in(&dialect.path()) {
             let Ok(text) = String::from_utf8(bytes) else { continue };
             let planted = [" the ", " a ", " is "].iter().fold(text, |text, word| {
                 text.replace(word, &format!(" {token} /home/maria/x{word}"))
@@ -60,12 +54,13 @@ fn every_sample_loses_its_planted_secrets_and_keeps_its_turns() {
         }
         let run = redact(&scratch, &[]);
         assert_has(&run.stdout, "github-token");
-        let copy = files(&scratch.path("clean")).into_values().flatten().collect();
+        let copy =
+            files_in(&scratch.path("clean")).into_iter().flat_map(|(_, bytes)| bytes).collect();
         let all = String::from_utf8(copy).unwrap() + &run.stdout;
         assert!(!all.contains(&token) && !all.contains("maria"), "{dialect:?}");
         let shape = |input| {
             let run = scratch.extract(&[input]);
-            let turns = items(&run.conversations).flat_map(|it| items(&it["turns"]));
+            let turns = all_turns(&run.conversations);
             let steps: Vec<_> = turns.map(|turn| items(&turn["steps"]).count()).collect();
             (run.statuses().join(" "), steps)
         };
@@ -196,17 +191,15 @@ fn the_pages_of_a_log_still_meet() {
 #[test]
 fn a_folder_is_cleaned_in_names_compressed_files_and_utf16() {
     let text = format!("{} in /Users/ann.lee/app", fake_token(1));
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    gzip.write_all(text.as_bytes()).unwrap();
     let wide: Vec<_> =
         format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let scratch = Scratch::new()
         .with("in/-Users-ann-lee-app/wide.txt", wide)
-        .with("in/a.gz", gzip.finish().unwrap())
+        .with("in/a.gz", gzip(text.as_bytes()))
         .with("in/b.zst", zstd::encode_all(text.as_bytes(), 0).unwrap());
     assert_eq!(redact(&scratch, &[]).code, 0);
 
-    let (copy, mut unzipped) = (files(&scratch.path("clean")), Vec::new());
+    let (copy, mut unzipped) = (BTreeMap::from_iter(files_in(&scratch.path("clean"))), Vec::new());
     let expected = format!("{FIRST} in /Users/REDACTED-user-2/app").into_bytes();
     flate2::read::GzDecoder::new(&copy["a.gz"][..]).read_to_end(&mut unzipped).unwrap();
     assert_eq!(unzipped, expected);
@@ -218,7 +211,7 @@ fn a_folder_is_cleaned_in_names_compressed_files_and_utf16() {
 fn nothing_is_written_over_the_input_or_into_a_used_folder() {
     let scratch =
         Scratch::new().with("in/a", fake_token(1)).with("used/b", "b").with("bin", [0, 1]);
-    let before = files(&scratch.path(""));
+    let before = files_in(&scratch.path(""));
     for (input, output, code) in [
         ("in/a", "in/a", 2),
         ("in", "new/../in/copy", 2),
@@ -230,7 +223,7 @@ fn nothing_is_written_over_the_input_or_into_a_used_folder() {
         assert_eq!(scratch.run(&["redact", input, "-o", output]).code, code, "{input} {output}");
     }
     assert_eq!(scratch.run(&["redact", "in/a", "-o", "-"]).stdout, FIRST);
-    assert_eq!(files(&scratch.path("")), before);
+    assert_eq!(files_in(&scratch.path("")), before);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::manual::assert_fits_schema;
 use crate::support::{Run, Scratch, assert_has, files_in, json, lines, sample};
+use crate::views::fake_token;
 
 fn replay(scratch: &Scratch, command: &str, more: &[&str]) -> Run {
     let input = sample("agentfootprint/rate-limited.zip");
@@ -129,7 +130,7 @@ fn ctrl_c_ends_a_child_that_ignores_sigterm_and_its_grandchild() {
 
 #[test]
 fn redaction_reaches_the_captures_and_the_results() {
-    let token = format!("ghp_{}", "aB3dE6".repeat(6));
+    let token = fake_token(1);
     let scratch = Scratch::new().with("answer", format!("use {token}"));
     let run = replay(&scratch, "cat answer", &[]);
     assert!(!run.stdout.contains(&token));

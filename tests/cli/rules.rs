@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::agentfootprint::{answer, call, chat, event, fatal, prompt, reply, result};
+use crate::agentfootprint::{answer, call, chat, event, failure, fatal, prompt, reply, result};
 use crate::support::*;
 
 fn turn(events: &[&[Value]]) -> Run {
@@ -14,8 +14,7 @@ fn works(name: &str, args: Value) -> Vec<Value> {
 }
 
 fn fails(name: &str, error: &str) -> Vec<Value> {
-    let end = event("stream.tool_end", json!({"toolCallId": "c", "result": error, "error": true}));
-    vec![call("c", name, json!({})), end]
+    vec![call("c", name, json!({})), failure("c", error)]
 }
 
 fn stops(reason: &str) -> Vec<Value> {
@@ -178,5 +177,5 @@ fn parallel_agents_are_no_fault_and_are_shown_apart() {
     assert_finds(&scratch.extract(&["log"]), &[], None);
     let shown = scratch.run(&["show", "log"]).stdout;
     let order = ["left · completed", "left thinks", "left says", "right · completed", "right says"];
-    assert!(order.map(|part| shown.find(part).expect(part)).is_sorted(), "{shown}");
+    assert_in_order(&shown, &order);
 }

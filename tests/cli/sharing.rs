@@ -87,7 +87,7 @@ fn markdown_fits_a_comment_by_dropping_what_matters_least() {
         let markdown = scratch.text("out/report.md");
         assert!(markdown.len() <= 65_000);
         let order = ["the real cause", "the last prompt", "ask 0", "</details>", dropped];
-        assert!(order.map(|part| markdown.find(part).expect(part)).is_sorted());
+        assert_in_order(&markdown, &order);
         assert!(!outside_code(&markdown).contains("word"));
     }
 }

@@ -17,6 +17,32 @@ pub fn lines<'a>(records: impl IntoIterator<Item = &'a Value>) -> String {
     records.into_iter().map(|record| format!("{record}\n")).collect()
 }
 
+/// The reverse of [`lines`].
+pub fn parse_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn with(mut event: Value, key: &str, value: impl Into<Value>) -> Value {
+    event[key] = value.into();
+    event
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn tar(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (name, bytes) in entries {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        builder.append_data(&mut header, name, *bytes).unwrap();
+    }
+    builder.into_inner().unwrap()
+}
+
 pub fn zip(method: zip::CompressionMethod, entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
     for (name, bytes) in entries {
@@ -129,8 +155,9 @@ impl Run {
 
     /// The status of every turn of every conversation.
     pub fn statuses(&self) -> Vec<&str> {
-        let turns = items(&self.analysis["conversations"]).flat_map(|it| items(&it["turns"]));
-        turns.filter_map(|turn| turn["status"].as_str()).collect()
+        all_turns(&self.analysis["conversations"])
+            .filter_map(|turn| turn["status"].as_str())
+            .collect()
     }
 
     /// Each finding as `severity rule`.
@@ -153,6 +180,15 @@ pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
+/// One key of each item.
+pub fn column(list: &Value, key: &str) -> Value {
+    items(list).map(|it| it[key].clone()).collect()
+}
+
+pub fn all_turns(conversations: &Value) -> impl Iterator<Item = &Value> {
+    items(conversations).flat_map(|it| items(&it["turns"]))
+}
+
 fn sentences(list: &Value) -> String {
     let list = list.as_array().expect("the manifest was written");
     list.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
@@ -161,6 +197,11 @@ fn sentences(list: &Value) -> String {
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_in_order(text: &str, parts: &[&str]) {
+    assert!(parts.iter().map(|part| text.find(part).expect(part)).is_sorted(), "{text}");
 }
 
 /// Every file below `folder`, by its path from there, in name order.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::agentfootprint::{answer, call, chat, event, fatal, prompt, reply, result};
+use crate::agentfootprint::{answer, call, chat, event, failure, fatal, prompt, reply, result};
 use crate::support::*;
 
 /// Text that tries to be markup, a terminal escape, a fence, a mention and a workflow command.
@@ -11,14 +11,12 @@ pub const HOSTILE: &str = "<script>alert(1)</script><img src=x onerror=alert(1)>
 
 /// A recording with that text everywhere, in a file that has it for a name where the system allows.
 pub fn hostile_recording() -> Scratch {
-    let failure =
-        event("stream.tool_end", json!({"toolCallId": "c", "result": HOSTILE, "error": true}));
     let events = [
         prompt(HOSTILE),
         event("stream.llm_start", json!({"model": HOSTILE})),
         reply(HOSTILE),
         call("c", HOSTILE, json!({HOSTILE: HOSTILE})),
-        failure,
+        failure("c", HOSTILE),
         call("d", HOSTILE, json!(HOSTILE)),
         fatal(HOSTILE),
     ];
@@ -51,19 +49,18 @@ fn show_starts_with_the_cause_and_the_reporters_words() {
         "Turn 1 · completed",
         "Turn 2 · failed",
     ];
-    assert!(order.map(|part| shown.find(part).expect(part)).is_sorted(), "{shown}");
+    assert_in_order(&shown, &order);
 }
 
 #[test]
 fn show_folds_long_values_but_not_the_failing_step() {
     let long =
         |word: &str| (1..=30).map(|line| format!("{word} line {line}\n")).collect::<String>();
-    let failure =
-        event("stream.tool_end", json!({"toolCallId": "c", "result": long("bad"), "error": true}));
+    let failed = failure("c", &long("bad"));
     let first =
         [prompt(&long("ask")), call("c", "read", json!({})), result("c", json!(long("good")))];
     let events =
-        [&first[..], &[call("c", "build", json!({})), failure, answer("So")], &chat()].concat();
+        [&first[..], &[call("c", "build", json!({})), failed, answer("So")], &chat()].concat();
     let scratch = Scratch::new().with("log", lines(&events));
     let show = |flags: &[&str]| scratch.run(&[&["show", "log"], flags].concat()).stdout;
     let has = |shown: String| {
@@ -162,7 +159,7 @@ fn a_sub_agent_stands_inside_the_call_that_started_it() {
     assert_eq!(run.findings(), ["info tool-error", "info cancelled"]);
     let page = scratch.text("out/report.html");
     let order = ["A cent off suggests rounding", "id=\"c1-t1-s2\"", "id=\"c2\"", "id=\"c1-t1-s3\""];
-    assert!(order.map(|part| page.find(part).expect(part)).is_sorted());
+    assert_in_order(&page, &order);
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod stream;
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, items};
+use crate::support::{Run, column, items};
 
 fn with(mut record: Value, more: Value) -> Value {
     record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
@@ -50,14 +50,9 @@ fn synthetic(words: &str) -> Value {
 
 /// One key of each turn of the first conversation.
 fn of_turns(run: &Run, key: &str) -> Value {
-    items(&run.conversations[0]["turns"]).map(|turn| turn[key].clone()).collect()
-}
-
-/// One key of each conversation.
-fn of_each(conversations: &Value, key: &str) -> Value {
-    items(conversations).map(|conversation| conversation[key].clone()).collect()
+    column(&run.conversations[0]["turns"], key)
 }
 
 fn parents(run: &Run) -> Value {
-    of_each(&run.analysis["conversations"], "parent")
+    column(&run.analysis["conversations"], "parent")
 }

@@ -123,7 +123,7 @@ fn a_new_id_starts_a_conversation_only_at_a_root() {
     let resumed = session("a", &[user("1"), with(user("2"), json!({"sessionId": "b"}))]);
     let title = lines([&json!({"type": "ai-title", "sessionId": "c"})]);
     let run = read(resumed + &title + &session("c", &[user("3")]));
-    assert_eq!(of_each(&run.conversations, "sessionId"), json!(["b", "c"]));
+    assert_eq!(column(&run.conversations, "sessionId"), json!(["b", "c"]));
     assert_eq!(of_turns(&run, "user"), json!(["1", "2"]));
 }
 

@@ -64,7 +64,7 @@ fn the_same_id_continues_a_conversation_and_a_new_one_starts_another() {
         user("replayed"),
         success("3"),
     ]));
-    assert_eq!(of_each(&run.conversations, "sessionId"), json!(["a", "b"]));
+    assert_eq!(column(&run.conversations, "sessionId"), json!(["a", "b"]));
     assert_eq!(of_turns(&run, "final"), json!([null, "1", "3"]));
     assert_eq!(of_turns(&run, "user"), json!([null, null, "replayed"]));
 }

@@ -3,13 +3,12 @@
 use serde_json::{Value, json};
 
 use super::build::*;
-use crate::support::{assert_has, lines, read, read_folder, read_sample, sample};
+use crate::support::{assert_has, lines, parse_lines, read, read_folder, read_sample, sample};
 
 const SAMPLE: &str = "otel/provider-outage.jsonl";
 
 fn batches() -> Vec<Value> {
-    let text = std::fs::read_to_string(sample(SAMPLE)).unwrap();
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    parse_lines(&std::fs::read_to_string(sample(SAMPLE)).unwrap())
 }
 
 #[test]
