@@ -27,6 +27,7 @@ mod json;
 mod limits;
 mod log;
 mod manifest;
+mod output;
 mod parallel;
 mod place;
 mod read;
@@ -46,10 +47,11 @@ pub use diff::Diff;
 pub use error::InputError;
 pub use json::{Text, Value};
 pub use manifest::Manifest;
+pub use output::{OutputError, is_folder_in_use};
 pub use place::Place;
 pub use read::Reader;
 pub use redact::{RedactError, Redaction, redact};
-pub use report::{OutputError, Report, Show, View, safe_line};
+pub use report::{Report, Show, View, safe_line};
 pub use schema::Schema;
 pub use transcript::{
     AssistantStep, Call, Category, Conversation, Outcome, Phase, Status, Step, StepKind,

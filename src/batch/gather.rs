@@ -8,6 +8,8 @@ use super::names::Namer;
 use super::survey::{Content, File};
 use crate::analysis::stable_hash;
 use crate::dialect::Ties;
+use crate::error::InputError;
+use crate::input;
 use crate::place::split_path;
 
 /// A stream of text. It has no ties if no dialect knows it.
@@ -95,18 +97,37 @@ pub(super) struct Entry {
 impl Job {
     /// Changes whenever the job's result could.
     pub(super) fn key(&self, files: &[File], settings: &str) -> u64 {
+        let stamps: Vec<_> =
+            self.files(files).map(|it| (&it.survey.path, it.survey.stamp)).collect();
+        stable_hash(&format!("{settings} {} {} {stamps:?}", self.path, self.folder))
+    }
+
+    /// Why it stands for no file at all, if it does not.
+    pub(super) fn unlisted(&self, files: &[File]) -> Option<InputError> {
+        let file = self.files(files).find(|file| matches!(file.survey.content, Content::Whole))?;
+        input::unlisted(&file.location).map(|refusal| refusal.at(&file.survey.path))
+    }
+
+    /// False if it is known already to give only an error.
+    pub(super) fn may_be_recording(&self, files: &[File]) -> bool {
+        self.files(files).any(|file| match &file.survey.content {
+            Content::Loose(member) => member.ties.is_some(),
+            Content::Whole => input::unlisted(&file.location).is_none(),
+            Content::Split { .. } => true,
+        })
+    }
+
+    fn files<'a>(&self, all: &'a [File]) -> impl Iterator<Item = &'a File> {
         let positions = match &self.work {
             Work::Files(positions) => positions,
             Work::Entries { file, .. } | Work::Damage { file, .. } => std::slice::from_ref(file),
         };
-        let stamps: Vec<_> =
-            positions.iter().map(|&at| (&files[at].survey.path, files[at].survey.stamp)).collect();
-        stable_hash(&format!("{settings} {} {stamps:?}", self.path))
+        positions.iter().map(|&at| &all[at])
     }
 }
 
 /// The jobs, and how many files are passed over as no recordings.
-pub(super) fn jobs(files: &[File], root: &str) -> (Vec<Job>, usize) {
+pub(super) fn jobs(files: &[File], mut namer: Namer) -> (Vec<Job>, usize) {
     let (mut named, mut loose, mut passed_over) = (Vec::new(), Vec::new(), 0);
     let mut keep = |set: &Set, lead: &Member, is_named: bool| {
         let is_kept = set.is_recording || is_named || is_named_like_a_recording(&lead.path);
@@ -149,7 +170,6 @@ pub(super) fn jobs(files: &[File], root: &str) -> (Vec<Job>, usize) {
         named.extend(keep(&set, lead, files[file].is_named).map(|name| (name, work)));
     }
 
-    let mut namer = Namer::new(root);
     named.sort_by(|(a, _), (b, _)| a.cmp(b));
     let job = |(name, work): (String, Work)| {
         let (path, folder) = namer.name(&name);

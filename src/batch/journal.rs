@@ -11,9 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::index::Row;
 use super::survey::{self, Survey};
-use crate::report::{OutputError, directory};
-
-pub(super) const NAME: &str = ".turnscribe-batch.jsonl";
+use crate::output::names::JOURNAL;
+use crate::output::{self, OutputError};
 
 /// A finished job.
 #[derive(Serialize, Deserialize)]
@@ -55,7 +54,7 @@ pub(super) struct Journal {
 impl Journal {
     pub(super) fn load(folder: &Path) -> Earlier {
         let mut earlier = Earlier::default();
-        let lines = File::open(folder.join(NAME))
+        let lines = File::open(folder.join(JOURNAL))
             .into_iter()
             .flat_map(|file| BufReader::new(file).split(b'\n'));
         for line in lines.map_while(Result::ok) {
@@ -82,20 +81,29 @@ impl Journal {
     ) -> Result<Self, OutputError> {
         let surveys = files.iter().map(|file| Line::Survey(&file.survey));
         let mut lines = surveys.chain(done.iter().map(Line::Done)).chain(begun.map(Line::Begun));
-        directory::replace(folder, NAME, |out| {
+        output::replace(folder, JOURNAL, |out| {
             lines.try_for_each(|line| out.write_all(&text_of(&line)?))
         })?;
-        let path = folder.join(NAME);
+        let path = folder.join(JOURNAL);
         match OpenOptions::new().append(true).open(&path) {
             Ok(file) => Ok(Self { file, path }),
             Err(error) => Err(OutputError::Io(path, error)),
         }
     }
 
-    /// One write to a file in append mode, so the lines of several threads do not mix.
+    /// Claims a report's folder, before anything is written into it.
+    pub(super) fn claim(&self, report: &String) -> Result<(), OutputError> {
+        self.append(&Line::Begun(report))
+    }
+
     pub(super) fn record(&self, done: &Done) -> Result<(), OutputError> {
-        let written = text_of(&Line::Done(done)).and_then(|line| (&self.file).write_all(&line));
-        written.map_err(|error| OutputError::Io(self.path.clone(), error))
+        self.append(&Line::Done(done))
+    }
+
+    /// One write to a file in append mode, so the lines of several threads do not mix.
+    fn append(&self, line: &Line<&Survey, &String, &Done>) -> Result<(), OutputError> {
+        let written = text_of(line).and_then(|line| (&self.file).write_all(&line));
+        written.map_err(OutputError::at(&self.path))
     }
 }
 

@@ -3,22 +3,32 @@
 mod gather;
 mod index;
 mod journal;
+mod listing;
 mod names;
 mod run;
+mod shard;
 mod survey;
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::num::NonZeroU32;
 use std::path::Path;
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 
+use self::gather::Job;
 pub(crate) use self::index::Row;
 pub use self::index::{Groups, Index};
-use self::journal::{Done, Journal};
+use self::journal::{Done, Earlier, Journal};
+use self::listing::{CHECK_THE_PATH, Listing};
+use self::names::Namer;
 use self::run::Runner;
+use self::shard::Shard;
 use crate::analysis::stable_hash;
+use crate::error::{InputError, Refusal};
+use crate::output::{self, Lock, OutputError};
 use crate::read::Reader;
-use crate::report::{OutputError, View, directory};
+use crate::report::View;
 
 /// Reads many recordings, each into a report of its own.
 ///
@@ -84,58 +94,117 @@ impl Batch {
     }
 
     /// Reads `inputs` into `folder`. A recording that cannot be read is a row of the index.
+    ///
+    /// The reports of recordings that are gone are removed. If that may only be because an input
+    /// cannot be listed, the result is [`OutputError::Unlisted`] and nothing changes.
     pub fn run(
         &self,
         inputs: &[impl AsRef<Path>],
         folder: &Path,
         progress: impl Fn(Progress) + Sync,
     ) -> Result<Index, OutputError> {
-        Index::check_folder(folder)?;
-        let mut earlier = Journal::load(folder);
-        let listing = survey::list(inputs, folder);
-        progress(Progress::Sorting(listing.files.len() as u64));
-        let reading = format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.reader);
-        let files = survey::survey(
-            listing.files,
-            &self.reader,
-            stable_hash(&reading),
-            &mut earlier,
-            &progress,
-        );
-        let (mut jobs, passed_over) = gather::jobs(&files, &listing.root);
-        if let Some((number, count)) = self.shard {
-            jobs.retain(|job| {
-                stable_hash(&job.path) % u64::from(count.get()) + 1 == u64::from(number)
-            });
+        // With the folder locked first, no other run changes what is listed in it.
+        let early_lock = folder.exists().then(|| Lock::acquire(folder)).transpose()?;
+        let Listing { files, root, passed_over, given, absent } = Listing::of(inputs, folder);
+        if absent.len() == inputs.len() {
+            return Err(OutputError::Unlisted(absent.into_iter().next().unwrap_or_else(no_input)));
         }
+        let _lock = early_lock.map_or_else(|| Lock::acquire(folder), Ok)?;
+        Index::check_folder(folder)?;
+        given.check(folder, || output::batch_files(folder))?;
 
-        let writing = format!("{:?} {:?}", self.views, self.redacted_keys);
-        let keyed =
-            jobs.into_iter().map(|job| (earlier.reports.remove(&job.folder).flatten(), job));
-        let (done, jobs): (Vec<Done>, Vec<_>) =
-            keyed.collect::<Vec<_>>().into_par_iter().partition_map(|(done, job)| {
-                let key = job.key(&files, &writing);
-                match done.filter(|done| done.key == key && done.is_on_disk(folder)) {
-                    Some(done) => rayon::iter::Either::Left(done),
-                    None => rayon::iter::Either::Right((key, job)),
-                }
-            });
-        for vanished in earlier.reports.keys() {
-            directory::remove_report(folder, vanished)?;
+        let mut earlier = Journal::load(folder);
+        progress(Progress::Sorting(files.len() as u64));
+        let reading = stable_hash(&format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.reader));
+        let files = survey::survey(files, &self.reader, reading, &mut earlier, &progress);
+        let (mut jobs, no_recordings) =
+            gather::jobs(&files, Namer::new(&root, self.redacted_keys.as_deref()));
+        if let Some(error) = false_absence(&earlier, &jobs, &files, &root, absent) {
+            return Err(OutputError::Unlisted(error));
+        }
+        let shard = self.shard.map(|(number, count)| Shard::new(number, count, jobs.len()));
+        jobs.retain(|job| shard.is_none_or(|shard| shard.holds(&job.path)));
+
+        let (mut done, jobs) = self.split_off_unchanged(jobs, &files, &mut earlier, folder);
+        let is_wanted: HashSet<_> = jobs.iter().map(|(_, job)| &job.folder).collect();
+        for vanished in earlier.reports.keys().filter(|report| !is_wanted.contains(report)) {
+            output::remove_report(folder, vanished)?;
         }
 
         // What is about to change loses its entry first, so that no kill leaves a wrong one.
-        let journal =
-            Journal::begin(folder, &files, &done, jobs.iter().map(|(_, job)| &job.folder))?;
+        let changing = earlier.reports.keys().filter(|report| is_wanted.contains(report));
+        // A survey quotes names and ids as they are, which a redacted folder must not.
+        let surveyed = if self.redacted_keys.is_some() { &[] } else { &files[..] };
+        let journal = Journal::begin(folder, surveyed, &done, changing)?;
         progress(Progress::Reading { changed: jobs.len() as u64, unchanged: done.len() as u64 });
         let runner = Runner { batch: self, folder, files: &files, journal, progress: &progress };
-        let mut done = [done, runner.run(&jobs)?].into_iter().flatten().collect::<Vec<_>>();
-        done.sort_by(|a, b| a.row.path.cmp(&b.row.path));
+        done.extend(runner.run(&jobs)?);
+        done.sort_by(|a, b| (&a.row.path, &a.folder).cmp(&(&b.row.path, &b.folder)));
         if !jobs.is_empty() {
-            Journal::begin(folder, &files, &done, [].into_iter())?;
+            Journal::begin(folder, surveyed, &done, [].into_iter())?;
         }
 
-        let index = Index::new(done.into_iter().map(|done| done.row).collect(), passed_over);
-        index.write_to(folder).map(|()| index)
+        let rows = done.into_iter().map(|done| Row { shard, ..done.row });
+        let index = Index::new(rows.collect(), passed_over + no_recordings);
+        index.write_locked(folder).map(|()| index)
     }
+
+    /// The earlier results that still hold, which are taken out of `earlier`, and the other jobs
+    /// with their keys.
+    fn split_off_unchanged(
+        &self,
+        jobs: Vec<Job>,
+        files: &[survey::File],
+        earlier: &mut Earlier,
+        folder: &Path,
+    ) -> (Vec<Done>, Vec<(u64, Job)>) {
+        let writing = format!("{:?} {:?}", self.views, self.redacted_keys);
+        let by_key: HashMap<_, _> =
+            earlier.reports.values().flatten().map(|done| (done.key, done)).collect();
+        let (unchanged, jobs): (Vec<_>, Vec<_>) = jobs.into_par_iter().partition_map(|job| {
+            let key = job.key(files, &writing);
+            match by_key.get(&key).filter(|done| done.is_on_disk(folder)) {
+                Some(done) => Either::Left(done.folder.clone()),
+                None => Either::Right((key, job)),
+            }
+        });
+        (unchanged.iter().filter_map(|report| earlier.reports.remove(report)?).collect(), jobs)
+    }
+}
+
+fn no_input() -> InputError {
+    Refusal::new("it is empty", "check the command that made it").at("the list of inputs")
+}
+
+/// The input whose absence would make earlier recordings seem gone, if there is one.
+fn false_absence(
+    earlier: &Earlier,
+    jobs: &[Job],
+    files: &[survey::File],
+    root: &str,
+    absent: Vec<InputError>,
+) -> Option<InputError> {
+    let reported = earlier.reports.values().flatten().filter(|done| done.row.dialect.is_some());
+    let mut gone: BTreeSet<_> = reported.map(|done| done.row.path.as_str()).collect();
+    if gone.is_empty() {
+        return None;
+    }
+    let mut unlisted = Vec::new();
+    for job in jobs {
+        match job.unlisted(files) {
+            Some(error) => unlisted.push((job.path.as_str(), error)),
+            None => drop(gone.remove(job.path.as_str())),
+        }
+    }
+    let hides_one = |path: &str| {
+        let below = format!("{path}/");
+        gone.contains(path) || gone.range(&*below..).next().is_some_and(|it| it.starts_with(&below))
+    };
+    let has_no_recording = !jobs.iter().any(|job| job.may_be_recording(files));
+    let nothing = || Refusal::new("it holds no recording", CHECK_THE_PATH).at(root);
+    absent
+        .into_iter()
+        .find(|_| !gone.is_empty())
+        .or_else(|| unlisted.into_iter().find(|(path, _)| hides_one(path)).map(|(_, error)| error))
+        .or_else(|| has_no_recording.then(nothing))
 }

@@ -15,7 +15,7 @@ pub(super) struct Namer<'a> {
 }
 
 impl<'a> Namer<'a> {
-    pub(super) fn new(root: &'a str) -> Self {
+    pub(super) fn new(root: &'a str, _: Option<&[String]>) -> Self {
         Self { root, taken: HashSet::new() }
     }
 

@@ -14,7 +14,8 @@ use super::journal::{Done, Journal};
 use super::survey::File;
 use super::{Batch, Progress};
 use crate::input;
-use crate::report::{OutputError, Report, directory};
+use crate::output::{self, OutputError};
+use crate::report::Report;
 
 /// A job and its key.
 type Keyed = (u64, Job);
@@ -108,6 +109,7 @@ impl Runner<'_> {
         self.batch.redacted_keys.iter().for_each(|keys| report.redact(keys));
         let mut row = Row::new(&job.path, &report.masked());
         let views = self.batch.views.as_ref().filter(|_| report.is_anything_read());
+        views.map(|_| self.journal.claim(&job.folder)).transpose()?;
         let files =
             views.map(|views| report.write_to(self.folder.join(&job.folder), views)).transpose()?;
         row.report = files.as_ref().map(|files| {
@@ -124,7 +126,7 @@ impl Runner<'_> {
         files: Vec<String>,
     ) -> Result<Done, OutputError> {
         if files.is_empty() {
-            directory::remove_report(self.folder, &job.folder)?;
+            output::remove_report(self.folder, &job.folder)?;
         }
         let done = Done { folder: job.folder.clone(), key: *key, files, row };
         self.journal.record(&done)?;

@@ -12,37 +12,7 @@ use super::gather::{Member, sets};
 use super::journal::Earlier;
 use crate::analysis::stable_hash;
 use crate::input;
-use crate::log::Log;
-use crate::place::split_path;
 use crate::read::Reader;
-
-pub(super) struct Listing {
-    /// Each file, and whether the user named it.
-    pub files: Vec<(PathBuf, bool)>,
-    /// The folder or archive that the recordings' paths are relative to, with its final `/`.
-    pub root: String,
-}
-
-pub(super) fn list(inputs: &[impl AsRef<Path>], output: &Path) -> Listing {
-    let (mut files, mut root) = (Vec::new(), None::<String>);
-    for input in inputs.iter().map(AsRef::as_ref) {
-        let found = input::list(input, Some(output), &mut Log::default());
-        files.extend(found.into_iter().map(|file| (file.clone(), file == input)));
-        let shown = input::shown(input);
-        let own = if inputs.len() == 1 {
-            format!("{}/", shown.trim_end_matches('/'))
-        } else {
-            split_path(shown.trim_end_matches('/')).0.to_owned()
-        };
-        let root = root.get_or_insert(own);
-        while !shown.starts_with(&**root) && inputs.len() > 1 {
-            root.truncate(split_path(&root[..root.len() - 1]).0.len());
-        }
-    }
-    files.sort();
-    files.dedup_by(|later, earlier| later.0 == earlier.0);
-    Listing { files, root: root.unwrap_or_default() }
-}
 
 pub(super) struct File {
     pub location: PathBuf,
@@ -109,7 +79,7 @@ fn stamp(file: &Path, settings: u64) -> u64 {
 }
 
 fn content(location: &Path, path: &str, reader: &Reader) -> Content {
-    // A pipe can be read only once.
+    // A pipe can be read only once, and what could not be listed has only an error to give.
     if !location.is_file() {
         return Content::Whole;
     }

@@ -45,6 +45,8 @@ pub(crate) const DIALECTS: &[&dyn AnyDialect] = &[
 
 /// The dialect of turnscribe's own output, which yields to the recordings that it was made from.
 pub(crate) const TRANSCRIPT: &str = transcript::Transcript::NAME;
+/// The dialect of a model's request, which documents and answers quote too.
+pub(crate) const CHAT: &str = chat_messages::ChatMessages::NAME;
 
 /// One format. Files are read alone and in parallel, and then assembled together.
 trait Dialect: 'static {

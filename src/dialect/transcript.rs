@@ -171,7 +171,9 @@ impl Dialect for Transcript {
                 (File::Analysis(analysis), "findings") => {
                     analysis.findings = source.map_items(item)
                 }
-                (File::Manifest(files), "files") => *files = source.parse().unwrap_or_default(),
+                (File::Manifest(files), "files" | "kept") => {
+                    files.extend(source.parse::<Vec<_>>().unwrap_or_default());
+                }
                 _ => {}
             });
         }
@@ -189,7 +191,8 @@ impl Dialect for Transcript {
 
     fn ties(probe: &Probe, path: &str, ties: &mut Ties) {
         if probe.get("format").str() == Some(MANIFEST_FORMAT) {
-            ties.own(path, probe.get("files").items().filter_map(|name| name.str()));
+            let names = probe.get("files").items().chain(probe.get("kept").items());
+            ties.own(path, names.filter_map(|name| name.str()));
             ties.names_folder = true;
         }
     }

@@ -26,6 +26,7 @@ pub(crate) use self::document::starts_document;
 use self::losses::{Loss, Losses};
 pub(crate) use self::probe::Probe;
 pub(crate) use self::search::{Hit, Search};
+pub(crate) use self::unwrap::is_fenced;
 use crate::json::{self, Fidelity, Flaw, Peek};
 use crate::log::Log;
 use crate::place::Place;

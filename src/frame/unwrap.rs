@@ -15,12 +15,8 @@ const PIECE: usize = 64 << 10;
 pub(super) fn unwrapped<'r>(mut buffer: Buffer<'r>, path: &str, log: &mut Log) -> Buffer<'r> {
     pass_leading_nuls(&mut buffer);
     let head = &buffer.window()[..buffer.window().len().min(PIECE)];
-    let line_starts =
-        || std::iter::once(0).chain(memchr::memchr_iter(b'\n', head).map(|at| at + 1));
-    let is_stamped = line_starts().take(100).any(|at| timestamp_length(&head[at..]).is_some());
-    let first_record = record_starts(head).next().unwrap_or(0);
-    let mut preamble = line_starts().take_while(|&at| at < first_record);
-    let is_fenced = preamble.any(|at| is_fence(&head[at..]));
+    let is_stamped = line_starts(head).take(100).any(|at| timestamp_length(&head[at..]).is_some());
+    let is_fenced = is_fenced(head);
     if !is_stamped && !is_fenced {
         return buffer;
     }
@@ -35,6 +31,16 @@ pub(super) fn unwrapped<'r>(mut buffer: Buffer<'r>, path: &str, log: &mut Log) -
         in_fence: is_fenced.then_some(false),
     };
     Buffer::new(unwrapper, block_bytes)
+}
+
+/// Whether a Markdown code fence opens before the first record of `text`.
+pub(crate) fn is_fenced(text: &[u8]) -> bool {
+    let first_record = record_starts(text).next().unwrap_or(0);
+    line_starts(text).take_while(|&at| at < first_record).any(|at| is_fence(&text[at..]))
+}
+
+fn line_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|at| at + 1))
 }
 
 /// A log that was truncated under its writer starts with as many NULs as it had bytes. A few stay,

@@ -12,6 +12,7 @@ mod tar;
 mod zip;
 
 use std::fs::File;
+use std::io::ErrorKind::IsADirectory;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -20,7 +21,7 @@ use self::budget::Budget;
 pub(crate) use self::compressed::{gunzip, unzstd};
 pub(crate) use self::container::Container;
 use self::container::{Opener, Site};
-pub(crate) use self::folder::{list, shown};
+pub(crate) use self::folder::{list, shown, unlisted};
 use self::shared::Shared;
 pub(crate) use self::tar::{is_tar_file, tar_archive};
 pub(crate) use self::zip::zip_index;
@@ -53,7 +54,10 @@ pub(crate) fn open<T: Send>(
         return open_reader(&mut io::stdin(), name, max_bytes, visit);
     }
     match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
-        Err(error) => (0, Err(error.into())),
+        Err(error) => (0, Err(unlisted(path).unwrap_or_else(|| error.into()))),
+        Ok((metadata, _)) if metadata.is_dir() => {
+            (0, Err(unlisted(path).unwrap_or_else(|| io::Error::from(IsADirectory).into())))
+        }
         Ok((metadata, mut file)) if !metadata.is_file() => {
             open_reader(&mut file, name, max_bytes, visit)
         }

@@ -18,6 +18,7 @@ use crate::dialect::{self, DIALECTS, Reading, Ties};
 use crate::frame::{Settings, Source};
 use crate::input::{self, Opened};
 use crate::log::Log;
+use crate::output::Given;
 use crate::place::split_path;
 use crate::report::Report;
 
@@ -75,7 +76,8 @@ impl Reader {
         Self { known, ..self }
     }
 
-    /// Passes over this folder where it lies inside an input, such as the one a report goes to.
+    /// Passes over the files that turnscribe wrote into this folder, where it lies inside an input.
+    /// Other files in it are read.
     pub fn skip_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { skipped_folder: Some(folder.into()), ..self }
     }
@@ -85,10 +87,15 @@ impl Reader {
     /// An input that cannot be read costs the others nothing, and is listed in
     /// [`Manifest::errors`](crate::Manifest::errors).
     pub fn read(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Report {
-        let mut log = Log::default();
+        let (mut log, mut given) = (Log::default(), Given::default());
         let (mut listed, mut seen) = (Vec::new(), HashSet::new());
         for input in inputs {
-            let mut files = input::list(input.as_ref(), self.skipped_folder.as_deref(), &mut log);
+            let listing = input::list(input.as_ref(), self.skipped_folder.as_deref());
+            for path in &listing.passed_over {
+                log.note(input::shown(path), "not a regular file, so it was passed over");
+            }
+            given.append(listing.given);
+            let mut files = listing.files;
             let is_empty_folder = files.is_empty();
             // A file that is named twice would have each of its turns twice.
             files.retain(|file| seen.insert(file.clone()));
@@ -99,7 +106,7 @@ impl Reader {
         let open = |(name, files): (_, Vec<PathBuf>)| {
             (name, files.into_par_iter().with_max_len(8).map(|path| self.open(&path)).collect())
         };
-        self.report(gather(listed.into_par_iter().map(open).collect(), log))
+        Report { given, ..self.report(gather(listed.into_par_iter().map(open).collect(), log)) }
     }
 
     /// Reads one recording or archive from `bytes`. `name` is the path that the report gives it.

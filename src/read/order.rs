@@ -77,7 +77,7 @@ pub(super) fn report(gathered: Gathered, known: &KnownIssues) -> Report {
     };
     manifest.add_redacted_keys(redacted_keys);
     let findings = findings.into_iter().flatten().collect();
-    Report { conversations, findings, manifest, to_mask: None, has_failures_first: false }
+    Report::new(conversations, findings, manifest)
 }
 
 /// Each dialect keeps its own order, and the dialects interleave as their files do.

@@ -105,13 +105,13 @@ fn copy_file(mut first: Pass, input: &Path, target: Option<&Path>) -> io::Result
 fn copy_folder(mut first: Pass, input: &Path, target: &Path) -> io::Result<Pass> {
     first.entries(Site { path: "", layers: 0 }, files_in(input), None, &mut |_, _| Ok(()))?;
     let (mut pass, path) = after(first, input);
-    let folder = output::Folder::beside(target)?;
+    let folder = output::folder_beside(target)?;
     let site = Site { path: &path, layers: 0 };
     pass.entries(site, files_in(input), None, &mut |_, file| {
-        folder.add(&file.name, &file.content)
+        io::Write::write_all(&mut folder.create(&file.name)?, &file.content)
     })?;
     if pass.summary.files > 0 {
-        folder.put_in_place(target)?;
+        folder.place(target)?;
     }
     Ok(pass)
 }

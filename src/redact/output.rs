@@ -4,9 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use tempfile::{Builder, TempDir};
-
-use crate::report::staging::{Staged, UNFINISHED};
+use crate::output::{Staged, StagedFolder};
 
 /// The real place that `output` names, which need not exist. `None` is standard output.
 pub(super) fn resolve(output: &Path) -> io::Result<Option<PathBuf>> {
@@ -57,26 +55,7 @@ pub(super) fn write_file(target: Option<&Path>, bytes: &[u8]) -> io::Result<()> 
     Staged::write(parent(target)?, false, |out| out.write_all(bytes))?.place(target)
 }
 
-/// A folder that gets its name once it is whole.
-pub(super) struct Folder(TempDir);
-
-impl Folder {
-    pub(super) fn beside(target: &Path) -> io::Result<Self> {
-        Builder::new().prefix(UNFINISHED).tempdir_in(parent(target)?).map(Self)
-    }
-
-    pub(super) fn add(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let path = self.0.path().join(name);
-        parent(&path)?;
-        fs::File::create_new(path)?.write_all(bytes)
-    }
-
-    pub(super) fn put_in_place(mut self, target: &Path) -> io::Result<()> {
-        if target.exists() {
-            fs::remove_dir(target)?;
-        }
-        fs::rename(self.0.path(), target)?;
-        self.0.disable_cleanup(true);
-        Ok(())
-    }
+pub(super) fn folder_beside(target: &Path) -> io::Result<StagedFolder> {
+    StagedFolder::remove_abandoned(parent(target)?);
+    StagedFolder::new(parent(target)?)
 }

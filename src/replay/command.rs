@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use serde::Serialize;
 
+use super::mark::Mark;
 use super::record::{Attempt, Form};
 use super::signal::POLL;
 use super::{Completion, Ending, Message, Signal, StepError, Terminal, TurnSteps};
@@ -31,6 +32,7 @@ pub(super) struct CommandTurn<'a> {
     history: &'a [Message],
     input: Vec<u8>,
     child: Option<Box<dyn ChildWrapper>>,
+    mark: Mark,
     /// `None` once both pipes have closed.
     output: Option<Receiver<Output>>,
     stderr: Vec<u8>,
@@ -40,7 +42,7 @@ pub(super) struct CommandTurn<'a> {
 impl<'a> CommandTurn<'a> {
     pub(super) fn new(line: &'a str, history: &'a [Message]) -> Self {
         let (input, stderr, attempt) = (Vec::new(), Vec::new(), Attempt::new(Form::Stdout));
-        Self { line, history, input, child: None, output: None, stderr, attempt }
+        Self { line, history, input, child: None, mark: Mark::new(), output: None, stderr, attempt }
     }
 
     /// Waits a moment for output, and keeps it.
@@ -62,26 +64,36 @@ impl<'a> CommandTurn<'a> {
         self.child.as_mut().map_or(Ok(None), |child| child.try_wait())
     }
 
-    /// Listens until the shell has ended and the pipes have closed, or the grace is up.
-    fn linger(&mut self) -> Result<(), StepError> {
+    fn has_shell_ended(&mut self) -> io::Result<bool> {
+        Ok(self.output.is_none() && self.status()?.is_some())
+    }
+
+    fn is_all_over(&mut self) -> io::Result<bool> {
+        Ok(self.has_shell_ended()? && !self.mark.is_on_any_process())
+    }
+
+    /// Listens until `is_over`, or the grace is up.
+    fn linger(&mut self, is_over: fn(&mut Self) -> io::Result<bool>) -> Result<(), StepError> {
         let began = Instant::now();
-        while (self.output.is_some() || self.status()?.is_none()) && began.elapsed() < GRACE {
+        while !is_over(self)? && began.elapsed() < GRACE {
             self.listen()?;
         }
         Ok(())
     }
 
-    /// Ends the whole group, first by asking. An error here only means that it is gone already.
-    fn end_group(&mut self) {
+    /// Ends all that the turn started, first by asking. An error only means that it is gone already.
+    fn end_processes(&mut self) {
         #[cfg(unix)]
         if let Some(child) = &self.child {
             const SIGTERM: i32 = 15;
             let _ = child.signal(SIGTERM);
-            let _ = self.linger();
+            self.mark.ask_to_end();
+            let _ = self.linger(Self::is_all_over);
         }
         if let Some(child) = &mut self.child {
             let _ = child.start_kill();
-            let _ = self.linger();
+            self.mark.kill();
+            let _ = self.linger(Self::is_all_over);
         }
     }
 
@@ -116,6 +128,7 @@ impl TurnSteps for CommandTurn<'_> {
     fn start(&mut self, _: &Signal) -> Result<Signal, StepError> {
         let mut command = shell(self.line);
         command.command_mut().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        self.mark.put_on(command.command_mut());
         let spawned = command.spawn().map_err(|error| format!("cannot start the shell: {error}"));
         self.attempt.is_unreached = spawned.is_err();
         let child = self.child.insert(spawned?);
@@ -133,7 +146,7 @@ impl TurnSteps for CommandTurn<'_> {
     fn relay_events(&mut self, cancel: &Signal) -> Result<Terminal, StepError> {
         loop {
             if let Some(status) = self.status()? {
-                self.linger()?;
+                self.linger(Self::has_shell_ended)?;
                 return Ok(if status.success() {
                     Terminal::Completed
                 } else {
@@ -148,10 +161,7 @@ impl TurnSteps for CommandTurn<'_> {
     }
 
     fn finalize(&mut self, ending: Ending) -> Completion {
-        let has_exited = matches!(ending.result, Ok(Terminal::Completed | Terminal::Failed(_)));
-        if !has_exited || self.output.is_some() {
-            self.end_group();
-        }
+        self.end_processes();
         ending.into()
     }
 }

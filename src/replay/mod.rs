@@ -14,6 +14,7 @@ mod endpoint;
 #[cfg(feature = "http")]
 mod http;
 mod invoke;
+mod mark;
 mod record;
 mod replayed;
 mod run;

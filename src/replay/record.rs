@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use super::{Completion, StepError, TurnStats};
+use crate::dialect::CHAT;
+use crate::frame;
 use crate::limits::HELD_BYTES;
 use crate::manifest::{Input, Manifest};
+use crate::output::names::CAPTURES;
 use crate::place::Place;
 use crate::read::Reader;
 use crate::report::Report;
@@ -14,7 +17,7 @@ use crate::transcript::{
 };
 use crate::words::{counted, size};
 
-const ID: &str = "conv-1";
+pub(super) const ID: &str = "conv-1";
 /// The dialect of a capture that is no recording.
 const PLAIN: &str = "text";
 
@@ -25,6 +28,13 @@ pub(super) enum Form {
     Stream,
     /// A recording, or else the plain answer.
     Stdout,
+}
+
+impl Form {
+    pub(super) fn capture_name(self, position: usize) -> String {
+        let extension = if self == Self::Stdout { "txt" } else { "sse" };
+        format!("{CAPTURES}turn-{}.{extension}", position + 1)
+    }
 }
 
 /// What came back for one turn.
@@ -61,23 +71,19 @@ pub(super) struct Record {
 
 impl Record {
     pub(super) fn new() -> Self {
-        let report = Report {
-            conversations: Vec::new(),
-            findings: Vec::new(),
-            manifest: Manifest::default(),
-            to_mask: None,
-            has_failures_first: false,
-        };
+        let report = Report::new(Vec::new(), Vec::new(), Manifest::default());
         Self { report, captures: Vec::new() }
     }
 
     /// Adds one turn, whatever the capture holds.
     pub(super) fn add(&mut self, reader: &Reader, prompt: &str, attempt: Attempt, end: Completion) {
         let position = self.captures.len();
-        let extension = if attempt.form == Form::Stdout { "txt" } else { "sse" };
-        let name = format!("captures/turn-{}.{extension}", position + 1);
-        let Report { mut conversations, findings, mut manifest, .. } =
-            reader.read_capture(&name, &attempt.capture);
+        let name = attempt.form.capture_name(position);
+        let mut read = reader.read_capture(&name, &attempt.capture);
+        if attempt.form == Form::Stdout && is_quotation(&attempt.capture, &read, prompt) {
+            read = Report::new(Vec::new(), Vec::new(), Manifest::default());
+        }
+        let Report { mut conversations, findings, mut manifest, .. } = read;
         manifest.warnings.extend(attempt.warning.iter().map(|it| format!("{name}: {it}.")));
 
         // An agent that prints its whole session repeats the earlier turns before the new one.
@@ -147,6 +153,21 @@ impl Record {
             add_new(whole.advertised_tools.get_or_insert_default(), tools);
         }
     }
+}
+
+/// Whether what was `read` as a recording is only something that a plain answer quotes.
+fn is_quotation(stdout: &[u8], read: &Report, prompt: &str) -> bool {
+    let Some(conversation) = read.conversations.iter().rfind(|it| it.parent.is_none()) else {
+        return frame::is_fenced(stdout);
+    };
+    // Any answer may show a chat request. The agent's own has a reply, and among other text
+    // it also has the prompt that was sent.
+    let is_own_chat = |turn: &Turn| {
+        let has_prompt = turn.user.as_ref().is_some_and(|user| user.contains(prompt.trim()));
+        !turn.steps.is_empty() && (has_prompt || !read.manifest.is_damaged)
+    };
+    frame::is_fenced(stdout)
+        || (conversation.dialect == CHAT && !conversation.turns.last().is_some_and(is_own_chat))
 }
 
 fn add_new(names: &mut Vec<String>, more: Vec<String>) {

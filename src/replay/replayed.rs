@@ -7,13 +7,13 @@ use super::record::{Record, answer_of, stats_of};
 use super::{Script, TurnResult};
 use crate::analysis::Verdict;
 use crate::diff::Diff;
+use crate::output::OutputError;
+use crate::output::names::TURN_RESULTS;
 use crate::read::Reader;
 use crate::redact::clean_in_memory;
 use crate::report::screen::Screen;
-use crate::report::{OutputError, Report, View, write_json};
+use crate::report::{Report, View, write_json};
 use crate::secrets::{Scrubber, Secrets};
-
-const RESULTS: &str = "turn-results.json";
 
 /// Whether the recorded failure came again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,7 @@ impl Replayed {
         redacted_keys: Option<&[String]>,
     ) -> Self {
         report.manifest.warnings.extend(warnings);
+        report.given = std::mem::take(&mut recording.given);
         // This comes first, since a finding may quote only the start of a credential.
         if !credentials.is_empty() {
             let mut scrubber = Scrubber::exact(credentials);
@@ -85,6 +86,8 @@ impl Replayed {
     }
 
     /// As [`Report::write_to`], with `turn-results.json` and each turn's capture.
+    ///
+    /// Those of an earlier replay in the folder move to `replays/N/`.
     pub fn write_to(
         &self,
         folder: impl AsRef<Path>,
@@ -92,9 +95,9 @@ impl Replayed {
     ) -> Result<Vec<String>, OutputError> {
         let (folder, mut results) = (folder.as_ref(), Vec::new());
         write_json(&self.results, &mut results)
-            .map_err(|error| OutputError::Io(folder.join(RESULTS), error))?;
+            .map_err(|error| OutputError::Io(folder.join(TURN_RESULTS), error))?;
         let captures = self.captures.iter().map(|(name, bytes)| (name.as_str(), &bytes[..]));
-        let extra: Vec<_> = [(RESULTS, &results[..])].into_iter().chain(captures).collect();
+        let extra: Vec<_> = [(TURN_RESULTS, &results[..])].into_iter().chain(captures).collect();
         self.report.write_with(folder, views, &extra)
     }
 

@@ -1,18 +1,21 @@
 //! The whole job: a script's prompts, turn by turn, against a target.
 
 use std::convert::Infallible;
+use std::path::Path;
 use std::time::Duration;
 
 use super::command::CommandTurn;
-use super::record::{Attempt, Record, answer_of, stats_of};
+use super::record::{Attempt, Form, ID, Record, answer_of, stats_of};
 use super::{
     Agent, Completion, Limits, Message, Replayed, Script, Signal, TurnResult, TurnStats,
     run_conversation, run_turn,
 };
 #[cfg(feature = "http")]
 use super::{Http, Session, endpoint::EndpointTurn};
+use crate::output::names::{ANALYSIS, CONVERSATION, TURN_RESULTS};
+use crate::output::{Destination, OutputError};
 use crate::read::Reader;
-use crate::report::safe_line;
+use crate::report::{View, safe_line};
 use crate::secrets::{Scrubber, Secrets};
 use crate::transcript::{Conversation, Turn};
 use crate::words::excerpt;
@@ -78,6 +81,26 @@ impl Replay {
     /// Scrubs the new report and its captures, as [`Report::redact`](crate::Report::redact) does.
     pub fn redact(self, keys: &[String]) -> Self {
         Self { redacted_keys: Some(keys.to_vec()), ..self }
+    }
+
+    /// Fails as [`Replayed::write_to`] would, so that no agent is run for a report that has no place.
+    pub fn check_folder(
+        &self,
+        script: &Script,
+        folder: impl AsRef<Path>,
+        views: &[View],
+    ) -> Result<(), OutputError> {
+        let form = match self.target {
+            Target::Command(_) => Form::Stdout,
+            #[cfg(feature = "http")]
+            Target::Endpoint(_) => Form::Stream,
+        };
+        let names = [CONVERSATION, ANALYSIS, TURN_RESULTS].into_iter().map(String::from);
+        let names = names
+            .chain(views.iter().map(|view| view.file_name(ID)))
+            .chain((0..script.prompts.len()).map(|position| form.capture_name(position)));
+        let (given, is_scrubbed) = (&script.recording.given, self.redacted_keys.is_some());
+        Destination { folder: folder.as_ref(), given, is_scrubbed }.check(names.collect())
     }
 
     /// Runs the turns until one fails, and tells `progress` of each.

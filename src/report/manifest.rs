@@ -9,7 +9,12 @@ use serde_with::skip_serializing_none;
 use crate::json::Value;
 use crate::manifest::{BugReport, Counts, MANIFEST_FORMAT, Manifest};
 
-pub(super) fn write(manifest: &Manifest, files: &[String], out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(
+    manifest: &Manifest,
+    files: &[String],
+    kept: &[String],
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let inputs = manifest.inputs.iter().map(|input| InputV1 {
         path: &input.path,
         container: if input.containers.is_empty() {
@@ -45,6 +50,7 @@ pub(super) fn write(manifest: &Manifest, files: &[String], out: &mut dyn Write) 
         warnings: &manifest.warnings,
         notes: &manifest.notes,
         files,
+        kept: (!kept.is_empty()).then_some(kept),
         bundles: (!manifest.bundles.is_empty()).then(|| bundles.collect()),
         exposed_secrets: exposed.collect(),
         scrubbed,
@@ -63,6 +69,8 @@ pub(crate) struct ManifestV1<'a> {
     warnings: &'a [String],
     notes: &'a [String],
     files: &'a [String],
+    /// What earlier replays left in the folder.
+    kept: Option<&'a [String]>,
     bundles: Option<Vec<BundleV1<'a>>>,
     exposed_secrets: Vec<ExposureV1<'a>>,
     scrubbed: Option<Vec<ScrubbedV1>>,

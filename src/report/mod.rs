@@ -3,7 +3,6 @@
 mod analysis;
 mod atif;
 mod conversation;
-pub(crate) mod directory;
 mod github;
 mod html;
 mod junit;
@@ -12,7 +11,6 @@ mod markdown;
 pub(crate) mod phrases;
 mod safe;
 mod scrub;
-pub(crate) mod staging;
 mod story;
 mod summary;
 mod terminal;
@@ -25,7 +23,6 @@ use std::path::Path;
 pub(crate) use self::analysis::AnalysisV1;
 pub(crate) use self::analysis::TerminationV1;
 pub(crate) use self::atif::Trajectory;
-pub use self::directory::OutputError;
 pub(crate) use self::html::page::page;
 pub(crate) use self::manifest::ManifestV1;
 pub use self::safe::safe_line;
@@ -34,6 +31,7 @@ pub use self::terminal::Show;
 pub(crate) use self::terminal::screen;
 use crate::analysis::{Finding, Severity, Verdict};
 use crate::manifest::Manifest;
+use crate::output::{self, Destination, Given, OutputError, names};
 use crate::secrets::Secrets;
 use crate::transcript::Conversation;
 
@@ -50,6 +48,8 @@ pub struct Report {
     /// The secrets that the views must hide, if there are any.
     pub(crate) to_mask: Option<Secrets>,
     pub(crate) has_failures_first: bool,
+    /// The files and folders that it was read from.
+    pub(crate) given: Given,
 }
 
 /// A file that a report can be written as, besides the three JSON files.
@@ -67,7 +67,28 @@ pub enum View {
     Atif,
 }
 
+impl View {
+    /// The name of its file. `conversation` is an id, which only ATIF has a file for each of.
+    pub(crate) fn file_name(self, conversation: &str) -> String {
+        match self {
+            Self::Html => names::HTML.to_owned(),
+            Self::Markdown => names::MARKDOWN.to_owned(),
+            Self::Junit => names::JUNIT.to_owned(),
+            Self::Atif => format!("{}{conversation}.json", names::ATIF),
+        }
+    }
+}
+
 impl Report {
+    pub(crate) fn new(
+        conversations: Vec<Conversation>,
+        findings: Vec<Finding>,
+        manifest: Manifest,
+    ) -> Self {
+        let given = Given::default();
+        Self { conversations, findings, manifest, to_mask: None, has_failures_first: false, given }
+    }
+
     /// The report in one word.
     pub fn verdict(&self) -> Verdict {
         crate::analysis::verdict(self.findings.iter(), !self.conversations.is_empty())
@@ -96,7 +117,9 @@ impl Report {
 
     /// Writes the report's files into `folder`, each whole or not at all, and returns their names.
     ///
-    /// Files of an earlier report there are replaced or removed. No other file is touched.
+    /// Files of an earlier report there are replaced or removed, unless this report was read from
+    /// them, which is an error. No other file is touched. If another run is writing into the
+    /// folder, this waits for it.
     pub fn write_to(
         &self,
         folder: impl AsRef<Path>,
@@ -116,29 +139,31 @@ impl Report {
         let masked = &*masked;
         let mut files = Vec::new();
         if !self.conversations.is_empty() {
-            files.push(directory::file("conversation.json", |out| self.write_conversations(out)));
+            files.push(output::file(names::CONVERSATION, |out| self.write_conversations(out)));
         }
-        files.push(directory::file("analysis.json", |out| analysis::write(self, out)));
+        files.push(output::file(names::ANALYSIS, |out| analysis::write(self, out)));
         if views.contains(&View::Html) {
-            files.push(directory::file("report.html", |out| html::write(masked, out)));
+            files.push(output::file(names::HTML, |out| html::write(masked, out)));
         }
         if views.contains(&View::Markdown) {
             let text = || markdown::markdown(masked, markdown::COMMENT_BYTES);
-            files.push(directory::file("report.md", move |out| out.write_all(text().as_bytes())));
+            files.push(output::file(names::MARKDOWN, move |out| out.write_all(text().as_bytes())));
         }
         if views.contains(&View::Junit) {
-            files.push(directory::file("junit.xml", |out| junit::write(masked, out)));
+            files.push(output::file(names::JUNIT, |out| junit::write(masked, out)));
         }
         if views.contains(&View::Atif) {
             files.extend(masked.conversations.iter().map(|conversation| {
-                let name = format!("atif/{}.json", conversation.id);
-                directory::file(name, move |out| atif::write(conversation, out))
+                let name = View::Atif.file_name(&conversation.id);
+                output::file(name, move |out| atif::write(conversation, out))
             }));
         }
         files.extend(
-            extra.iter().map(|(name, bytes)| directory::file(*name, |out| out.write_all(bytes))),
+            extra.iter().map(|(name, bytes)| output::file(*name, |out| out.write_all(bytes))),
         );
-        directory::write(folder, files, |names, out| manifest::write(&self.manifest, names, out))
+        let is_scrubbed = self.manifest.scrubbed.is_some();
+        Destination { folder, given: &self.given, is_scrubbed }
+            .write(files, |names, kept, out| manifest::write(&self.manifest, names, kept, out))
     }
 
     /// The report as Markdown, cause first, in at most 65,000 bytes or `limit` if that is less.

@@ -167,6 +167,25 @@ fn three_shards_merged_equal_one_run() {
 }
 
 #[test]
+fn a_missing_shard_is_named_and_an_empty_one_is_not_missed() {
+    let scratch = archive(30).with("one/log", lines(&chat()));
+    for shard in ["1", "2", "3", "4"] {
+        batch(&scratch, &["in", "-o", shard, "--shard", &format!("{shard}/4")]);
+        batch(&scratch, &["one", "-o", &format!("one-{shard}"), "--shard", &format!("{shard}/4")]);
+    }
+    let lacking = rows(&scratch, "3").len();
+    let gap = format!("lacks {lacking} of 30 recordings: it has nothing of shard 3 of 4");
+    for indexes in [&["1", "2/index.jsonl", "4", "4", "-o", "merged"][..], &["merged"]] {
+        let run = scratch.run(&[&["groups"], indexes].concat());
+        assert_eq!(run.code, 4);
+        assert_has(&run.stderr, &gap);
+    }
+    assert_has(&scratch.text("merged/index.html"), &gap);
+    assert_eq!(scratch.run(&["groups", "merged", "3"]).code, 0);
+    assert_eq!(scratch.run(&["groups", "one-1", "one-2", "one-3", "one-4"]).code, 0);
+}
+
+#[test]
 fn a_list_of_files_reads_as_windows_saves_it() {
     let scratch =
         archive(3).with("list", "\u{FEFF}in/1/001.ndjson\r\n\r\nin/2/002.ndjson\r\nin/gone\r\n");

@@ -18,6 +18,7 @@ mod limits;
 mod main_job;
 mod manual;
 mod otel;
+mod output_folder;
 mod paperclip;
 mod redact;
 #[cfg(unix)]
@@ -26,5 +27,6 @@ mod replay;
 mod replay_http;
 mod rules;
 mod sharing;
+mod stored;
 mod support;
 mod views;

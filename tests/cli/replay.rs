@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::manual::assert_fits_schema;
+use crate::output_folder::assert_refused;
 use crate::support::{Run, Scratch, assert_has, files_in, json, lines, sample};
 use crate::views::fake_token;
 
@@ -27,6 +28,13 @@ fn eventually(what: &str, is_so: impl Fn() -> bool) {
     assert!(came, "{what}");
 }
 
+fn assert_ends(pid: &str) {
+    eventually("the process ends", || {
+        let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
+        matches!(state.stdout.trim_ascii().first(), None | Some(b'Z'))
+    });
+}
+
 #[test]
 fn the_sample_agent_fails_as_the_sample_recording_did() {
     let scratch = Scratch::new();
@@ -37,7 +45,7 @@ fn the_sample_agent_fails_as_the_sample_recording_did() {
 }
 
 #[test]
-fn a_failure_at_turn_2_of_3_ends_the_run_and_a_second_run_replaces_its_files() {
+fn a_failure_at_turn_2_of_3_ends_the_run_and_a_second_run_moves_its_captures_aside() {
     let scratch = Scratch::new();
     let agent =
         "test -e seen && { cat > second; echo half; echo boom >&2; exit 3; }; touch seen; echo one";
@@ -61,6 +69,89 @@ fn a_failure_at_turn_2_of_3_ends_the_run_and_a_second_run_replaces_its_files() {
     assert!(
         scratch.path("out/report.md").exists() && !scratch.path("out/captures/turn-2.txt").exists()
     );
+    assert_eq!(scratch.text("out/replays/1/captures/turn-2.txt"), "half\n");
+}
+
+#[test]
+fn a_capture_outlasts_every_later_run_into_its_folder() {
+    let (scratch, recording) = (Scratch::new(), sample("claude-code/max-turns.jsonl"));
+    replay(&scratch, &format!("cat '{recording}'"), &[]);
+    let live = || (scratch.text("out/captures/turn-1.txt"), results(&scratch));
+    let before = live();
+    for input in ["out/captures/turn-1.txt", "out/captures", &sample("codex")] {
+        assert_eq!(scratch.extract(&[input]).code, 0);
+        assert_eq!(live(), before);
+    }
+    let again = ["replay", "out/captures", "--prompt", "a", "--command", "touch ran", "-o", "out"];
+    assert_refused(&scratch, &again, "is an input of this run");
+    assert_refused(&scratch, &["ci", &recording, "-o", "out"], "may hold secrets");
+
+    for answer in ["second", "third"] {
+        replay(&scratch, &format!("echo {answer}"), &[]);
+    }
+    assert_eq!(scratch.text("out/replays/1/captures/turn-1.txt"), before.0);
+    assert_eq!(scratch.text("out/replays/2/captures/turn-1.txt"), "second\n");
+    assert_has(&scratch.run(&["out", "-o", "copy"]).stdout, "1 conversation, 2 turns");
+}
+
+#[test]
+fn the_folder_is_checked_before_the_agent_runs() {
+    let input = sample("agentfootprint/rate-limited.zip");
+    for taken in
+        ["out", "out/manifest.json", "out/report.md", "out/captures", "out/captures/turn-2.txt"]
+    {
+        let scratch = Scratch::new().with(taken, "mine");
+        let arguments = ["replay", &input, "--command", "touch ran", "-o", "out", "--report", "md"];
+        assert_refused(&scratch, &arguments, "out");
+    }
+}
+
+#[test]
+fn a_run_whose_folder_was_taken_meanwhile_is_saved_elsewhere() {
+    let (scratch, input) = (Scratch::new().with("tmp/mine", ""), sample("codex/usage-limit.jsonl"));
+    let agent = "echo mine > out/manifest.json; echo dear";
+    let mut command = scratch.command(&["replay", &input, "--command", agent, "-o", "out"]);
+    let run = scratch.finish(command.env("TMPDIR", scratch.path("tmp")));
+    assert_eq!(run.code, 3);
+    assert_has(&run.stderr, "the run was saved in");
+    assert!(files_in(&scratch.path("tmp")).iter().any(|(_, bytes)| bytes == b"dear\n"));
+}
+
+#[test]
+fn an_answer_that_quotes_a_recording_is_an_answer() {
+    let asked = json!({"role": "user", "content": "Hello"});
+    let request = json!({"model": "m", "messages": [asked]});
+    let chat = json!({"messages": [asked, {"role": "assistant", "content": "Hi"}]});
+    let stream = std::fs::read_to_string(sample("claude-code/max-turns.jsonl")).unwrap();
+    let final_answer = |stdout: &str, prompt| {
+        let run = replay(&Scratch::new().with("said", stdout), "cat said", &["--prompt", prompt]);
+        assert_eq!(run.code, 0, "{stdout}");
+        run.turn(0)["final"].clone()
+    };
+    for answer in [
+        format!("Send this:\n```json\n{request:#}\n```\nIt works."),
+        format!("```\n{chat}\n```"),
+        format!("It printed:\n~~~\n{stream}~~~"),
+        format!("For example:\n{chat}"),
+        request.to_string(),
+    ] {
+        assert_eq!(final_answer(&answer, "Show me"), answer);
+    }
+    assert_eq!(final_answer(&format!("starting up\n{chat}"), "Hello"), "Hi");
+}
+
+#[test]
+fn no_process_of_the_agent_outlives_its_turn() {
+    let detached = if cfg!(target_os = "linux") { "setsid" } else { "nohup" };
+    for start in ["", detached] {
+        let scratch = Scratch::new();
+        let child = "trap \"\" TERM; echo $$ > tmp; mv tmp pid; exec sleep 600";
+        let agent = format!(
+            "{start} sh -c '{child}' > /dev/null 2>&1 & until test -e pid; do sleep 0.01; done; echo Hi"
+        );
+        assert_eq!(replay(&scratch, &agent, &["--prompt", "a"]).code, 0);
+        assert_ends(&scratch.text("pid"));
+    }
 }
 
 #[test]
@@ -121,11 +212,7 @@ fn ctrl_c_ends_a_child_that_ignores_sigterm_and_its_grandchild() {
     assert_eq!(scratch.text("out/captures/turn-1.txt"), "so far\n");
     let analysis = json(&scratch.path("out/analysis.json"));
     assert_eq!(analysis["conversations"][0]["turns"][0]["status"], "cancelled");
-    let pid = scratch.text("grandchild");
-    eventually("the grandchild ends", || {
-        let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
-        matches!(state.stdout.trim_ascii().first(), None | Some(b'Z'))
-    });
+    assert_ends(&scratch.text("grandchild"));
 }
 
 #[test]
@@ -136,6 +223,7 @@ fn redaction_reaches_the_captures_and_the_results() {
     assert!(!run.stdout.contains(&token));
     assert_has(&scratch.text("out/captures/turn-1.txt"), &token);
 
+    std::fs::remove_dir_all(scratch.path("out")).unwrap();
     replay(&scratch, "cat answer", &["--redact", "--report", "html,md,junit,atif"]);
     for (name, bytes) in files_in(&scratch.path("out")) {
         assert!(!String::from_utf8_lossy(&bytes).contains(&token), "{name}");

@@ -15,7 +15,7 @@ use crate::report::screen::{BOLD, DIM, PLAIN, Screen};
 use crate::transcript::{Category, Usage};
 use crate::words::{counted, listed};
 
-pub(super) const FORMAT: &str = "turnscribe.groups.v1";
+const FORMAT: &str = "turnscribe.groups.v1";
 
 /// The failures of an [`Index`](super::Index) in groups, the largest first, and its totals.
 ///
@@ -25,6 +25,9 @@ pub struct Groups<'a> {
     format: &'static str,
     pub(super) groups: Vec<Group<'a>>,
     pub(super) totals: Totals<'a>,
+    /// The shards that are missing from it.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub(super) warnings: &'a [String],
 }
 
 #[skip_serializing_none]
@@ -70,10 +73,10 @@ pub(super) struct Totals<'a> {
 }
 
 impl<'a> Groups<'a> {
-    pub(super) fn new(rows: &'a [Row]) -> Self {
+    pub(super) fn new(rows: &'a [Row], warnings: &'a [String]) -> Self {
         let mut groups: Vec<_> = merge(rows).into_iter().filter_map(Group::new).collect();
         groups.sort_by(|a, b| b.count.cmp(&a.count).then(a.members.cmp(&b.members)));
-        Self { format: FORMAT, groups, totals: Totals::new(rows) }
+        Self { format: FORMAT, groups, totals: Totals::new(rows), warnings }
     }
 
     /// Writes the totals and the `most` largest groups, for a terminal `width` columns wide.

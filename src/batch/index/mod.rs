@@ -16,37 +16,50 @@ use crate::analysis::{Severity, Verdict};
 use crate::error::{InputError, Refusal};
 use crate::input;
 use crate::json::Peek;
-use crate::report::{OutputError, directory, write_json};
+use crate::output::names::{CSV, GROUPS, INDEX_PAGE, ROWS};
+use crate::output::{self, Given, Lock, OutputError};
+use crate::report::write_json;
 
-const ROWS: &str = "index.jsonl";
-const GROUPS: &str = "groups.json";
-const CSV: &str = "index.csv";
-const PAGE: &str = "index.html";
+const FILES: [&str; 4] = [GROUPS, ROWS, CSV, INDEX_PAGE];
 
 /// A row for each recording of one or more batches, sorted by path.
 #[derive(Clone, Debug)]
 pub struct Index {
     rows: Vec<Row>,
     passed_over: usize,
+    gaps: Vec<String>,
+    /// The files that it was read from.
+    given: Given,
 }
 
 impl Index {
     pub(super) fn new(rows: Vec<Row>, passed_over: usize) -> Self {
-        Self { rows, passed_over }
+        Self { rows, passed_over, gaps: Vec::new(), given: Given::default() }
     }
 
     /// Merges the indexes at `paths`, each an `index.jsonl` or the folder that holds it.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self, InputError> {
-        let mut rows = Vec::new();
+        let (mut rows, mut given) = (Vec::new(), Given::default());
         for path in paths.iter().map(AsRef::as_ref) {
             let path = if path.is_dir() { path.join(ROWS) } else { path.to_owned() };
             read_rows(&path, &mut rows).map_err(|refusal| refusal.at(&input::shown(&path)))?;
+            given.add(&path);
         }
         rows.sort_by(|a, b| {
             (&a.path, &a.fingerprint, a.bytes).cmp(&(&b.path, &b.fingerprint, b.bytes))
         });
         rows.dedup();
-        Ok(Self::new(rows, 0))
+        let gaps = super::shard::gaps(rows.iter().filter_map(|row| row.shard));
+        if gaps.is_empty() {
+            rows.iter_mut().for_each(|row| row.shard = None);
+            rows.dedup();
+        }
+        Ok(Self { rows, passed_over: 0, gaps, given })
+    }
+
+    /// A sentence for each sharded batch of which [`Index::read`] was not given every shard.
+    pub fn gaps(&self) -> &[String] {
+        &self.gaps
     }
 
     /// How many rows it has.
@@ -86,38 +99,33 @@ impl Index {
 
     /// Groups its failures.
     pub fn groups(&self) -> Groups<'_> {
-        Groups::new(&self.rows)
+        Groups::new(&self.rows, &self.gaps)
     }
 
     /// Writes `index.jsonl`, `index.csv`, `index.html` and `groups.json`, each whole or not at all.
     pub fn write_to(&self, folder: &Path) -> Result<(), OutputError> {
+        let _lock = Lock::acquire(folder)?;
         Self::check_folder(folder)?;
+        self.given.check(folder, || FILES.into_iter().filter(|it| folder.join(it).exists()))?;
+        self.write_locked(folder)
+    }
+
+    pub(super) fn write_locked(&self, folder: &Path) -> Result<(), OutputError> {
         let groups = self.groups();
         let rows = |out: &mut dyn Write| {
             self.rows.iter().try_for_each(|row| {
                 serde_json::to_writer(&mut *out, row).map(|()| writeln!(out))?
             })
         };
-        directory::replace(folder, GROUPS, |out| write_json(&groups, out))?;
-        directory::replace(folder, ROWS, rows)?;
-        directory::replace(folder, CSV, |out| csv::write(&self.rows, out))?;
-        directory::replace(folder, PAGE, |out| page::write(&self.rows, &groups, out))
+        output::replace(folder, GROUPS, |out| write_json(&groups, out))?;
+        output::replace(folder, ROWS, rows)?;
+        output::replace(folder, CSV, |out| csv::write(&self.rows, out))?;
+        output::replace(folder, INDEX_PAGE, |out| page::write(&self.rows, &groups, out))
     }
 
-    /// A folder is ours if it has our journal or our groups, which are written first.
     pub(super) fn check_folder(folder: &Path) -> Result<(), OutputError> {
-        let has_our_groups = || {
-            let text = std::fs::read(folder.join(GROUPS)).unwrap_or_default();
-            Peek::new(&text).get("format").str() == Some(groups::FORMAT)
-        };
-        match [GROUPS, ROWS, CSV, PAGE]
-            .map(|name| folder.join(name))
-            .into_iter()
-            .find(|path| path.exists())
-        {
-            Some(taken) if !folder.join(super::journal::NAME).exists() && !has_our_groups() => {
-                Err(OutputError::Foreign(taken))
-            }
+        match FILES.into_iter().map(|name| folder.join(name)).find(|path| path.exists()) {
+            Some(taken) if !output::is_batch_folder(folder) => Err(OutputError::Foreign(taken)),
             _ => Ok(()),
         }
     }

@@ -29,6 +29,7 @@ pub(super) fn write(rows: &[Row], groups: &Groups, out: &mut dyn Write) -> io::R
         main {
             h1 { (groups.headline()) }
             p.quiet { (groups.totals.facts().join(" · ")) }
+            @for warning in groups.warnings { p.panel { b { (warning) } } }
             @for (group, number) in numbered.take(GROUPS) { (card(group, number)) }
             @if groups.groups.len() > GROUPS {
                 p.quiet { "groups.json has " (counted(groups.groups.len() - GROUPS, "smaller group")) "." }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::analysis::{Known, Severity, Side, Verdict};
+use crate::batch::shard::Shard;
 use crate::report::Report;
 use crate::transcript::{Category, Usage};
 use crate::words::listed;
@@ -60,6 +61,7 @@ pub(crate) struct Row {
     /// The file to open first, from the batch's folder.
     pub report: Option<String>,
     pub error: Option<String>,
+    pub shard: Option<Shard>,
     pub format: Option<String>,
 }
 

@@ -61,6 +61,7 @@ impl Batch {
             bar.set_length(total);
             bar.set_message(what);
         };
+        console::mention_wait(&self.output);
         let index = batch.run(&self.inputs, &self.output, |progress| match progress {
             Progress::Sorting(files) => begin("Sorting", files),
             Progress::Reading { changed, unchanged } => {
@@ -74,6 +75,9 @@ impl Batch {
 
         for (path, problem) in index.errors().take(SHOWN) {
             console::warn(format_args!("cannot read {path}: {problem}"));
+        }
+        if let more @ 1.. = index.errors().count().saturating_sub(SHOWN) {
+            console::warn(format_args!("and {more} more, which index.jsonl lists"));
         }
         if !self.ending.quiet {
             console::print(|out| self.summarise(&index, kept.into_inner(), out))?;
@@ -148,6 +152,7 @@ impl Groups {
             Exit::Unusable
         })?;
         if let Some(folder) = &self.output {
+            console::mention_wait(folder);
             index.write_to(folder).map_err(|error| console::output_error(&error))?;
         }
         if self.json {
@@ -157,6 +162,7 @@ impl Groups {
                 index.groups().show(usize::MAX, console::width(), console::has_colour(), out)
             })?;
         }
-        Ok(Exit::Done)
+        index.gaps().iter().for_each(console::warn);
+        Ok(if index.gaps().is_empty() { Exit::Done } else { Exit::Partial })
     }
 }

@@ -102,9 +102,20 @@ pub fn input_errors(errors: &[InputError]) {
     }
 }
 
+/// Says why nothing seems to happen, if a write into `folder` is about to wait.
+pub fn mention_wait(folder: &Path) {
+    if turnscribe::is_folder_in_use(folder) {
+        let line = format!("Waiting for another run to finish with {}", folder.display());
+        aside(safe_line(&line) + "\n");
+    }
+}
+
 pub fn output_error(failure: &OutputError) -> Exit {
     let advice = match failure {
-        OutputError::Foreign(_) => "choose another folder with -o",
+        OutputError::Foreign(_) | OutputError::Input(_) | OutputError::Unredacted(_) => {
+            "choose another folder with -o"
+        }
+        OutputError::Unlisted(input) => &input.advice,
         _ => "check that the folder is writable and the disk has room, or choose another with -o",
     };
     error(failure, advice);

@@ -61,6 +61,7 @@ pub fn write_report(
     views: &[View],
     is_quiet: bool,
 ) -> Result<(), Exit> {
+    console::mention_wait(folder);
     let names = report.write_to(folder, views).map_err(|error| console::output_error(&error))?;
     if is_quiet { Ok(()) } else { print_summary(report, folder, names) }
 }

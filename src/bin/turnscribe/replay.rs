@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use turnscribe::replay::{
     self, Progress, Replayed, Reproduction, Script, SetupError, Signal, Target,
 };
-use turnscribe::safe_line;
+use turnscribe::{OutputError, safe_line};
 
 use crate::args::{Reading, Writing};
 use crate::console;
@@ -88,14 +88,30 @@ impl Replay {
 
         let replay = replay::Replay::new(self.target()?).reader(reader).timeout(self.timeout);
         let replay = self.writing.redacted_keys().into_iter().fold(replay, replay::Replay::redact);
+        console::mention_wait(&self.output);
+        replay
+            .check_folder(&script, &self.output, &self.writing.report)
+            .map_err(|error| console::output_error(&error))?;
         let replayed = replay.stop_on(on_interrupt()).run(script, |progress| {
             // A turn under way is worth finishing, whatever became of standard output.
             let _ = self.quiet || show(progress).is_ok();
         });
         let names = replayed
             .write_to(&self.output, &self.writing.report)
-            .map_err(|error| console::output_error(&error))?;
+            .map_err(|error| self.rescue(&replayed, &error))?;
         self.conclude(&replayed, names)
+    }
+
+    /// The folder has changed since it was checked, and a live run is too dear to drop.
+    fn rescue(&self, replayed: &Replayed, error: &OutputError) -> Exit {
+        let exit = console::output_error(error);
+        let spare = tempfile::Builder::new().prefix("turnscribe-replay-").tempdir();
+        if let Ok(spare) = spare
+            && replayed.write_to(spare.path(), &self.writing.report).is_ok()
+        {
+            console::warn(format_args!("the run was saved in {}", spare.keep().display()));
+        }
+        exit
     }
 
     fn conclude(&self, replayed: &Replayed, names: Vec<String>) -> Result<Exit, Exit> {

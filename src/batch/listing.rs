@@ -1,0 +1,58 @@
+//! The files of a batch's inputs, and what could not be listed.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{InputError, Refusal};
+use crate::input;
+use crate::output::Given;
+use crate::place::split_path;
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Each file, and whether the user named it.
+    pub files: Vec<(PathBuf, bool)>,
+    /// The folder or archive that the recordings' paths are relative to, with its final `/`.
+    pub root: String,
+    pub passed_over: usize,
+    pub given: Given,
+    /// The inputs that are missing, unreadable or empty, as a disk that is not mounted is.
+    pub absent: Vec<InputError>,
+}
+
+impl Listing {
+    pub(super) fn of(inputs: &[impl AsRef<Path>], output: &Path) -> Self {
+        let mut all = Self { root: root(inputs), ..Self::default() };
+        for input in inputs.iter().map(AsRef::as_ref) {
+            let found = input::list(input, Some(output));
+            let absence = match &found.files[..] {
+                [] => Some(Refusal::new("it holds no files", CHECK_THE_PATH)),
+                [only] if only == input => input::unlisted(input),
+                _ => None,
+            };
+            all.absent.extend(absence.map(|refusal| refusal.at(&input::shown(input))));
+            all.files.extend(found.files.into_iter().map(|file| (file.clone(), file == input)));
+            all.passed_over += found.passed_over.len();
+            all.given.append(found.given);
+        }
+        all.files.sort();
+        all.files.dedup_by(|later, earlier| later.0 == earlier.0);
+        all
+    }
+}
+
+pub(super) const CHECK_THE_PATH: &str = "check the path, and that its disk is mounted";
+
+fn root(inputs: &[impl AsRef<Path>]) -> String {
+    let mut paths = inputs.iter().map(|input| input::shown(input.as_ref()));
+    let first = paths.next().unwrap_or_default();
+    if inputs.len() == 1 {
+        return format!("{}/", first.trim_end_matches('/'));
+    }
+    let mut root = split_path(first.trim_end_matches('/')).0;
+    for path in paths {
+        while !path.starts_with(root) {
+            root = split_path(&root[..root.len() - 1]).0;
+        }
+    }
+    root.to_owned()
+}

@@ -1,0 +1,47 @@
+//! Puts files on disk: each whole or not at all, one run at a time, and never at the cost of a file
+//! that cannot be made again.
+
+mod contents;
+mod given;
+mod lock;
+mod report_folder;
+mod staging;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) use self::contents::{batch_files, is_batch_folder, names, written_in};
+pub(crate) use self::given::Given;
+pub(crate) use self::lock::Lock;
+pub use self::lock::is_folder_in_use;
+pub(crate) use self::report_folder::{Destination, file, remove_report};
+pub(crate) use self::staging::{Staged, StagedFolder, replace};
+use crate::error::InputError;
+
+/// Why a report could not be written. Unless the system refused, the folder is as it was.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OutputError {
+    /// The folder holds a file of that name which is no part of an earlier report.
+    #[error("{} was not written by turnscribe, and would be overwritten", .0.display())]
+    Foreign(PathBuf),
+    /// This run was given the file to read.
+    #[error("{} is an input of this run, and would be replaced", .0.display())]
+    Input(PathBuf),
+    /// The report is redacted, and this capture of an earlier replay may not be.
+    #[error("{} is from a replay and may hold secrets, so a redacted report cannot lie beside it", .0.display())]
+    Unredacted(PathBuf),
+    /// An input of a batch gave no recordings, and the earlier ones would be taken for gone.
+    #[error("cannot read {0}, so the output folder was left as it was")]
+    Unlisted(InputError),
+    /// The system refused.
+    #[error("cannot write {}: {}", .0.display(), .1)]
+    Io(PathBuf, io::Error),
+}
+
+impl OutputError {
+    /// For `map_err`.
+    pub(crate) fn at(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Io(path.as_ref().to_owned(), error)
+    }
+}

@@ -1,0 +1,43 @@
+//! What an earlier release wrote still opens. `tests/stored` holds its files as it wrote them.
+
+use serde_json::json;
+
+use crate::support::*;
+
+fn stored() -> Scratch {
+    let files = files_in(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/0.1.0").as_ref());
+    files.into_iter().fold(Scratch::new(), |scratch, (name, bytes)| scratch.with(&name, bytes))
+}
+
+#[test]
+fn a_report_reads_back_and_its_known_issue_still_matches() {
+    let scratch = stored();
+    let run = scratch.extract(&["report"]);
+    assert_eq!((run.code, &run.written), (0, &scratch.text("report/conversation.json")));
+    let cause = json(&scratch.path("report/analysis.json"))["cause"].take();
+    assert_eq!(run.analysis["cause"]["fingerprint"], cause["fingerprint"]);
+
+    let recording = sample("codex/usage-limit.jsonl");
+    let flags = [&recording, "--fail-on", "error", "-o", "report", "--known", "known.toml"];
+    assert_eq!((scratch.run(&flags[..5]).code, scratch.run(&flags).code), (1, 0));
+}
+
+#[test]
+fn an_index_gives_the_same_groups_and_its_journal_still_names_the_reports() {
+    let scratch = stored();
+    let run = scratch.run(&["groups", "batch", "--json"]);
+    assert_eq!((run.code, run.stdout), (0, scratch.text("batch/groups.json")));
+
+    assert_eq!(scratch.run(&["batch", &sample("codex"), "-o", "batch"]).code, 0);
+    let rows = json!(parse_lines(&scratch.text("batch/index.jsonl")));
+    assert_eq!(column(&rows, "path"), json!(["exec.jsonl", "usage-limit.jsonl"]));
+    assert!(!scratch.path("batch/reports/max-turns.jsonl").exists());
+}
+
+#[test]
+fn a_replays_captures_outlast_a_later_report() {
+    let scratch = stored();
+    let capture = scratch.text("replay/captures/turn-1.txt");
+    assert_eq!(scratch.run(&[&sample("codex"), "-o", "replay"]).code, 0);
+    assert_eq!(scratch.text("replay/captures/turn-1.txt"), capture);
+}
