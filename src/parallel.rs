@@ -6,13 +6,16 @@ use std::sync::mpsc::{Receiver, sync_channel};
 
 /// Jobs in flight for each thread. Most of them are done, and only wait for their turn.
 const WINDOW: usize = 8;
+const LARGE_JOB_BYTES: usize = 4 << 20;
 
 /// Maps `jobs` on the thread pool and hands each result to `sink`, in the order of the jobs.
 ///
 /// `jobs` and `sink` stay on the calling thread, so a reader behind them need not be `Send`.
-/// Only a few jobs per thread are in flight, so memory follows the window, not the input.
+/// Only a few jobs per thread are in flight, so memory follows the window, not the input. A job
+/// that holds many `bytes` is finished before the next is taken.
 pub(crate) fn map_in_order<Job: Send, Done: Send>(
     mut jobs: impl Iterator<Item = Job>,
+    bytes: impl Fn(&Job) -> usize,
     map: impl Fn(Job) -> Done + Sync,
     mut sink: impl FnMut(Done),
 ) {
@@ -29,6 +32,11 @@ pub(crate) fn map_in_order<Job: Send, Done: Send>(
     rayon::in_place_scope(|scope| {
         let mut window = VecDeque::new();
         for job in jobs {
+            if bytes(&job) > LARGE_JOB_BYTES {
+                window.drain(..).filter_map(finish).for_each(&mut sink);
+                sink(map(job));
+                continue;
+            }
             let (done, receiver) = sync_channel(1);
             queued.fetch_add(1, Relaxed);
             scope.spawn(move |_| {
@@ -73,7 +81,8 @@ mod tests {
         for threads in [1, 2, 7] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let mut seen = Vec::new();
-            pool.install(|| map_in_order(0..500, |n| n * 2, |n| seen.push(n)));
+            let bytes = |n: &usize| n % 7 * LARGE_JOB_BYTES / 5;
+            pool.install(|| map_in_order(0..500, bytes, |n| n * 2, |n| seen.push(n)));
             assert_eq!(seen, (0..500).map(|n| n * 2).collect::<Vec<_>>());
         }
     }

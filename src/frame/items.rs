@@ -56,10 +56,15 @@ impl Source<'_> {
         let (mut is_open, mut count) = (self.enter(b'['), 0);
         let batches = std::iter::from_fn(|| self.next_batch(&mut is_open, &mut count));
         let mut lost = Losses::default();
-        map_in_order(batches, gather, |(gathered, losses)| {
-            lost.append(losses);
-            sink(gathered);
-        });
+        map_in_order(
+            batches,
+            |batch| batch.block.bytes().len(),
+            gather,
+            |(gathered, losses)| {
+                lost.append(losses);
+                sink(gathered);
+            },
+        );
         self.losses.append(lost);
     }
 

@@ -42,10 +42,16 @@ impl Source<'_> {
             (gathered, losses)
         };
         let mut lost = Losses::default();
-        map_in_order(std::iter::from_fn(|| self.next_lines()), cut, |(gathered, losses)| {
-            lost.append(losses);
-            sink(gathered);
-        });
+        let blocks = std::iter::from_fn(|| self.next_lines());
+        map_in_order(
+            blocks,
+            |block| block.bytes().len(),
+            cut,
+            |(gathered, losses)| {
+                lost.append(losses);
+                sink(gathered);
+            },
+        );
         self.losses.append(lost);
     }
 

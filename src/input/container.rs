@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::compressed::declared_size;
 use super::shared::Shared;
-use super::{Opened, Visit, gunzip, unzstd};
+use super::{Opened, Visit};
 use crate::error::Refusal;
 use crate::limits::{ARCHIVE_DEPTH, HELD_BYTES};
 use crate::words::size;
@@ -112,8 +112,10 @@ impl<T: Send> Opener<'_, T> {
             return Opened::default();
         }
         match container {
-            Container::Gzip => self.stream(inner, &mut gunzip(reader), None).inside("gzip"),
-            Container::Zstd => match unzstd(reader) {
+            Container::Gzip => {
+                self.stream(inner, &mut self.budget.gunzip(reader), None).inside("gzip")
+            }
+            Container::Zstd => match self.budget.unzstd(reader) {
                 Ok(mut decoder) => self.stream(inner, &mut decoder, None).inside("zstd"),
                 Err(error) => Opened::damaged(&site.path, describe(&error)),
             },

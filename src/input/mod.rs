@@ -101,7 +101,7 @@ fn within_budget<T: Send>(
     let mut opened = open(&opener, Site::top(name));
     opened.streams.sort_by(|(a, _), (b, _)| a.split('/').cmp(b.split('/')));
     opened.keep_last_of_each_path();
-    opener.budget.into_refusal().map_or(Ok(opened), Err)
+    opener.budget.refusal().map_or(Ok(opened), Err)
 }
 
 impl<T> Default for Opened<T> {

@@ -3,9 +3,9 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::CrcReader;
-use flate2::bufread::DeflateDecoder;
 
 use super::Opened;
+use super::budget::Budget;
 use super::container::{Opener, Site, describe};
 use super::shared::Shared;
 use super::zip::{ENCRYPTED, UNKNOWN_METHOD};
@@ -29,46 +29,74 @@ impl<T: Send> Opener<'_, T> {
     pub(super) fn salvage(&self, site: &Site, zip: &Shared) -> Opened<T> {
         let fact = "the zip is cut off or has lost its index; its entries were read up to the cut";
         let mut opened = Opened::damaged(&site.path, fact);
-        let mut from = 0;
-        while let Some(header) = find(zip, from, HEADER).and_then(|at| Header::read(zip, at))
-            && !self.budget.is_refused()
-        {
-            self.budget.count_entries(1);
-            let (entry, length) = self.salvage_entry(site.entry(&header.name), zip, &header);
-            opened.append(entry);
-            from = header.start.saturating_add(length);
-        }
+        salvage(zip, &self.budget, |name, entry| {
+            let site = site.entry(name);
+            match entry {
+                Salvaged::Content(content) => opened.append(self.stream(site, content, None)),
+                Salvaged::Unreadable(why) => opened.log.damage(&site.path, why),
+                Salvaged::WrongChecksum => {
+                    opened.log.damage(&site.path, describe(&io::Error::other("checksum")));
+                }
+            }
+        });
         opened
     }
+}
 
-    /// Also returns how many bytes of the zip the entry took.
-    fn salvage_entry(&self, site: Site, zip: &Shared, header: &Header) -> (Opened<T>, u64) {
-        if header.name.ends_with('/') {
-            return (Opened::default(), 0);
-        }
-        let length = match header.claim {
-            Some((length, _)) => length,
-            None if header.method == DEFLATED && !header.is_encrypted => u64::MAX,
-            None => length_before_descriptor(zip, header.start).unwrap_or(u64::MAX),
-        };
-        let mut stored = BufReader::new(zip.from(header.start)).take(length);
-        let content: Box<dyn Read> = match header.method {
-            _ if header.is_encrypted => return (Opened::damaged(&site.path, ENCRYPTED), length),
-            STORED => Box::new(&mut stored),
-            DEFLATED => Box::new(DeflateDecoder::new(&mut stored)),
-            _ => return (Opened::damaged(&site.path, UNKNOWN_METHOD), length),
-        };
-        let mut content = CrcReader::new(content);
-        let mut opened = self.stream(site.clone(), &mut content, None);
-        // Only the decoder can tell where an entry of unknown length ends.
-        let is_whole = io::copy(&mut self.budget.meter(0, &mut content), &mut io::sink()).is_ok();
-        let crc = u64::from(content.crc().sum());
-        drop(content);
-        if is_whole && stored.limit() == 0 && header.claim.is_some_and(|claim| claim.1 != crc) {
-            opened.log.damage(&site.path, describe(&io::Error::other("checksum")));
-        }
-        (opened, header.claim.map_or(length - stored.limit(), |_| length))
+/// What there is to tell of one entry.
+pub(crate) enum Salvaged<'a> {
+    Content(&'a mut dyn Read),
+    Unreadable(&'static str),
+    /// This follows the content that it is about.
+    WrongChecksum,
+}
+
+/// Tells `visit` of each entry that has a header, by its name.
+pub(crate) fn salvage(zip: &Shared, budget: &Budget, mut visit: impl FnMut(&str, Salvaged)) {
+    let mut from = 0;
+    while let Some(header) = find(zip, from, HEADER).and_then(|at| Header::read(zip, at))
+        && !budget.is_refused()
+    {
+        budget.count_entries(1);
+        let length = salvage_entry(zip, budget, &header, |entry| visit(&header.name, entry));
+        from = header.start.saturating_add(length);
     }
+}
+
+/// Returns how many bytes of the zip the entry took.
+fn salvage_entry(
+    zip: &Shared,
+    budget: &Budget,
+    header: &Header,
+    mut visit: impl FnMut(Salvaged),
+) -> u64 {
+    if header.name.ends_with('/') {
+        return 0;
+    }
+    let length = match header.claim {
+        Some((length, _)) => length,
+        None if header.method == DEFLATED && !header.is_encrypted => u64::MAX,
+        None => length_before_descriptor(zip, header.start).unwrap_or(u64::MAX),
+    };
+    let mut stored = BufReader::new(zip.from(header.start)).take(length);
+    let content: Box<dyn Read> = match (header.is_encrypted, header.method) {
+        (false, STORED) => Box::new(&mut stored),
+        (false, DEFLATED) => Box::new(budget.inflate(&mut stored)),
+        (is_encrypted, _) => {
+            visit(Salvaged::Unreadable(if is_encrypted { ENCRYPTED } else { UNKNOWN_METHOD }));
+            return length;
+        }
+    };
+    let mut content = CrcReader::new(content);
+    visit(Salvaged::Content(&mut content));
+    // Only the decoder can tell where an entry of unknown length ends.
+    let is_whole = io::copy(&mut budget.meter(0, &mut content), &mut io::sink()).is_ok();
+    let crc = u64::from(content.crc().sum());
+    drop(content);
+    if is_whole && stored.limit() == 0 && header.claim.is_some_and(|claim| claim.1 != crc) {
+        visit(Salvaged::WrongChecksum);
+    }
+    header.claim.map_or(length - stored.limit(), |_| length)
 }
 
 impl Header {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 /// A file or a buffer. Each clone has its own position, which clones of a `File` do not.
 #[derive(Clone)]
-pub(super) struct Shared {
+pub(crate) struct Shared {
     store: Arc<Store>,
     len: u64,
     position: u64,
@@ -18,16 +18,20 @@ enum Store {
 }
 
 impl Shared {
-    pub(super) fn file(file: File, len: u64) -> Self {
+    pub(crate) fn file(file: File, len: u64) -> Self {
         Self { store: Arc::new(Store::File(file)), len, position: 0 }
     }
 
-    pub(super) fn memory(bytes: Vec<u8>) -> Self {
+    pub(crate) fn memory(bytes: Vec<u8>) -> Self {
         Self { len: bytes.len() as u64, store: Arc::new(Store::Memory(bytes)), position: 0 }
     }
 
+    pub(crate) fn len(&self) -> u64 {
+        self.len
+    }
+
     /// A reader of the same bytes that starts at `position`.
-    pub(super) fn from(&self, position: u64) -> Self {
+    pub(crate) fn from(&self, position: u64) -> Self {
         Self { position, ..self.clone() }
     }
 }

@@ -97,7 +97,7 @@ impl<T: Send> Opener<'_, T> {
             Job::Held(site, bytes) => self.stream(site, &mut &bytes[..], None),
             Job::Done(opened) => opened,
         };
-        map_in_order(jobs, run, |entry| opened.append(entry));
+        map_in_order(jobs, |_| SMALL_ENTRY as usize, run, |entry| opened.append(entry));
         // A compressor's checksum comes after the tar's own end.
         let _ = io::copy(archive.into_inner().reader, &mut io::sink());
         opened

@@ -38,10 +38,7 @@ pub(crate) fn zip_index<R: Read + Seek + Clone>(mut bytes: R) -> Option<ZipArchi
 impl<T: Send> Opener<'_, T> {
     pub(super) fn zip(&self, site: &Site, bytes: Shared) -> Opened<T> {
         let Some(archive) = zip_index(bytes.clone()) else { return self.salvage(site, &bytes) };
-        self.budget.count_entries(archive.len() as u64);
-        // `decompressed_size` gives up on a streamed zip, though its index has the sizes too.
-        let sizes = (0..archive.len()).flat_map(|at| archive.by_index_data(at)).map(|it| it.size());
-        self.budget.declare(sizes.fold(0, u64::saturating_add));
+        self.budget.declare_zip(&archive, bytes.len());
 
         let mut opened = Opened::default();
         if archive.has_duplicate_names() {

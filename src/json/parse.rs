@@ -5,8 +5,8 @@ use std::cell::Cell;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use simd_json::{Buffers, ErrorType, Tape};
 
-use super::{de, mend};
-use crate::limits::{HELD_BYTES, JSON_DEPTH};
+use super::{Skim, de, mend};
+use crate::limits::{HELD_BYTES, JSON_DEPTH, JSON_VALUES};
 use crate::words::size;
 
 /// Why a record could not be used.
@@ -16,6 +16,8 @@ pub(crate) enum Flaw {
     NotUtf8,
     TooDeep,
     TooLarge,
+    TooManyValues,
+    NoMemory,
     /// Sound JSON that lacks what its dialect needs.
     Shape,
 }
@@ -26,6 +28,8 @@ impl std::fmt::Display for Flaw {
             Self::Syntax | Self::NotUtf8 => f.write_str("cut off or not valid JSON"),
             Self::TooDeep => write!(f, "nested more than {JSON_DEPTH} levels deep"),
             Self::TooLarge => write!(f, "larger than {}", size(HELD_BYTES as u64)),
+            Self::TooManyValues => write!(f, "made of more than {JSON_VALUES} values"),
+            Self::NoMemory => f.write_str("too large for the memory that is free"),
             Self::Shape => f.write_str("not of the expected shape"),
         }
     }
@@ -52,6 +56,11 @@ pub(crate) fn parse_as<T: DeserializeOwned>(record: &[u8], fidelity: Fidelity) -
     /// Buffers grown by a larger record than this are not kept.
     const KEPT_BYTES: usize = 1 << 20;
 
+    if has_too_many_values(record) {
+        return Err(Flaw::TooManyValues);
+    } else if record.len() > KEPT_BYTES && !is_room_to_parse(record) {
+        return Err(Flaw::NoMemory);
+    }
     let mut parser = SPARE.take().unwrap_or_default();
     let mut parsed = parser.parse(record, &[], fidelity);
     if let Err(Flaw::Syntax) = parsed {
@@ -62,6 +71,26 @@ pub(crate) fn parse_as<T: DeserializeOwned>(record: &[u8], fidelity: Fidelity) -
         SPARE.set(Some(parser));
     }
     parsed
+}
+
+/// A parse takes four times a record's size, and the parser aborts if it cannot have that.
+fn is_room_to_parse(record: &[u8]) -> bool {
+    let mut trial: [Vec<u8>; 4] = Default::default();
+    let is_room = trial.iter_mut().all(|room| room.try_reserve_exact(record.len()).is_ok());
+    // Otherwise the compiler may leave out allocations that nothing uses.
+    std::hint::black_box(trial);
+    is_room
+}
+
+/// Every value but the outermost follows a comma or an opening bracket.
+fn has_too_many_values(record: &[u8]) -> bool {
+    let (mut rest, mut values) = (record, 0);
+    while values < JSON_VALUES && values + rest.len() >= JSON_VALUES {
+        values += usize::from(matches!(rest[0], b',' | b'[' | b'{'));
+        let length = if rest[0] == b'"' { Skim::length(rest).unwrap_or(rest.len()) } else { 1 };
+        rest = &rest[length..];
+    }
+    values == JSON_VALUES
 }
 
 /// Validates a value that nobody reads. No nesting limit applies, as none does to a skim.
@@ -92,6 +121,7 @@ impl Parser {
         fidelity: Fidelity,
     ) -> Result<T, Flaw> {
         self.copy.clear();
+        self.copy.reserve(record.len() + simd_json::INPUT_PADDING);
         self.copy.extend_from_slice(record);
         self.copy.resize(record.len() + simd_json::INPUT_PADDING, 0);
         let mut tape = self.tape.take().unwrap_or_else(Tape::null).reset();

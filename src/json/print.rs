@@ -34,7 +34,14 @@ pub(crate) fn number(out: &mut String, number: f64) {
 }
 
 /// Appends `value` with two spaces a level, as it would stand `depth` levels into a document.
-pub(crate) fn indented(out: &mut String, value: &Value, mut depth: usize) {
+///
+/// Indentation can multiply a value's size, so `relieve` may empty `out` on the way.
+pub(crate) fn indented(
+    out: &mut String,
+    value: &Value,
+    mut depth: usize,
+    mut relieve: impl FnMut(&mut String),
+) {
     if let Some(string) = value.as_text() {
         return text(out, string);
     }
@@ -50,9 +57,10 @@ pub(crate) fn indented(out: &mut String, value: &Value, mut depth: usize) {
                 out.push_str(&json[std::mem::replace(&mut copied, next)..next]);
                 depth += usize::from(matches!(byte, b'{' | b'['));
                 if byte == b':' {
-                    out.push(' ')
+                    out.push(' ');
                 } else {
-                    new_line(out, depth)
+                    relieve(out);
+                    new_line(out, depth);
                 }
                 next
             }
@@ -80,6 +88,8 @@ pub(crate) fn new_line(out: &mut String, depth: usize) {
 }
 
 fn escaped(out: &mut String, mut text: &str) {
+    // Growing by doubling would need three times a long text's size at once.
+    out.reserve(text.len() + text.len() / 8);
     while let Some(at) = first_special(text.as_bytes()) {
         out.push_str(&text[..at]);
         match text.as_bytes()[at] {
@@ -129,7 +139,7 @@ mod tests {
         #[test]
         fn layout_and_escapes_match_another_printer(json in any_json()) {
             let mut out = String::new();
-            indented(&mut out, &crate::json::parse(json.to_string().as_bytes()).unwrap(), 0);
+            indented(&mut out, &crate::json::parse(json.to_string().as_bytes()).unwrap(), 0, |_| {});
             prop_assert_eq!(out, serde_json::to_string_pretty(&json).unwrap());
         }
     }

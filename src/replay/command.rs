@@ -10,7 +10,7 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 use serde::Serialize;
 
 use super::mark::Mark;
-use super::record::{Attempt, Form};
+use super::record::Attempt;
 use super::signal::POLL;
 use super::{Completion, Ending, Message, Signal, StepError, Terminal, TurnSteps};
 
@@ -40,8 +40,8 @@ pub(super) struct CommandTurn<'a> {
 }
 
 impl<'a> CommandTurn<'a> {
-    pub(super) fn new(line: &'a str, history: &'a [Message]) -> Self {
-        let (input, stderr, attempt) = (Vec::new(), Vec::new(), Attempt::new(Form::Stdout));
+    pub(super) fn new(line: &'a str, history: &'a [Message], attempt: Attempt) -> Self {
+        let (input, stderr) = (Vec::new(), Vec::new());
         Self { line, history, input, child: None, mark: Mark::new(), output: None, stderr, attempt }
     }
 
@@ -88,6 +88,7 @@ impl<'a> CommandTurn<'a> {
             const SIGTERM: i32 = 15;
             let _ = child.signal(SIGTERM);
             self.mark.ask_to_end();
+            // This fails once the capture is full, and then there is nothing left to wait for.
             let _ = self.linger(Self::is_all_over);
         }
         if let Some(child) = &mut self.child {

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::Duration;
 
-use super::record::{Attempt, Form};
+use super::record::Attempt;
 use super::signal::POLL;
 use super::{
     Completion, Ending, Http, InvokeError, Response, Session, Signal, StepError, Terminal,
@@ -42,8 +42,9 @@ impl<'a> EndpointTurn<'a> {
         session: &'a mut Session,
         prompt: &'a str,
         tell: &'a mut dyn FnMut(&str),
+        attempt: Attempt,
     ) -> Self {
-        Self { http, session, prompt, tell, news: None, attempt: Attempt::new(Form::Stream) }
+        Self { http, session, prompt, tell, news: None, attempt }
     }
 
     /// Records the next news. `None` once `cancel` is raised.

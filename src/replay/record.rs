@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Completion, StepError, TurnStats};
 use crate::dialect::CHAT;
 use crate::frame;
-use crate::limits::HELD_BYTES;
+use crate::limits::CAPTURED_BYTES;
 use crate::manifest::{Input, Manifest};
 use crate::output::names::CAPTURES;
 use crate::place::Place;
@@ -41,6 +41,8 @@ impl Form {
 pub(super) struct Attempt {
     form: Form,
     pub capture: Vec<u8>,
+    /// What the earlier turns have left of the limit.
+    room: usize,
     /// The agent was not there to be asked.
     pub is_unreached: bool,
     /// The capture holds a refusal, which says more than the completion does.
@@ -49,16 +51,23 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    pub(super) fn new(form: Form) -> Self {
-        Self { form, capture: Vec::new(), is_unreached: false, is_refused: false, warning: None }
+    /// Keeps as much as there is room for.
+    pub(super) fn keep(&mut self, bytes: &[u8]) -> Result<(), StepError> {
+        let kept = bytes.len().min(self.room.saturating_sub(self.capture.len()));
+        self.capture.extend(&bytes[..kept]);
+        if kept < bytes.len() {
+            let limit = size(CAPTURED_BYTES as u64);
+            return Err(
+                format!("the agent sent more than {limit}, the limit for one replay").into()
+            );
+        }
+        Ok(())
     }
 
-    pub(super) fn keep(&mut self, bytes: &[u8]) -> Result<(), StepError> {
-        if self.capture.len() + bytes.len() > HELD_BYTES {
-            return Err(format!("the agent sent more than {}", size(HELD_BYTES as u64)).into());
-        }
-        self.capture.extend(bytes);
-        Ok(())
+    /// Of a flood only the start goes into the report. The capture's file has the rest.
+    fn worth_reading(&self) -> &[u8] {
+        let is_flood = self.capture.len() >= self.room;
+        &self.capture[..self.capture.len().min(if is_flood { 1 << 20 } else { usize::MAX })]
     }
 }
 
@@ -75,12 +84,19 @@ impl Record {
         Self { report, captures: Vec::new() }
     }
 
+    pub(super) fn next_attempt(&self, form: Form) -> Attempt {
+        let captured = self.captures.iter().map(|(_, bytes)| bytes.len()).sum();
+        let (capture, room) = (Vec::new(), CAPTURED_BYTES.saturating_sub(captured));
+        Attempt { form, capture, room, is_unreached: false, is_refused: false, warning: None }
+    }
+
     /// Adds one turn, whatever the capture holds.
     pub(super) fn add(&mut self, reader: &Reader, prompt: &str, attempt: Attempt, end: Completion) {
         let position = self.captures.len();
         let name = attempt.form.capture_name(position);
-        let mut read = reader.read_capture(&name, &attempt.capture);
-        if attempt.form == Form::Stdout && is_quotation(&attempt.capture, &read, prompt) {
+        let text = attempt.worth_reading();
+        let mut read = reader.read_capture(&name, text);
+        if attempt.form == Form::Stdout && is_quotation(text, &read, prompt) {
             read = Report::new(Vec::new(), Vec::new(), Manifest::default());
         }
         let Report { mut conversations, findings, mut manifest, .. } = read;
@@ -93,7 +109,7 @@ impl Record {
             None => {
                 // Such a recording holds nothing but a failure outside any turn.
                 let is_answer = attempt.form == Form::Stdout && findings.is_empty();
-                let answer = is_answer.then(|| String::from_utf8_lossy(&attempt.capture));
+                let answer = is_answer.then(|| String::from_utf8_lossy(text));
                 let dialect = manifest.inputs.first().and_then(|it| it.dialect).unwrap_or(PLAIN);
                 manifest.notes.clear();
                 self.report.findings.extend(findings);

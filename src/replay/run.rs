@@ -174,14 +174,17 @@ impl Live<'_> {
     fn attempt(&mut self, history: &[Message]) -> (Completion, Attempt) {
         match &mut self.link {
             Link::Command(line) => {
-                let mut turn = CommandTurn::new(line, history);
+                let attempt = self.record.next_attempt(Form::Stdout);
+                let mut turn = CommandTurn::new(line, history, attempt);
                 (run_turn(&mut turn, &self.limits), turn.attempt)
             }
             #[cfg(feature = "http")]
             Link::Endpoint(http, session) => {
+                let attempt = self.record.next_attempt(Form::Stream);
                 let mut tell =
                     |text: &str| (self.progress)(Progress::Working(self.veil.show(text)));
-                let mut turn = EndpointTurn::new(http, session, prompt_of(history), &mut tell);
+                let mut turn =
+                    EndpointTurn::new(http, session, prompt_of(history), &mut tell, attempt);
                 (run_turn(&mut turn, &self.limits), turn.attempt)
             }
         }

@@ -8,6 +8,8 @@ use crate::transcript::{Conversation, Step, StepKind, Turn};
 
 /// About how many steps are printed as one job.
 const STEPS_IN_A_JOB: usize = 128;
+/// About how much printed text is held at once. A job that prints more is done again, in pieces.
+const HELD_TEXT: usize = 4 << 20;
 
 pub(super) fn write(conversations: &[Conversation], out: &mut dyn Write) -> io::Result<()> {
     if conversations.is_empty() {
@@ -25,34 +27,50 @@ pub(super) fn write(conversations: &[Conversation], out: &mut dyn Write) -> io::
         }
         (!job.is_empty()).then_some(job)
     });
-    let print = |job: Vec<(usize, usize)>| {
-        let mut printer =
-            Printer { out: String::with_capacity(192 << 10), depth: 0, is_first: true };
-        for (position, turn) in job {
+    let print = |job: &[(usize, usize)], overflow: &mut dyn FnMut(&str)| {
+        let out = String::with_capacity(192 << 10);
+        let mut printer = Printer { out, overflow, depth: 0, is_first: true };
+        for &(position, turn) in job {
             printer.turn_in_place(&conversations[position], position == 0, turn);
         }
         printer.out
     };
+    let print_whole = |job: Vec<_>| {
+        let mut is_whole = true;
+        let text = print(&job, &mut |_| is_whole = false);
+        if is_whole { Ok(text) } else { Err(job) }
+    };
 
     let mut written = out.write_all(b"{\n  \"conversations\": [");
-    map_in_order(jobs, print, |text| {
+    let mut write = |text: &str| {
         if written.is_ok() {
             written = out.write_all(text.as_bytes());
         }
-    });
+    };
+    map_in_order(
+        jobs,
+        |_| 0,
+        print_whole,
+        |printed| {
+            let rest = printed.unwrap_or_else(|job| print(&job, &mut write));
+            write(&rest);
+        },
+    );
     written?;
     out.write_all(b"\n  ]\n}\n")?;
     out.flush()
 }
 
-struct Printer {
+struct Printer<'a> {
     out: String,
+    /// Takes what `out` holds, once that is too much.
+    overflow: &'a mut dyn FnMut(&str),
     depth: usize,
     /// Nothing stands in the open object or array yet.
     is_first: bool,
 }
 
-impl Printer {
+impl Printer<'_> {
     /// Prints a turn, with its conversation's head if it is the first and tail if it is the last.
     fn turn_in_place(&mut self, conversation: &Conversation, is_first: bool, turn: usize) {
         (self.depth, self.is_first) = if turn == 0 { (2, is_first) } else { (4, false) };
@@ -116,8 +134,9 @@ impl Printer {
     }
 
     fn value(&mut self, key: &str, value: Option<&Value>) {
-        let depth = self.depth;
-        value.into_iter().for_each(|value| print::indented(&mut self.key(key).out, value, depth));
+        let Some(value) = value else { return };
+        let Self { out, overflow, depth, .. } = self.key(key);
+        print::indented(out, value, *depth, |out| relieve(out, overflow));
     }
 
     fn key(&mut self, key: &str) -> &mut Self {
@@ -126,6 +145,7 @@ impl Printer {
     }
 
     fn item(&mut self) -> &mut Self {
+        relieve(&mut self.out, self.overflow);
         if !std::mem::take(&mut self.is_first) {
             self.out.push(',');
         }
@@ -144,5 +164,12 @@ impl Printer {
             print::new_line(&mut self.out, self.depth);
         }
         self.out.push(bracket);
+    }
+}
+
+fn relieve(out: &mut String, overflow: &mut dyn FnMut(&str)) {
+    if out.len() > HELD_TEXT {
+        overflow(out);
+        out.clear();
     }
 }

@@ -115,11 +115,18 @@ pub(crate) fn duration(milliseconds: f64) -> String {
     }
 }
 
-/// A string's own text, or any other value as indented JSON.
+/// A string's own text, or any other value as JSON, indented unless that would bloat it.
 pub(super) fn readable(value: &Value) -> Cow<'_, str> {
-    value.as_text().map(|text| text.as_str().into()).unwrap_or_else(|| {
-        let mut json = String::new();
-        print::indented(&mut json, value, 0);
-        json.into()
-    })
+    const BLOAT_BYTES: usize = 16 << 20;
+    if let Some(text) = value.as_text() {
+        return text.as_str().into();
+    }
+    let (mut json, mut is_bloated) = (String::new(), false);
+    print::indented(&mut json, value, 0, |json| {
+        if json.len() > value.as_str().len() + BLOAT_BYTES {
+            is_bloated = true;
+            json.clear();
+        }
+    });
+    if is_bloated { value.as_str().into() } else { json.into() }
 }

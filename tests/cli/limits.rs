@@ -2,9 +2,10 @@
 
 use std::io::Write;
 
-use zip::CompressionMethod::Stored;
+use serde_json::json;
+use zip::CompressionMethod::{Deflated, Stored};
 
-use crate::agentfootprint::{answer, chat, prompt};
+use crate::agentfootprint::{answer, call, chat, prompt, result};
 use crate::support::*;
 
 fn log(said: &str) -> Vec<u8> {
@@ -149,4 +150,44 @@ fn a_secret_is_found_behind_a_long_run_of_false_starts() {
 fn a_long_run_of_empty_lines_keeps_the_line_numbers() {
     let run = read([&log("one")[..], &vec![b'\n'; 1 << 20], b"{\"torn\n"].concat());
     assert_has(&run.warnings(), &format!("at line {}:", (1 << 20) + 3));
+}
+
+#[test]
+fn a_bomb_is_refused_by_its_ratio_and_a_small_file_of_any_ratio_is_not() {
+    let blank = vec![b'\n'; 1 << 20];
+    let mut best = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    best.write_all(&blank).unwrap();
+    let (gzipped, zstd_frame) = (best.finish().unwrap(), zstd::encode_all(&blank[..], 1).unwrap());
+    let log = log("one");
+    let zipped = zip(Deflated, &[("log", &[log.clone(), blank.repeat(48)].concat())]);
+    for (name, content) in [
+        ("gzip", [gzip(&log), gzipped.repeat(4000)].concat()),
+        ("zstd", [zstd::encode_all(&log[..], 1).unwrap(), zstd_frame.repeat(4000)].concat()),
+        ("cut zip", zipped[..zipped.len() - 30].to_vec()),
+        ("zip", zipped),
+    ] {
+        let run = read(content);
+        assert_eq!(run.code, 3, "{name}");
+        assert_has(&run.stderr, "times its size");
+    }
+    assert_eq!(prompts(&read([gzip(&log), gzipped.repeat(8)].concat())), ["one"]);
+}
+
+#[test]
+fn a_record_of_too_many_values_costs_only_itself() {
+    let huge = |content: String| {
+        let events = [prompt("one"), call("c", "sum", json!({})), result("c", json!("HERE"))];
+        read(lines(&events).replace("\"HERE\"", &content) + &lines(&[answer("Done")]))
+    };
+    let run = huge(format!("[{}0]", "0,".repeat(2_000_000)));
+    assert_eq!((run.code, run.statuses()), (0, vec!["completed"]));
+    assert_has(&run.warnings(), "at line 3: made of more than 2000000 values");
+    assert_eq!(huge(format!("\"{}\"", "0,".repeat(2_100_000))).warnings(), "");
+}
+
+#[test]
+fn a_value_that_indentation_multiplies_is_written_whole() {
+    let nested = (0..100).fold(json!(vec![7; 30_000]), |inner, _| json!([inner]));
+    let run = read(lines(&[prompt("one"), call("c", "t", json!({})), result("c", nested.clone())]));
+    assert!(run.written.len() > 6_000_000 && run.turn(0)["steps"][0]["result"] == nested);
 }

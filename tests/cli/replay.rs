@@ -141,6 +141,15 @@ fn an_answer_that_quotes_a_recording_is_an_answer() {
 }
 
 #[test]
+fn a_flood_fails_its_turn_and_is_kept_up_to_the_limit() {
+    let scratch = Scratch::new();
+    let run = replay(&scratch, r#"yes '{"role":"user","content":"a long way round"}'"#, &[]);
+    assert_eq!((run.code, run.statuses()), (1, vec!["failed"]));
+    assert_has(&run.stdout, "the agent sent more than 64 MiB");
+    assert_eq!(scratch.path("out/captures/turn-1.txt").metadata().unwrap().len(), 64 << 20);
+}
+
+#[test]
 fn no_process_of_the_agent_outlives_its_turn() {
     let detached = if cfg!(target_os = "linux") { "setsid" } else { "nohup" };
     for start in ["", detached] {
