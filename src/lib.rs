@@ -30,12 +30,12 @@ mod manifest;
 mod output;
 mod parallel;
 mod place;
+mod privacy;
 mod read;
 mod redact;
 pub mod replay;
 mod report;
 mod schema;
-mod secrets;
 #[cfg(test)]
 mod testing;
 mod transcript;
@@ -50,8 +50,8 @@ pub use manifest::Manifest;
 pub use output::{OutputError, is_folder_in_use};
 pub use place::Place;
 pub use read::Reader;
-pub use redact::{RedactError, Redaction, redact};
-pub use report::{Report, Show, View, safe_line};
+pub use redact::{RedactError, Redaction, redact, redact_until};
+pub use report::{Report, SafeJson, Show, View, safe_line};
 pub use schema::Schema;
 pub use transcript::{
     AssistantStep, Call, Category, Conversation, Outcome, Phase, Status, Step, StepKind,

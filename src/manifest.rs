@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::InputError;
 use crate::json::Value;
-use crate::secrets::Kind;
+use crate::privacy::Kind;
 
 pub(crate) const MANIFEST_FORMAT: &str = "turnscribe.manifest.v1";
 pub(crate) const ANALYSIS_FORMAT: &str = "turnscribe.analysis.v1";

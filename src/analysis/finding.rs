@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Known;
 use crate::place::Place;
 use crate::transcript::{Category, Phase};
+use crate::words::excerpt;
 
 /// One thing that went wrong, or is worth knowing.
 #[derive(Clone, Debug)]
@@ -38,14 +39,38 @@ pub struct Finding {
     /// With the rule and the tool, these make the fingerprint.
     pub(crate) category: Option<Category>,
     pub(crate) phase: Option<Phase>,
-    pub(crate) pattern: String,
+    /// The start of the recorded text that the message quotes. It is kept as it was, because a secret
+    /// that has been cut short or put in lower case can no longer be recognised.
+    pub(crate) recorded: String,
+    /// What the message says before that.
+    pub(crate) lead: String,
     /// When a failure outside any turn happened.
     pub(crate) time_ms: Option<i64>,
     /// Rules whose findings in the same turn come closer to the cause.
     pub(super) explained_by: &'static [&'static str],
 }
 
+/// How many characters of recorded text a one-line message carries.
+const QUOTED: usize = 300;
+
+pub(super) fn quote(text: &str) -> String {
+    excerpt(text, QUOTED)
+}
+
 impl Finding {
+    /// Makes the message from its parts, also after they have been masked.
+    pub(crate) fn compose_message(&mut self) {
+        self.message = match self.recorded.as_str() {
+            "" => self.lead.clone(),
+            recorded => format!("{}: {}", self.lead, quote(recorded)),
+        };
+    }
+
+    /// The recorded text without what varies from one occurrence to the next.
+    pub(crate) fn pattern(&self) -> String {
+        super::fingerprint::pattern(&self.recorded)
+    }
+
     /// The message, and what it is known as.
     pub(crate) fn labelled(&self) -> std::borrow::Cow<'_, str> {
         self.known

@@ -13,6 +13,7 @@ use super::index::Row;
 use super::survey::{self, Survey};
 use crate::output::names::JOURNAL;
 use crate::output::{self, OutputError};
+use crate::privacy::Secrets;
 
 /// A finished job.
 #[derive(Serialize, Deserialize)]
@@ -79,7 +80,12 @@ impl Journal {
         done: &'a [Done],
         begun: impl Iterator<Item = &'a String>,
     ) -> Result<Self, OutputError> {
-        let surveys = files.iter().map(|file| Line::Survey(&file.survey));
+        // A file with a secret in its name is looked at again each time.
+        let is_harmless = |file: &&survey::File| {
+            let text = serde_json::to_string(&file.survey).unwrap_or_default();
+            Secrets::default().learn_text(&text).is_empty()
+        };
+        let surveys = files.iter().filter(is_harmless).map(|file| Line::Survey(&file.survey));
         let mut lines = surveys.chain(done.iter().map(Line::Done)).chain(begun.map(Line::Begun));
         output::replace(folder, JOURNAL, |out| {
             lines.try_for_each(|line| out.write_all(&text_of(&line)?))

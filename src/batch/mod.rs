@@ -145,7 +145,8 @@ impl Batch {
         }
 
         let rows = done.into_iter().map(|done| Row { shard, ..done.row });
-        let index = Index::new(rows.collect(), passed_over + no_recordings);
+        let mut index = Index::new(rows.collect(), passed_over + no_recordings);
+        index.is_masked = !self.reader.shows_secrets;
         index.write_locked(folder).map(|()| index)
     }
 

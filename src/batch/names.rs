@@ -3,20 +3,25 @@
 use std::collections::HashSet;
 
 use crate::analysis::stable_hash;
+use crate::output::names::REPORTS;
 use crate::place::split_path;
-use crate::secrets;
+use crate::privacy::{Scrubber, Secrets};
 
 const LONGEST_PART: usize = 150;
 const DEEPEST: usize = 24;
 
 pub(super) struct Namer<'a> {
     root: &'a str,
+    scrubber: fn(Secrets) -> Scrubber,
+    keys: &'a [String],
     taken: HashSet<String>,
 }
 
 impl<'a> Namer<'a> {
-    pub(super) fn new(root: &'a str, _: Option<&[String]>) -> Self {
-        Self { root, taken: HashSet::new() }
+    /// A name never holds a secret. With `redacted_keys` it is scrubbed as a report is.
+    pub(super) fn new(root: &'a str, redacted_keys: Option<&'a [String]>) -> Self {
+        let scrubber = if redacted_keys.is_some() { Scrubber::for_sharing } else { Scrubber::new };
+        Self { root, scrubber, keys: redacted_keys.unwrap_or_default(), taken: HashSet::new() }
     }
 
     /// The path from the input, and a folder for it that is its own and stays inside `reports`.
@@ -26,26 +31,28 @@ impl<'a> Namer<'a> {
         let own_name =
             || Some(split_path(full.trim_end_matches('/')).1).filter(|name| !name.is_empty());
         let original = if relative.is_empty() { own_name().unwrap_or(".") } else { relative };
-        let mut path = original.to_owned();
-        for secret in secrets::find(original).into_iter().rev() {
-            path.replace_range(secret.range, "[REDACTED]");
-        }
-
-        // An archive's entry can have any name, `../x` included.
-        let parts = path.split('/').filter(|part| !part.is_empty()).take(DEEPEST).map(|part| {
-            let is_unusable = |char: char| char.is_control() || "\\:*?\"<>|".contains(char);
-            let part = part[..part.floor_char_boundary(LONGEST_PART)].replace(is_unusable, "_");
-            if part.trim_matches(['.', ' ']).is_empty() { "_".to_owned() } else { part }
-        });
-        let mut folder = parts.collect::<Vec<_>>().join("/");
-        if folder != original {
-            folder += &format!("-{:08x}", stable_hash(original) as u32);
-        }
+        // Each path is scrubbed alone, so that it does not depend on the rest of the batch.
+        let path = (self.scrubber)(Secrets::with_names(self.keys)).relative_path(original);
+        let mut folder = folder_of(&path, original);
         // Some file systems ignore case.
         if !self.taken.insert(folder.to_lowercase()) {
             folder += &format!("-{}", self.taken.len());
             self.taken.insert(folder.to_lowercase());
         }
-        (path, format!("reports/{folder}"))
+        (path, folder)
+    }
+}
+
+/// The report's folder for `path`. One that is not just `original` gets a hash of that.
+pub(super) fn folder_of(path: &str, original: &str) -> String {
+    // An archive's entry can have any name, `../x` included.
+    let parts = path.split('/').filter(|part| !part.is_empty()).take(DEEPEST).map(|part| {
+        let is_unusable = |char: char| char.is_control() || "\\:*?\"<>|".contains(char);
+        let part = part[..part.floor_char_boundary(LONGEST_PART)].replace(is_unusable, "_");
+        if part.trim_matches(['.', ' ']).is_empty() { "_".to_owned() } else { part }
+    });
+    match parts.collect::<Vec<_>>().join("/") {
+        folder if folder == original => format!("{REPORTS}{folder}"),
+        folder => format!("{REPORTS}{folder}-{:08x}", stable_hash(original) as u32),
     }
 }

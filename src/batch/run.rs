@@ -11,11 +11,14 @@ use rayon::prelude::*;
 use super::gather::{Entry, Job, Work};
 use super::index::Row;
 use super::journal::{Done, Journal};
+use super::names::folder_of;
 use super::survey::File;
 use super::{Batch, Progress};
 use crate::input;
+use crate::output::names::{ANALYSIS, HTML};
 use crate::output::{self, OutputError};
-use crate::report::Report;
+use crate::privacy::{Scrubber, Secrets};
+use crate::report::{Report, View};
 
 /// A job and its key.
 type Keyed = (u64, Job);
@@ -44,9 +47,7 @@ impl Runner<'_> {
                     positions.iter().map(|&at| &*self.files[at].location).collect();
                 Some(self.finish(keyed, self.batch.reader.read_together(&locations)))
             }
-            Work::Damage { warnings, .. } => {
-                Some(self.record(keyed, Row::unreadable(&keyed.1.path, warnings), Vec::new()))
-            }
+            Work::Damage { warnings, .. } => Some(self.unreadable(keyed, warnings)),
         });
         let in_archives = archives
             .into_par_iter()
@@ -96,39 +97,44 @@ impl Runner<'_> {
             .zip(pending)
             .filter(|(_, read)| read.lock().is_ok_and(|read| read.is_some()));
         done.extend(missed.map(|((keyed, _), _)| {
-            let row = Row::unreadable(
-                &keyed.1.path,
-                &["its archive changed while it was being read".to_owned()],
-            );
-            self.record(keyed, row, Vec::new())
+            self.unreadable(keyed, &["its archive changed while it was being read".to_owned()])
         }));
         done
     }
 
     fn finish(&self, keyed @ (_, job): &Keyed, mut report: Report) -> Result<Done, OutputError> {
-        self.batch.redacted_keys.iter().for_each(|keys| report.redact(keys));
-        let mut row = Row::new(&job.path, &report.masked());
-        let views = self.batch.views.as_ref().filter(|_| report.is_anything_read());
-        views.map(|_| self.journal.claim(&job.folder)).transpose()?;
-        let files =
-            views.map(|views| report.write_to(self.folder.join(&job.folder), views)).transpose()?;
-        row.report = files.as_ref().map(|files| {
-            let page = files.iter().find(|name| *name == "report.html");
-            format!("{}/{}", job.folder, page.map_or("analysis.json", |name| name))
-        });
-        self.record(keyed, row, files.unwrap_or_default())
+        // Only the recording itself shows whether its name holds one of its secrets.
+        let scrubber = match &self.batch.redacted_keys {
+            Some(keys) => Some(report.redact_with(Secrets::with_names(keys))),
+            None => report.to_mask.clone().filter(|it| !it.is_empty()).map(Scrubber::new),
+        };
+        let path = scrubber.and_then(|mut it| it.label_if_changed(&job.path));
+        let folder = path.as_ref().map_or(job.folder.clone(), |path| folder_of(path, &job.folder));
+        let mut row = Row::new(path.as_ref().unwrap_or(&job.path), &report.masked());
+        let mut files = Vec::new();
+        if let Some(views) = self.batch.views.as_ref().filter(|_| report.is_anything_read()) {
+            self.journal.claim(&folder)?;
+            files = report.write_to(self.folder.join(&folder), views)?;
+            let first = if views.contains(&View::Html) { HTML } else { ANALYSIS };
+            row.report = Some(format!("{folder}/{first}"));
+        }
+        self.record(job, Done { folder, key: keyed.0, files, row })
     }
 
-    fn record(
-        &self,
-        (key, job): &Keyed,
-        row: Row,
-        files: Vec<String>,
-    ) -> Result<Done, OutputError> {
-        if files.is_empty() {
+    fn unreadable(&self, (key, job): &Keyed, problems: &[String]) -> Result<Done, OutputError> {
+        let mut scrubber = match &self.batch.redacted_keys {
+            Some(keys) => Scrubber::for_sharing(Secrets::with_names(keys)),
+            None => Scrubber::new(Secrets::default()),
+        };
+        let problems: Vec<_> = problems.iter().map(|problem| scrubber.label(problem)).collect();
+        let row = Row::unreadable(&job.path, &problems);
+        self.record(job, Done { folder: job.folder.clone(), key: *key, files: Vec::new(), row })
+    }
+
+    fn record(&self, job: &Job, done: Done) -> Result<Done, OutputError> {
+        if done.files.is_empty() || done.folder != job.folder {
             output::remove_report(self.folder, &job.folder)?;
         }
-        let done = Done { folder: job.folder.clone(), key: *key, files, row };
         self.journal.record(&done)?;
         (self.progress)(Progress::Step);
         Ok(done)

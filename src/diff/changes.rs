@@ -47,7 +47,7 @@ pub(super) fn changes(reports: [&Report; 2]) -> Vec<Change> {
     }
     // A failure outside any turn shows nowhere else.
     let run_failure =
-        |it: &Report| it.findings.iter().find(|it| it.turn.is_none()).map(|it| it.pattern.clone());
+        |it: &Report| it.findings.iter().find(|it| it.turn.is_none()).map(|it| it.pattern());
     compare(
         "run",
         reports.map(|it| {

@@ -10,6 +10,7 @@ use flate2::bufread::DeflateDecoder;
 use zip::ZipArchive;
 
 use super::compressed::{gunzip, unzstd};
+use super::shared::Shared;
 use crate::error::Refusal;
 use crate::limits::{
     ARCHIVE_DEPTH, BEYOND_RATIO_BYTES, DEFLATE_RATIO, ENTRIES, HELD_BYTES, ZSTD_RATIO,
@@ -69,6 +70,20 @@ impl Budget {
         self.declare(expanded);
         let allowed = zip_bytes.saturating_mul(DEFLATE_RATIO);
         self.count_beyond_ratio(expanded.saturating_sub(allowed), DEFLATE_RATIO);
+    }
+
+    /// A zip's index is at its end, so one that cannot be sought in is held.
+    pub(crate) fn hold_zip(&self, reader: &mut dyn Read) -> Option<Shared> {
+        let mut bytes = Vec::new();
+        let _ = reader.take(HELD_BYTES as u64 + 1).read_to_end(&mut bytes);
+        if bytes.len() > HELD_BYTES {
+            self.refuse(Refusal::new(
+                format!("a piped or nested zip is larger than {}", size(HELD_BYTES as u64)),
+                "save that zip as a file of its own, and pass its path",
+            ));
+            return None;
+        }
+        Some(Shared::memory(bytes))
     }
 
     fn count_beyond_ratio(&self, bytes: u64, ratio: u64) {

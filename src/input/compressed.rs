@@ -7,7 +7,7 @@ use flate2::bufread::GzDecoder;
 /// The largest window that `zstd --long` can choose. The library stops at 128 MiB unless told.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
 
-pub(crate) fn unzstd(bytes: impl Read) -> io::Result<impl Read> {
+pub(super) fn unzstd(bytes: impl Read) -> io::Result<impl Read> {
     let mut decoder = zstd::Decoder::new(bytes)?;
     decoder.window_log_max(ZSTD_WINDOW_LOG)?;
     Ok(decoder)
@@ -19,7 +19,7 @@ pub(super) fn declared_size(head: &[u8]) -> Option<u64> {
 }
 
 /// Every member of a gzip. `MultiGzDecoder` would take padding behind one for a broken next one.
-pub(crate) fn gunzip(bytes: impl Read) -> impl Read {
+pub(super) fn gunzip(bytes: impl Read) -> impl Read {
     Members(Some(GzDecoder::new(BufReader::with_capacity(32 << 10, bytes))))
 }
 

@@ -8,8 +8,7 @@ use super::compressed::declared_size;
 use super::shared::Shared;
 use super::{Opened, Visit};
 use crate::error::Refusal;
-use crate::limits::{ARCHIVE_DEPTH, HELD_BYTES};
-use crate::words::size;
+use crate::limits::ARCHIVE_DEPTH;
 
 pub(super) struct Opener<'a, T> {
     pub budget: Budget,
@@ -120,25 +119,11 @@ impl<T: Send> Opener<'_, T> {
                 Err(error) => Opened::damaged(&site.path, describe(&error)),
             },
             Container::Tar => self.tar(&inner, reader).inside("tar"),
-            Container::Zip => match seekable.or_else(|| self.hold(reader)) {
+            Container::Zip => match seekable.or_else(|| self.budget.hold_zip(reader)) {
                 Some(bytes) => self.zip(&inner, bytes).inside("zip"),
                 None => Opened::default(),
             },
         }
-    }
-
-    /// A zip's index is at its end, so one that cannot be sought in is held.
-    fn hold(&self, reader: &mut dyn Read) -> Option<Shared> {
-        let mut bytes = Vec::new();
-        let _ = reader.take(HELD_BYTES as u64 + 1).read_to_end(&mut bytes);
-        if bytes.len() > HELD_BYTES {
-            self.budget.refuse(Refusal::new(
-                format!("a piped or nested zip is larger than {}", size(HELD_BYTES as u64)),
-                "save that zip as a file of its own, and pass its path",
-            ));
-            return None;
-        }
-        Some(Shared::memory(bytes))
     }
 
     fn text(&self, site: &Site, reader: &mut dyn Read) -> Opened<T> {

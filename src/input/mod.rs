@@ -17,13 +17,13 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use self::budget::Budget;
-pub(crate) use self::compressed::{gunzip, unzstd};
+pub(crate) use self::budget::Budget;
 pub(crate) use self::container::Container;
 use self::container::{Opener, Site};
 pub(crate) use self::folder::{list, shown, unlisted};
-use self::shared::Shared;
-pub(crate) use self::tar::{is_tar_file, tar_archive};
+pub(crate) use self::salvage::{Salvaged, salvage};
+pub(crate) use self::shared::Shared;
+pub(crate) use self::tar::Tar;
 pub(crate) use self::zip::zip_index;
 use crate::error::Refusal;
 use crate::log::Log;

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::io::{self, Read};
+use std::rc::Rc;
 
 use super::Opened;
 use super::container::{Opener, Site};
@@ -21,24 +22,63 @@ pub(super) fn is_header(head: &[u8]) -> bool {
     tar::Header::from_byte_slice(block).cksum().is_ok_and(|claimed| claimed == sum)
 }
 
-/// Reads on past an end marker, so that tars joined by `cat` lose nothing.
-pub(crate) fn tar_archive<R: Read>(reader: R) -> tar::Archive<R> {
-    let mut archive = tar::Archive::new(reader);
-    archive.set_ignore_zeros(true);
-    archive
+/// A tar whose headers cannot make the library hold more than [`HEADERS`].
+pub(crate) struct Tar<'a> {
+    archive: tar::Archive<Rationed<'a>>,
+    left: Rc<Cell<u64>>,
 }
 
-/// Whether the entry has content of its own. Old tars mark a folder only by its final `/`.
-pub(crate) fn is_tar_file(entry: &tar::Entry<impl Read>) -> bool {
-    let kind = entry.header().entry_type();
-    (kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse())
-        && !entry.path_bytes().ends_with(b"/")
+impl<'a> Tar<'a> {
+    pub(crate) fn new(reader: &'a mut dyn Read) -> Self {
+        let left = Rc::new(Cell::new(HEADERS));
+        let mut archive = tar::Archive::new(Rationed { reader, left: left.clone() });
+        // Reading on past an end marker, tars joined by `cat` lose nothing.
+        archive.set_ignore_zeros(true);
+        Self { archive, left }
+    }
+
+    pub(crate) fn entries(&mut self) -> impl Iterator<Item = io::Result<Entry<'_, 'a>>> {
+        let left = &self.left;
+        self.archive.entries().into_iter().flatten().map(move |entry| {
+            // What is not read of an entry is passed on the way to the next header.
+            entry.map(Entry).inspect(|entry| left.set(entry.size().saturating_add(HEADERS)))
+        })
+    }
+}
+
+pub(crate) struct Entry<'a, 'r>(tar::Entry<'a, Rationed<'r>>);
+
+impl Entry<'_, '_> {
+    pub(crate) fn name(&self) -> String {
+        String::from_utf8_lossy(&self.0.path_bytes()).into_owned()
+    }
+
+    pub(crate) fn header(&self) -> &tar::Header {
+        self.0.header()
+    }
+
+    fn size(&self) -> u64 {
+        self.0.size()
+    }
+
+    /// Whether it has content of its own. Old tars mark a folder only by its final `/`.
+    pub(crate) fn is_file(&self) -> bool {
+        let kind = self.header().entry_type();
+        (kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse())
+            && !self.0.path_bytes().ends_with(b"/")
+    }
+}
+
+impl Read for Entry<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
 }
 
 /// As `Take`, with a limit that can be set while the library has the reader.
 struct Rationed<'a> {
     reader: &'a mut dyn Read,
-    left: &'a Cell<u64>,
+    left: Rc<Cell<u64>>,
 }
 
 impl Read for Rationed<'_> {
@@ -56,17 +96,17 @@ enum Job<T> {
 
 impl<T: Send> Opener<'_, T> {
     pub(super) fn tar(&self, site: &Site, reader: &mut dyn Read) -> Opened<T> {
-        let left = &Cell::new(HEADERS);
-        let mut archive = tar_archive(Rationed { reader, left });
+        let mut archive = Tar::new(reader);
         let mut declared = 0u64;
-        let mut job = |entry: &mut tar::Entry<_>| -> io::Result<Job<T>> {
+        let mut job = |entry: io::Result<Entry>| -> io::Result<Job<T>> {
+            let entry = &mut entry?;
             declared = declared.saturating_add(entry.size());
             self.budget.declare(declared);
             self.budget.count_entries(1);
-            if !is_tar_file(entry) || self.budget.is_refused() {
+            if !entry.is_file() || self.budget.is_refused() {
                 return Ok(Job::Done(Opened::default()));
             }
-            let site = site.entry(&String::from_utf8_lossy(&entry.path_bytes()));
+            let site = site.entry(&entry.name());
             if entry.size() > SMALL_ENTRY {
                 return Ok(Job::Done(self.stream(site, entry, None)));
             }
@@ -74,18 +114,7 @@ impl<T: Send> Opener<'_, T> {
             entry.read_to_end(&mut bytes)?;
             Ok(Job::Held(site, bytes))
         };
-        let mut job = |entry: io::Result<tar::Entry<_>>| -> io::Result<Job<T>> {
-            let mut entry = entry?;
-            left.set(u64::MAX);
-            let job = job(&mut entry)?;
-            if !self.budget.is_refused() {
-                io::copy(&mut entry, &mut io::sink())?;
-            }
-            left.set(HEADERS);
-            Ok(job)
-        };
-        let entries = archive.entries().into_iter().flatten();
-        let jobs = entries.take_while(|_| !self.budget.is_refused()).map(|entry| {
+        let jobs = archive.entries().take_while(|_| !self.budget.is_refused()).map(|entry| {
             job(entry).unwrap_or_else(|_| {
                 let fact = "the tar is cut off or damaged; the entries before that were read";
                 Job::Done(Opened::damaged(&site.path, fact))
@@ -99,7 +128,7 @@ impl<T: Send> Opener<'_, T> {
         };
         map_in_order(jobs, |_| SMALL_ENTRY as usize, run, |entry| opened.append(entry));
         // A compressor's checksum comes after the tar's own end.
-        let _ = io::copy(archive.into_inner().reader, &mut io::sink());
+        let _ = io::copy(archive.archive.into_inner().reader, &mut io::sink());
         opened
     }
 }

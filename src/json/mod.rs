@@ -6,7 +6,6 @@ mod mend;
 mod parse;
 mod peek;
 pub(crate) mod print;
-mod rewrite;
 mod shapes;
 mod skim;
 mod text;
@@ -14,7 +13,6 @@ mod value;
 
 pub(crate) use parse::{Fidelity, Flaw, check, parse, parse_as};
 pub(crate) use peek::{Peek, key_before, start_of_last_value};
-pub(crate) use rewrite::{Slot, rewrite};
 pub(crate) use shapes::*;
 pub(crate) use skim::Skim;
 pub use text::Text;

@@ -59,7 +59,7 @@ impl Value {
         super::parse(text.as_bytes()).unwrap_or_else(|_| text.into())
     }
 
-    /// Wraps what [`rewrite`](super::rewrite) made of another value's JSON.
+    /// Wraps another value's JSON after some of its strings were changed.
     pub(crate) fn from_own_json(json: String) -> Self {
         Self(Repr::Json(json))
     }

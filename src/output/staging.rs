@@ -20,11 +20,11 @@ pub(crate) enum Staged {
 
 impl Staged {
     /// An unnamed file takes a descriptor until it is placed, so `is_one_of_many` rules it out.
-    pub(crate) fn write(
+    pub(crate) fn write<E: From<io::Error>>(
         folder: &Path,
         is_one_of_many: bool,
-        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<Self> {
+        content: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+    ) -> Result<Self, E> {
         #[cfg(target_os = "linux")]
         if let Some(mut file) = (!is_one_of_many).then(|| unnamed::create(folder)).flatten() {
             return content(&mut file).map(|()| Self::Unnamed(file));

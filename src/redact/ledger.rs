@@ -1,73 +1,77 @@
 //! Keeps true what files say about each other: a bundle's manifest, and the offsets of log pages.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 
-use super::edit::{Edit, apply};
 use crate::json::{self, Fidelity, Peek, Text};
 use crate::place::split_path;
 
 /// What became of the files of one folder or archive, by their new names.
 #[derive(Default)]
 pub(super) struct Ledger {
-    /// The new size of each file that changed, and the keys whose values it lost.
-    changed: BTreeMap<String, (usize, BTreeSet<String>)>,
+    /// The size of each file, and the keys whose values it lost.
+    files: BTreeMap<String, (usize, BTreeSet<String>)>,
+    has_changes: bool,
     pub left_out: BTreeSet<String>,
     /// For each run, where each page of its log ended, and by how much the page grew.
     pages: HashMap<Vec<u8>, BTreeMap<i64, i64>>,
 }
 
-/// A page of a Paperclip log that is not the last.
+/// A page of a Paperclip log.
 pub(super) struct Page {
-    run: Vec<u8>,
-    end: i64,
+    pub run: Vec<u8>,
+    /// `None` for the last.
+    pub end: Option<i64>,
     length: i64,
 }
 
 impl Page {
     pub(super) fn of(file: &[u8]) -> Option<Self> {
-        let page = root(file);
-        let end = number(page.get("nextOffset"))?;
+        let page = Some(root(file)).filter(|page| is_page(*page))?;
         let content: Text = json::parse_as(page.get("content").bytes(), Fidelity::Verbatim).ok()?;
-        Some(Self { run: page.get("runId").bytes().into(), end, length: content.len() as i64 })
+        let (run, end) = (page.get("runId").bytes().into(), number(page.get("nextOffset")));
+        Some(Self { run, end, length: content.len() as i64 })
     }
+}
+
+fn is_page(root: Peek) -> bool {
+    root.has("nextOffset") || (root.has("logRef") && root.has("content"))
 }
 
 impl Ledger {
     /// Whether `file` has to wait for [`Ledger::amend`].
     pub(super) fn describes_others(file: &[u8]) -> bool {
-        root(file).has("manifestVersion") || root(file).has("nextOffset")
+        root(file).has("manifestVersion") || is_page(root(file))
     }
 
-    pub(super) fn note(
-        &mut self,
-        name: &str,
-        was: Option<Page>,
-        file: &[u8],
-        keys: BTreeSet<String>,
-    ) {
-        self.changed.insert(name.to_owned(), (file.len(), keys));
-        if let Some((old, new)) = was.and_then(|old| Some((old, Page::of(file)?))) {
-            self.pages.entry(new.run).or_default().insert(old.end, new.length - old.length);
+    pub(super) fn note(&mut self, name: &str, size: u64, is_changed: bool, keys: BTreeSet<String>) {
+        self.files.insert(name.to_owned(), (size as usize, keys));
+        self.has_changes |= is_changed;
+    }
+
+    pub(super) fn note_page(&mut self, was: Page, file: &[u8]) {
+        if let Some((end, new)) = was.end.zip(Page::of(file)) {
+            self.pages.entry(new.run).or_default().insert(end, new.length - was.length);
         }
     }
 
     pub(super) fn amend(&self, name: &str, file: Vec<u8>) -> Vec<u8> {
-        if let Some(Page { run, end, .. }) = Page::of(&file) {
+        if let Some(Page { run, end: Some(end), .. }) = Page::of(&file) {
             let earlier = self.pages.get(&run).into_iter().flat_map(|pages| pages.range(..=end));
             let growth = earlier.map(|(_, growth)| growth).sum();
             return apply(
                 &file,
                 add(&file, root(&file).get("nextOffset"), growth).into_iter().collect(),
             );
-        } else if !root(&file).has("manifestVersion") {
+        } else if !root(&file).has("manifestVersion")
+            || (!self.has_changes && self.left_out.is_empty())
+        {
             return file;
         }
         // A manifest lists its own size, which the digits of that size are part of.
         let mut amended = apply(&file, self.manifest_edits(name, &file, None));
-        if amended != file || self.changed.contains_key(name) {
-            for _ in 0..3 {
-                amended = apply(&file, self.manifest_edits(name, &file, Some(amended.len())));
-            }
+        for _ in 0..3 {
+            amended = apply(&file, self.manifest_edits(name, &file, Some(amended.len())));
         }
         amended
     }
@@ -79,12 +83,12 @@ impl Ledger {
         for listed in manifest.get("files").items() {
             let Some(name) = listed.get("name").str() else { continue };
             let path = format!("{folder}{name}");
-            let changed = self.changed.get(&path);
-            keys.extend(changed.into_iter().flat_map(|(_, keys)| keys.iter().cloned()));
+            let noted = self.files.get(&path);
+            keys.extend(noted.into_iter().flat_map(|(_, keys)| keys.iter().cloned()));
             if self.left_out.contains(&path) {
                 warnings.insert(format!("{name} could not be redacted and was left out."));
             }
-            let size = if name == own_name { own_size } else { changed.map(|(size, _)| *size) };
+            let size = if name == own_name { own_size } else { noted.map(|(size, _)| *size) };
             if let Some((size, stated)) = size.zip(number(listed.get("bytes"))) {
                 growth.insert(name, size as i64 - stated);
                 edits.extend(add(file, listed.get("bytes"), size as i64 - stated));
@@ -102,6 +106,20 @@ impl Ledger {
         edits.extend(append(file, manifest.get("warnings"), warnings));
         edits
     }
+}
+
+struct Edit {
+    range: Range<usize>,
+    with: String,
+}
+
+fn apply(file: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
+    edits.sort_by_key(|edit| std::cmp::Reverse(edit.range.start));
+    let mut file = file.to_vec();
+    for Edit { range, with } in edits {
+        file.splice(range, with.bytes());
+    }
+    file
 }
 
 fn root(file: &[u8]) -> Peek<'_> {

@@ -1,32 +1,31 @@
 //! A cleaned copy of a recording, in the recording's own format.
 //!
-//! The input is passed over twice. The first pass only meets the secrets, so that the second can
+//! The input is streamed twice. The first pass only meets the secrets, so that the second can
 //! replace each one in every file, also where nothing gives it away.
 
-mod archive;
-mod edit;
-mod headers;
-mod homes;
-mod layout;
 mod ledger;
 mod memory;
-mod output;
+mod pack;
 mod pass;
-mod runs;
-mod text;
+mod seams;
+mod stream;
+mod target;
+mod unpack;
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
+use std::sync::atomic::AtomicBool;
 
-use walkdir::WalkDir;
-
-use self::archive::{Entry, Room, Stamp};
 pub(crate) use self::memory::clean_in_memory;
-use self::pass::{Pass, Site};
-use self::text::Cleaner;
+use self::pack::Packing;
+use self::pass::Pass;
+use self::target::Target;
+use self::unpack::Input;
 use crate::error::Refusal;
 use crate::input::shown;
+use crate::privacy::{Scrubber, Secrets};
 use crate::words::counted;
 use crate::{InputError, safe_line};
 
@@ -48,97 +47,86 @@ pub struct Redaction {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RedactError {
-    /// Writing there could destroy something, for the reason given.
+    /// The copy cannot or must not go there, for the reason given.
     #[error("will not write to {}: {}", .0.display(), .1)]
     Refused(PathBuf, &'static str),
     /// The system refused.
     #[error("cannot write {}: {}", .0.display(), .1)]
     Io(PathBuf, io::Error),
+    /// [`redact_until`] was told to stop.
+    #[error("it was interrupted, and no copy was written")]
+    Stopped,
 }
 
-/// Copies a file, archive or folder to `output`, without its likely secrets, its home-folder names
-/// and the values of `keys`. A path of `-` is standard input or output.
+/// Why one file was not copied. Only a refusal leaves the others to go on.
+enum Failure {
+    Refused(Refusal),
+    Write(io::Error),
+    Stopped,
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Write(error)
+    }
+}
+
+/// Copies a file, archive or folder to `output`, without its likely secrets, e-mail addresses and
+/// home-folder names, and the values of `keys`. A path of `-` is standard input or output.
+///
+/// An `output` that is named like an archive, such as `send.zip`, becomes that archive.
 ///
 /// This is a best effort: it knows common kinds of secret, not all of them.
 pub fn redact(input: &Path, output: &Path, keys: &[String]) -> Result<Redaction, RedactError> {
-    let is_folder = input != Path::new("-") && input.is_dir();
-    let failed = |error| RedactError::Io(output.into(), error);
-    let target = output::resolve(output).map_err(failed)?;
-    if let Some(reason) = output::objection(input, is_folder, target.as_deref()) {
-        return Err(RedactError::Refused(output.into(), reason));
+    redact_until(input, output, keys, &AtomicBool::new(false))
+}
+
+/// As [`redact`], but once `stop` is set it clears away what it has written and gives up.
+pub fn redact_until(
+    input: &Path,
+    output: &Path,
+    keys: &[String],
+    stop: &AtomicBool,
+) -> Result<Redaction, RedactError> {
+    let target = Target::new(input, output)?;
+    let mut pass = Pass::first(Scrubber::for_sharing(Secrets::with_names(keys)), stop);
+    let copied = Input::open(input).map_err(Failure::from).and_then(|source| {
+        let path = shown(input);
+        pass.copy(&source, &path, Packing::default(), &mut io::sink())?;
+        if pass.summary.files > 0 {
+            pass.start_again(target.spool_folder()?);
+            write(&mut pass, &source, &path, &target)?;
+        }
+        Ok(())
+    });
+    match copied {
+        Ok(()) => {}
+        Err(Failure::Refused(refusal)) => {
+            pass.summary = Redaction::default();
+            pass.leave_out(&shown(input), refusal);
+        }
+        Err(Failure::Write(error)) => return Err(RedactError::Io(output.into(), error)),
+        Err(Failure::Stopped) => return Err(RedactError::Stopped),
     }
-    let first = Pass::new(Cleaner::new(keys));
-    let Pass { cleaner, mut summary } = match &target {
-        Some(target) if is_folder => copy_folder(first, input, target),
-        target => copy_file(first, input, target.as_deref()),
+    Ok(pass.into_summary())
+}
+
+fn write(pass: &mut Pass, source: &Input, path: &str, target: &Target) -> Result<(), Failure> {
+    match (target, source) {
+        (Target::Folder(place), Input::Folder(folder)) => {
+            let cleaned = pass.folder(folder, path)?;
+            target::write_folder(place, cleaned, pass.stop)
+        }
+        _ => {
+            target.write_file(|packing, out: &mut dyn Write| pass.copy(source, path, packing, out))
+        }
     }
-    .map_err(failed)?;
-    let secrets = cleaner.scrubber.replaced.iter().map(|(kind, places)| (kind.as_str(), *places));
-    let homes = ("home-folder", cleaner.homes.replaced);
-    summary.kinds = secrets.chain([homes]).filter(|(_, places)| *places > 0).collect();
-    Ok(summary)
-}
-
-/// The second pass, and the input's path as that pass shows it.
-fn after(first: Pass, input: &Path) -> (Pass, String) {
-    let mut cleaner = first.cleaner.informed();
-    let path = cleaner.name(&shown(input));
-    // The path is no part of the copy, so what was hidden in it does not count.
-    (Pass::new(cleaner.informed()), path)
-}
-
-fn copy_file(mut first: Pass, input: &Path, target: Option<&Path>) -> io::Result<Pass> {
-    let bytes = hold(input);
-    let clean = |pass: &mut Pass, path: &str, bytes: Result<_, _>| {
-        pass.file(Site { path, layers: 0 }, bytes?, &mut Room::new())
-    };
-    drop(clean(&mut first, "", bytes.clone()));
-    let (mut pass, path) = after(first, input);
-    match clean(&mut pass, &path, bytes) {
-        Ok(copy) if pass.summary.files > 0 => output::write_file(target, &copy)?,
-        Ok(_) => {}
-        Err(refusal) => pass.leave_out(&path, refusal),
-    }
-    Ok(pass)
-}
-
-fn copy_folder(mut first: Pass, input: &Path, target: &Path) -> io::Result<Pass> {
-    first.entries(Site { path: "", layers: 0 }, files_in(input), None, &mut |_, _| Ok(()))?;
-    let (mut pass, path) = after(first, input);
-    let folder = output::folder_beside(target)?;
-    let site = Site { path: &path, layers: 0 };
-    pass.entries(site, files_in(input), None, &mut |_, file| {
-        io::Write::write_all(&mut folder.create(&file.name)?, &file.content)
-    })?;
-    if pass.summary.files > 0 {
-        folder.place(target)?;
-    }
-    Ok(pass)
-}
-
-/// Links are not followed: one could draw any file of the machine into what is shared.
-fn files_in(folder: &Path) -> impl Iterator<Item = Entry> {
-    WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().filter_map(move |found| {
-        let (path, content) = match &found {
-            Ok(found) if found.file_type().is_dir() => return None,
-            Ok(found) if found.file_type().is_file() => (found.path(), hold(found.path())),
-            Ok(found) => (found.path(), Err(archive::not_a_file())),
-            Err(error) => {
-                let refusal = Refusal::new("it cannot be listed", "make it readable");
-                (error.path().unwrap_or(folder), Err(refusal))
-            }
-        };
-        let name = shown(path.strip_prefix(folder).unwrap_or(path));
-        Some(Entry { name, stamp: Stamp::default(), content })
-    })
-}
-
-fn hold(path: &Path) -> Result<Vec<u8>, Refusal> {
-    let held = match path == Path::new("-") {
-        true => Room::new().hold(io::stdin()),
-        false => Room::new().hold(fs::File::open(path)?),
-    };
-    Ok(held?.0)
 }
 
 impl fmt::Display for Redaction {

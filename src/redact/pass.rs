@@ -1,133 +1,289 @@
 //! One pass over the input: every file, through every container, to its cleaned bytes.
 
-use std::collections::HashSet;
-use std::io::{self, Read};
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
-use encoding_rs_io::DecodeReaderBytes;
-
-use super::Redaction;
-use super::archive::{self, Entry, Room};
 use super::ledger::{Ledger, Page};
-use super::text::Cleaner;
+use super::pack::{Cleaned, Entry, Packing, Stamp, compress};
+use super::seams::Seams;
+use super::unpack::{self, Content, Input, Visit};
+use super::{Failure, Redaction, stream};
 use crate::error::Refusal;
 use crate::input::Container;
 use crate::limits::ARCHIVE_DEPTH;
+use crate::place::split_path;
+use crate::privacy::Scrubber;
 
-pub(super) struct Pass {
-    pub cleaner: Cleaner,
+pub(super) struct Pass<'a> {
+    pub scrubber: Scrubber,
     pub summary: Redaction,
+    pub stop: &'a AtomicBool,
+    seams: Seams,
+    /// Where cleaned files wait. `None` in the first pass, which keeps nothing.
+    spool_folder: Option<PathBuf>,
+    /// What the last text was, if it is one that describes others.
+    describer: Option<Describer>,
 }
 
-/// Where a file lies: its cleaned path, and how many archives and compressions are around it.
+enum Describer {
+    Page(Page),
+    Manifest,
+}
+
+/// Where a file lies: its path as recorded, and how many containers are around it.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
-    pub path: &'a str,
-    pub layers: usize,
+struct Site<'a> {
+    path: &'a str,
+    layers: usize,
 }
 
-impl Pass {
-    pub(super) fn new(cleaner: Cleaner) -> Self {
-        Self { cleaner, summary: Redaction::default() }
+/// One folder or archive while its entries come in.
+struct Listing {
+    cleaned: Cleaned,
+    ledger: Ledger,
+    /// For each cleaned name, the name as recorded and the entry's position.
+    names: HashMap<String, (String, usize)>,
+    /// The positions of the entries that describe others.
+    describers: Vec<usize>,
+    has_name_twice: bool,
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn first(scrubber: Scrubber, stop: &'a AtomicBool) -> Self {
+        let (summary, seams) = Default::default();
+        Self { scrubber, summary, stop, seams, spool_folder: None, describer: None }
     }
 
-    pub(super) fn file(
-        &mut self,
-        site: Site,
-        bytes: Vec<u8>,
-        room: &mut Room,
-    ) -> Result<Vec<u8>, Refusal> {
-        let Some(container) = Container::of(&bytes[..bytes.len().min(Container::SNIFFED)]) else {
-            let before = self.cleaner.places();
-            let clean = self.cleaner.clean(text(bytes)?);
-            self.note_changes(site.path, before);
-            self.summary.files += 1;
-            return Ok(clean);
-        };
-        if site.layers >= ARCHIVE_DEPTH + usize::from(container == Container::Tar) {
-            return Err(Refusal::new(
-                format!("it lies in archives more than {ARCHIVE_DEPTH} deep"),
-                "unpack the outer ones, and pass what is inside",
-            ));
-        }
-        let (entries, is_whole) = archive::unpack(container, &bytes, room)?;
-        drop(bytes);
-        if !is_whole {
-            let problem = "a part of it is cut off, damaged or named twice; the rest was cleaned";
-            self.leave_out(site.path, Refusal::new(problem, "save it again"));
-        }
-        let (inner, mut clean) = (Site { layers: site.layers + 1, ..site }, Vec::new());
-        if matches!(container, Container::Zip | Container::Tar) {
-            self.entries(inner, entries.into_iter(), Some(room), &mut |place, entry| {
-                clean.push((place, entry));
-                Ok(())
-            })?;
-            clean.sort_by_key(|(place, _)| *place);
-        } else if let Some(Entry { name, stamp, content }) = entries.into_iter().next() {
-            clean.push((0, Entry { name, stamp, content: self.file(inner, content?, room)? }));
-        }
-        let clean: Vec<_> = clean.into_iter().map(|(_, entry)| entry).collect();
-        Ok(archive::pack(container, &clean)?)
+    /// From here on it writes, and replaces each secret also where nothing gives it away.
+    pub(super) fn start_again(&mut self, spool_folder: PathBuf) {
+        self.seams.join(&mut self.scrubber);
+        self.scrubber.start_again();
+        (self.summary, self.spool_folder) = (Redaction::default(), Some(spool_folder));
     }
 
-    /// Hands each cleaned entry to `keep`, with its position. Those that describe others come last.
-    ///
-    /// The entries of an archive share its `room`; a folder's have their own.
-    pub(super) fn entries(
-        &mut self,
-        site: Site,
-        entries: impl Iterator<Item = Entry>,
-        mut room: Option<&mut Room>,
-        keep: &mut dyn FnMut(usize, Entry<Vec<u8>>) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let (mut ledger, mut names, mut waiting) = (Ledger::default(), HashSet::new(), Vec::new());
-        for (place, Entry { name, stamp, content }) in entries.enumerate() {
-            let before = self.cleaner.places();
-            // With a root in front, `home/NAME` is known for a home folder.
-            let name = enclosed(&self.cleaner.name(&format!("/{}", enclosed(&name))));
-            let path = format!("{}/{name}", site.path.trim_end_matches('/'));
-            self.note_changes(&path, before);
+    pub(super) fn into_summary(self) -> Redaction {
+        let kinds = self.scrubber.replaced.iter().map(|(kind, places)| (kind.as_str(), *places));
+        Redaction { kinds: kinds.filter(|_| self.summary.files > 0).collect(), ..self.summary }
+    }
 
-            let outer_keys = std::mem::take(&mut self.cleaner.scrubber.keys);
-            let before = self.cleaner.places();
-            let cleaned = content.and_then(|bytes| {
-                if name.is_empty() || !names.insert(name.clone()) {
-                    return Err(Refusal::new("its name is empty or taken", "rename it"));
-                }
-                let (size, page, mut own_room) = (bytes.len(), Page::of(&bytes), Room::new());
-                let room = room.as_deref_mut().unwrap_or(&mut own_room);
-                Ok((size, page, self.file(Site { path: &path, ..site }, bytes, room)?))
-            });
-            let keys = std::mem::replace(&mut self.cleaner.scrubber.keys, outer_keys);
-            let (size, page, content) = match cleaned {
-                Ok(cleaned) => cleaned,
-                Err(refusal) => {
-                    self.leave_out(&path, refusal);
-                    ledger.left_out.insert(name);
-                    continue;
-                }
-            };
-            if self.cleaner.places() > before || content.len() != size {
-                ledger.note(&name, page, &content, keys);
+    /// Writes the whole input as one file.
+    pub(super) fn copy(
+        &mut self,
+        input: &Input,
+        path: &str,
+        packing: Packing,
+        out: &mut dyn Write,
+    ) -> Result<(), Failure> {
+        let site = Site { path, layers: 0 };
+        compress(packing.compression, out, |out| match input {
+            Input::File(file) => {
+                Content::of_file(file, |content| self.file(site, content, packing, out))
             }
-            match Ledger::describes_others(&content) {
-                true => waiting.push((place, Entry { name, stamp, content })),
-                false => keep(place, Entry { name, stamp, content })?,
+            Input::Folder(folder) => {
+                let cleaned = self.folder(folder, path)?;
+                packing.archive.map_or(Ok(()), |archive| cleaned.pack(archive, out))
             }
-        }
-        waiting.into_iter().try_for_each(|(place, entry)| {
-            keep(place, Entry { content: ledger.amend(&entry.name, entry.content), ..entry })
         })
     }
 
+    pub(super) fn folder(&mut self, folder: &Path, path: &str) -> Result<Cleaned, Failure> {
+        self.entries(Site { path, layers: 0 }, |visit| unpack::folder(folder, visit).map(|()| true))
+    }
+
+    /// A `packing` takes the place of the file's own outer compression and archive.
+    fn file(
+        &mut self,
+        site: Site,
+        Content { reader, seekable, budget }: Content,
+        packing: Packing,
+        out: &mut dyn Write,
+    ) -> Result<(), Failure> {
+        let (mut reader, mut head) = (budget.meter(site.layers, reader), Vec::new());
+        let sniffed = reader.by_ref().take(Container::SNIFFED as u64).read_to_end(&mut head);
+        let mut whole = head.chain(FailedRead(sniffed.err())).chain(reader);
+        let inner = Site { layers: site.layers + 1, ..site };
+        let content = Content { reader: &mut whole, seekable, budget };
+        let cleaned = match Container::of(&head) {
+            None => match packing.archive {
+                Some(archive) => {
+                    self.sole_entry(site, content).and_then(|it| it.pack(archive, out))
+                }
+                None => self.text(site, content.reader, out),
+            },
+            Some(container)
+                if site.layers >= ARCHIVE_DEPTH + usize::from(container == Container::Tar) =>
+            {
+                let problem = format!("it lies in archives more than {ARCHIVE_DEPTH} deep");
+                Err(Refusal::new(problem, "unpack the outer ones, and pass what is inside").into())
+            }
+            Some(compression @ (Container::Gzip | Container::Zstd)) => {
+                let mut decoder: Box<dyn Read> = match compression {
+                    Container::Gzip => Box::new(budget.gunzip(content.reader)),
+                    _ => Box::new(budget.unzstd(content.reader).map_err(Refusal::from)?),
+                };
+                let content = Content { reader: &mut decoder, seekable: None, budget };
+                let is_kept = packing == Packing::default() && self.spool_folder.is_some();
+                compress(is_kept.then_some(compression), out, |out| {
+                    self.file(inner, content, packing, out)
+                })
+            }
+            Some(archive) => {
+                let unpack = if archive == Container::Zip { unpack::zip } else { unpack::tar };
+                let cleaned = self.entries(inner, |visit| unpack(content, visit));
+                cleaned.and_then(|it| it.pack(packing.archive.unwrap_or(archive), out))
+            }
+        };
+        // What lies inside a container cannot be amended from outside it.
+        self.describer.take_if(|_| Container::of(&head).is_some());
+        budget.refusal().map_or(cleaned, |refusal| Err(refusal.into()))
+    }
+
+    fn text(
+        &mut self,
+        site: Site,
+        text: &mut dyn Read,
+        out: &mut dyn Write,
+    ) -> Result<(), Failure> {
+        let (before, pending) = (self.scrubber.places(), self.seams.take_edits(site.path));
+        let edges = stream::clean(&mut self.scrubber, text, pending, self.stop, out)?;
+        self.note_changes(site.path, before);
+        self.summary.files += 1;
+        if edges.is_cut_off {
+            self.leave_out(site.path, partly_lost());
+        }
+        let is_describer =
+            edges.head.len() == edges.length && Ledger::describes_others(&edges.head);
+        self.describer = is_describer
+            .then(|| Page::of(&edges.head).map_or(Describer::Manifest, Describer::Page));
+        if self.spool_folder.is_none() {
+            self.seams.add(site.path, edges, &mut self.scrubber);
+        }
+        Ok(())
+    }
+
+    /// A text as the only entry of an archive, under its own name.
+    fn sole_entry(&mut self, site: Site, content: Content) -> Result<Cleaned, Failure> {
+        let (folder, name) = split_path(site.path);
+        let name = if name == "-" {
+            "recording"
+        } else {
+            name.trim_end_matches(".gz").trim_end_matches(".zst")
+        };
+        let folder = Site { path: if folder.is_empty() { "." } else { folder }, ..site };
+        self.entries(folder, |visit| visit(name, Stamp::default(), Ok(content)).map(|()| true))
+    }
+
+    /// Cleans the entries that `list` gives. It says whether they were all that there are.
+    fn entries(
+        &mut self,
+        site: Site,
+        list: impl FnOnce(Visit) -> Result<bool, Failure>,
+    ) -> Result<Cleaned, Failure> {
+        let mut listing = Listing {
+            cleaned: Cleaned::new(self.spool_folder.as_deref().unwrap_or(Path::new(""))),
+            ledger: Ledger::default(),
+            names: HashMap::new(),
+            describers: Vec::new(),
+            has_name_twice: false,
+        };
+        let is_whole =
+            list(&mut |name, stamp, content| self.entry(site, &mut listing, name, stamp, content))?;
+        let Listing { mut cleaned, ledger, describers, has_name_twice, .. } = listing;
+        if !is_whole || has_name_twice {
+            self.leave_out(site.path, partly_lost());
+        }
+        for position in describers {
+            if let Some(entry) = cleaned.entries[position].take() {
+                let amended = ledger.amend(&entry.name, cleaned.load(entry.content)?);
+                let content = cleaned.store(|out| Ok(out.write_all(&amended)?))?;
+                cleaned.entries[position] = Some(Entry { content, ..entry });
+            }
+        }
+        Ok(cleaned)
+    }
+
+    fn entry(
+        &mut self,
+        site: Site,
+        listing: &mut Listing,
+        recorded: &str,
+        stamp: Stamp,
+        content: Result<Content, Refusal>,
+    ) -> Result<(), Failure> {
+        let (recorded, before) = (enclosed(recorded), self.scrubber.places());
+        let name = enclosed(&self.scrubber.relative_path(&recorded));
+        let path = format!("{}/{recorded}", site.path.trim_end_matches('/'));
+        self.note_changes(&path, before);
+
+        let is_taken = listing.names.get(&name).is_some_and(|(other, _)| *other != recorded);
+        let outer_keys = std::mem::take(&mut self.scrubber.keys);
+        let (files, before, is_kept) =
+            (self.summary.files, self.scrubber.places(), self.spool_folder.is_some());
+        let stored = listing.cleaned.store(|out| {
+            if name.is_empty() || is_taken {
+                return Err(Refusal::new("its name is empty or taken", "rename it").into());
+            }
+            let out = if is_kept { out } else { &mut io::sink() };
+            self.file(Site { path: &path, ..site }, content?, Packing::default(), out)
+        });
+        let keys = std::mem::replace(&mut self.scrubber.keys, outer_keys);
+        let content = match stored {
+            Err(Failure::Refused(refusal)) => {
+                self.summary.files = files;
+                self.leave_out(&path, refusal);
+                listing.ledger.left_out.insert(name);
+                return Ok(());
+            }
+            stored => stored?,
+        };
+
+        let position = listing.cleaned.entries.len();
+        // Of entries with one name the last counts, as it does for the reader.
+        if let Some((_, earlier)) = listing.names.insert(name.clone(), (recorded, position)) {
+            (listing.cleaned.entries[earlier], listing.has_name_twice) = (None, true);
+            self.summary.files -= 1;
+        }
+        let describer = self.describer.take().filter(|_| is_kept);
+        listing.describers.extend(describer.as_ref().map(|_| position));
+        if let Some(Describer::Page(page)) = describer {
+            listing.ledger.note_page(page, &listing.cleaned.load(content.clone())?);
+        }
+        listing.ledger.note(
+            &name,
+            content.end - content.start,
+            self.scrubber.places() > before,
+            keys,
+        );
+        listing.cleaned.entries.push(is_kept.then_some(Entry { name, stamp, content }));
+        Ok(())
+    }
+
     pub(super) fn leave_out(&mut self, path: &str, refusal: Refusal) {
-        self.summary.left_out.push(refusal.at(path));
+        let shown = self.scrubber.label(path);
+        self.summary.left_out.push(refusal.at(&shown));
     }
 
     fn note_changes(&mut self, path: &str, places_before: usize) {
-        if let places @ 1.. = self.cleaner.places() - places_before {
-            *self.summary.changed.entry(path.to_owned()).or_default() += places;
+        if let places @ 1.. = self.scrubber.places() - places_before {
+            *self.summary.changed.entry(self.scrubber.label(path)).or_default() += places;
         }
     }
+}
+
+/// Gives the error, if any, that ended the first read of a file.
+struct FailedRead(Option<io::Error>);
+
+impl Read for FailedRead {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+fn partly_lost() -> Refusal {
+    let problem = "a part of it is cut off, damaged or named twice; the rest was cleaned";
+    Refusal::new(problem, "save it again")
 }
 
 /// A name that stays inside whatever folder it is unpacked to.
@@ -135,29 +291,4 @@ fn enclosed(name: &str) -> String {
     let is_drive = |part: &&str| part.len() == 2 && part.ends_with(':');
     let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
     parts.skip_while(is_drive).collect::<Vec<_>>().join("/")
-}
-
-/// UTF-16 becomes UTF-8. A few stray bytes, or the zeros that a crash leaves, do not make a binary.
-fn text(mut bytes: Vec<u8>) -> Result<Vec<u8>, Refusal> {
-    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] = bytes[..] {
-        let wide = std::mem::take(&mut bytes);
-        DecodeReaderBytes::new(&wide[..]).read_to_end(&mut bytes)?;
-    }
-    let is_lone = |&at: &usize| {
-        bytes[at.saturating_sub(1)..bytes.len().min(at + 2)]
-            .iter()
-            .filter(|&&byte| byte == 0)
-            .count()
-            == 1
-    };
-    let lone_zeros = memchr::memchr_iter(0, &bytes).filter(is_lone).count();
-    let controls = bytes.iter().filter(|byte| (1..7).contains(*byte)).count();
-    let invalid: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
-    if lone_zeros > 3
-        || lone_zeros + controls + invalid > bytes.len() / 10
-        || bytes.starts_with(b"%PDF")
-    {
-        return Err(Refusal::new("it is not text", "check it yourself, and share it apart"));
-    }
-    Ok(bytes)
 }

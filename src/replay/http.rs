@@ -121,7 +121,12 @@ impl Http {
         let values = whole.split(['&', ';']).map(|it| it.split_once('=').map_or(it, |pair| pair.1));
         for spelled in values.chain([whole]).map(str::trim) {
             let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-            let forms = [spelled.to_owned(), decode(spelled), decode(&spelled.replace('+', " "))];
+            let forms = [
+                spelled.to_owned(),
+                decode(spelled),
+                decode(&spelled.replace('+', " ")),
+                spelled.replace(' ', "+"),
+            ];
             self.credentials.extend(forms.into_iter().filter(|it| it.len() >= SHORTEST_CREDENTIAL));
         }
     }

@@ -9,11 +9,11 @@ use crate::analysis::Verdict;
 use crate::diff::Diff;
 use crate::output::OutputError;
 use crate::output::names::TURN_RESULTS;
+use crate::privacy::{Scrubber, Secrets};
 use crate::read::Reader;
 use crate::redact::clean_in_memory;
 use crate::report::screen::Screen;
 use crate::report::{Report, View, write_json};
-use crate::secrets::{Scrubber, Secrets};
 
 /// Whether the recorded failure came again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,16 +59,16 @@ impl Replayed {
         if !credentials.is_empty() {
             let mut scrubber = Scrubber::exact(credentials);
             for report in [&mut report, &mut recording] {
-                report.visit(&mut |field| scrubber.scrub(field));
+                report.scrub(Report::visit, &mut scrubber);
             }
-            clean_in_memory(captures.iter_mut().map(|(_, bytes)| bytes), scrubber);
+            clean_in_memory(&mut Vec::from_iter(captures.iter_mut().map(|it| &mut it.1)), scrubber);
         }
         reader.conclude(&mut report);
 
         let cause = recording.cause().map(|cause| &cause.fingerprint);
         let is_same = report.findings.iter().any(|it| Some(&it.fingerprint) == cause);
         if let Some(keys) = redacted_keys {
-            redact(&mut report, &mut captures, prompts, keys);
+            redact(&mut report, &mut captures, &prompts, keys);
             recording.redact(keys);
         }
         let turns =
@@ -116,15 +116,13 @@ impl Replayed {
 fn redact(
     report: &mut Report,
     captures: &mut [(String, Vec<u8>)],
-    prompts: Vec<String>,
+    prompts: &[String],
     keys: &[String],
 ) {
     let mut secrets = Secrets::with_names(keys);
     secrets.append(report.to_mask.take().unwrap_or_default());
-    let prompts = prompts.into_iter().map(String::into_bytes);
-    let mut copies: Vec<_> = prompts.chain(captures.iter().map(|(_, it)| it.clone())).collect();
-    let secrets = clean_in_memory(&mut copies, Scrubber::new(secrets));
-    clean_in_memory(captures.iter_mut().map(|(_, bytes)| bytes), Scrubber::new(secrets.clone()));
-    report.to_mask = Some(secrets);
-    report.redact(keys);
+    prompts.iter().for_each(|prompt| drop(secrets.learn_text(prompt)));
+    let mut captures: Vec<_> = captures.iter_mut().map(|(_, bytes)| bytes).collect();
+    let secrets = clean_in_memory(&mut captures, Scrubber::for_sharing(secrets));
+    report.redact_with(secrets);
 }

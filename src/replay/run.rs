@@ -14,9 +14,9 @@ use super::{
 use super::{Http, Session, endpoint::EndpointTurn};
 use crate::output::names::{ANALYSIS, CONVERSATION, TURN_RESULTS};
 use crate::output::{Destination, OutputError};
+use crate::privacy::{Scrubber, Secrets};
 use crate::read::Reader;
 use crate::report::{View, safe_line};
-use crate::secrets::{Scrubber, Secrets};
 use crate::transcript::{Conversation, Turn};
 use crate::words::excerpt;
 

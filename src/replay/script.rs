@@ -1,8 +1,8 @@
 //! What is to be sent, and the recorded conversation that the new run is held against.
 
 use super::SetupError;
+use crate::privacy::Scrubber;
 use crate::report::Report;
-use crate::secrets::Scrubber;
 use crate::transcript::{Conversation, Turn};
 use crate::words::{counted, listed};
 

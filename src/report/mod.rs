@@ -25,14 +25,14 @@ pub(crate) use self::analysis::TerminationV1;
 pub(crate) use self::atif::Trajectory;
 pub(crate) use self::html::page::page;
 pub(crate) use self::manifest::ManifestV1;
-pub use self::safe::safe_line;
 pub(crate) use self::safe::visible;
+pub use self::safe::{SafeJson, safe_line};
 pub use self::terminal::Show;
 pub(crate) use self::terminal::screen;
 use crate::analysis::{Finding, Severity, Verdict};
 use crate::manifest::Manifest;
 use crate::output::{self, Destination, Given, OutputError, names};
-use crate::secrets::Secrets;
+use crate::privacy::Secrets;
 use crate::transcript::Conversation;
 
 /// Everything that was learnt from some inputs.
@@ -45,7 +45,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// What was read, and what is missing.
     pub manifest: Manifest,
-    /// The secrets that the views must hide, if there are any.
+    /// The secrets that the views must hide. `None` if they are to show all, or all is hidden.
     pub(crate) to_mask: Option<Secrets>,
     pub(crate) has_failures_first: bool,
     /// The files and folders that it was read from.
@@ -135,22 +135,24 @@ impl Report {
         views: &[View],
         extra: &[(&str, &[u8])],
     ) -> Result<Vec<String>, OutputError> {
-        let masked = if views.is_empty() { Cow::Borrowed(self) } else { self.masked() };
-        let masked = &*masked;
+        let is_shared = views.iter().any(|view| *view != View::Atif);
+        let shared = if is_shared { self.for_sharing() } else { Cow::Borrowed(self) };
+        let masked = if views.contains(&View::Atif) { self.masked() } else { Cow::Borrowed(self) };
+        let shared = &*shared;
         let mut files = Vec::new();
         if !self.conversations.is_empty() {
             files.push(output::file(names::CONVERSATION, |out| self.write_conversations(out)));
         }
         files.push(output::file(names::ANALYSIS, |out| analysis::write(self, out)));
         if views.contains(&View::Html) {
-            files.push(output::file(names::HTML, |out| html::write(masked, out)));
+            files.push(output::file(names::HTML, |out| html::write(shared, out)));
         }
         if views.contains(&View::Markdown) {
-            let text = || markdown::markdown(masked, markdown::COMMENT_BYTES);
+            let text = || markdown::markdown(shared, markdown::COMMENT_BYTES);
             files.push(output::file(names::MARKDOWN, move |out| out.write_all(text().as_bytes())));
         }
         if views.contains(&View::Junit) {
-            files.push(output::file(names::JUNIT, |out| junit::write(masked, out)));
+            files.push(output::file(names::JUNIT, |out| junit::write(shared, out)));
         }
         if views.contains(&View::Atif) {
             files.extend(masked.conversations.iter().map(|conversation| {
@@ -168,7 +170,7 @@ impl Report {
 
     /// The report as Markdown, cause first, in at most 65,000 bytes or `limit` if that is less.
     pub fn markdown(&self, limit: usize) -> String {
-        markdown::markdown(&self.masked(), limit.min(markdown::COMMENT_BYTES))
+        markdown::markdown(&self.for_sharing(), limit.min(markdown::COMMENT_BYTES))
     }
 
     /// Has the views show conversations with an error or warning before the others.

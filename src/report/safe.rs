@@ -1,17 +1,18 @@
 //! Keeps recorded text from acting on a terminal or a job log.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 
 /// One line that a terminal and a CI runner take for plain text.
 ///
-/// Control characters, line breaks and direction overrides become visible escapes, and the two
-/// markers of a workflow command are broken up.
+/// Control characters, line breaks and direction overrides become visible escapes, and the
+/// markers of a CI runner's commands are broken up.
 pub fn safe_line(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for char in text.chars() {
         match char {
             '\t' => safe.push_str("    "),
-            '[' if safe.ends_with("##") => safe.push_str("\\["),
+            '[' if starts_log_command(safe.as_bytes()) => safe.push_str("\\["),
             ':' if safe.strip_suffix(':').is_some_and(|lead| lead.trim_end().is_empty()) => {
                 safe.push_str("\\:")
             }
@@ -20,6 +21,51 @@ pub fn safe_line(text: &str) -> String {
         }
     }
     safe
+}
+
+/// Whether a `[` after this text would be obeyed: by GitHub, Azure Pipelines or TeamCity.
+fn starts_log_command(before: &[u8]) -> bool {
+    ["##", "##vso", "##teamcity"].iter().any(|marker| {
+        let start = before.len().saturating_sub(marker.len());
+        before[start..].eq_ignore_ascii_case(marker.as_bytes())
+    })
+}
+
+/// Passes JSON on so that a CI runner obeys nothing in it.
+///
+/// A runner finds its commands even inside a string, so their bracket is written as an escape, which
+/// means the same to any JSON reader.
+#[derive(Debug)]
+pub struct SafeJson<W> {
+    out: W,
+    /// The last bytes written, since a marker may be split between two writes.
+    recent: [u8; 10],
+}
+
+impl<W: Write> SafeJson<W> {
+    /// A writer that passes on to `out`.
+    pub fn new(out: W) -> Self {
+        Self { out, recent: Default::default() }
+    }
+}
+
+impl<W: Write> Write for SafeJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = match bytes {
+            [b'[', ..] => &bytes[..1],
+            _ => &bytes[..memchr::memchr(b'[', bytes).unwrap_or(bytes.len())],
+        };
+        let is_command = piece == b"[" && starts_log_command(&self.recent);
+        self.out.write_all(if is_command { b"\\u005b" } else { piece })?;
+        let (room, new) = (self.recent.len(), piece.len().min(self.recent.len()));
+        self.recent.rotate_left(new);
+        self.recent[room - new..].copy_from_slice(&piece[piece.len() - new..]);
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 /// Text for a page or a file: it keeps its lines and tabs, and other control characters are spelled out.
@@ -49,5 +95,20 @@ mod tests {
     fn escapes_and_commands_become_text() {
         assert_eq!(safe_line("a\x1b[31m\r\n\u{9b}\u{202e}é"), r"a\u{1b}[31m\r\n\u{9b}\u{202e}é");
         assert_eq!(safe_line("  ::error::x ##[group]"), r"  :\:error::x ##\[group]");
+    }
+
+    #[test]
+    fn a_command_in_json_is_broken_up_wherever_the_writes_part() {
+        let json = r###"[["a ##teamcity[x] ##VSO[y] ##[z] #[b]"]]"###;
+        for split in 0..json.len() {
+            let mut safe = SafeJson::new(Vec::new());
+            for part in [&json[..split], &json[split..]] {
+                safe.write_all(part.as_bytes()).unwrap();
+            }
+            assert_eq!(
+                safe.out,
+                br###"[["a ##teamcity\u005bx] ##VSO\u005by] ##\u005bz] #[b]"]]"###
+            );
+        }
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Report;
 use crate::json::{Text, Value};
 use crate::manifest::{Exposure, Manifest};
-use crate::secrets::{Field, Scrubber, Secrets};
+use crate::privacy::{Field, Scrubber, Secrets};
 use crate::transcript::{Basis, Call, Conversation, Outcome, StepKind, Turn};
 use crate::words::{counted, listed};
 
@@ -35,37 +35,56 @@ impl Report {
             self.manifest.warnings.push(warning);
         }
         if mask && !secrets.is_empty() {
-            let mut scrubber = Scrubber::new(secrets.clone());
-            self.visit_sentences(&mut |field| scrubber.scrub(field));
-            self.to_mask = Some(secrets);
+            self.scrub(Self::visit_sentences, &mut Scrubber::new(secrets.clone()));
         }
+        self.to_mask = mask.then_some(secrets);
     }
 
-    /// The report as people may see it.
+    /// The report as whoever has the recording may see it: without secrets.
     pub(crate) fn masked(&self) -> Cow<'_, Self> {
-        let Some(secrets) = self.to_mask.clone() else { return Cow::Borrowed(self) };
-        let (mut masked, mut scrubber) =
-            (Self { to_mask: None, ..self.clone() }, Scrubber::new(secrets));
-        masked.visit(&mut |field| scrubber.scrub(field));
+        let secrets = self.to_mask.clone().filter(|secrets| !secrets.is_empty());
+        let Some(secrets) = secrets else { return Cow::Borrowed(self) };
+        let mut masked = Self { to_mask: None, ..self.clone() };
+        masked.scrub(Self::visit, &mut Scrubber::new(secrets));
         Cow::Owned(masked)
     }
 
-    /// Replaces every likely secret, and the value of each key in `keys`, throughout the report.
+    /// The report as anyone may see it: also without e-mail addresses and the user's name.
+    pub(crate) fn for_sharing(&self) -> Cow<'_, Self> {
+        let Some(mut secrets) = self.to_mask.clone() else { return Cow::Borrowed(self) };
+        let mut shared = Self { to_mask: None, ..self.clone() };
+        shared.visit(&mut |field| secrets.learn_users(&field));
+        let scrubber =
+            if secrets.is_empty() { Scrubber::for_people } else { Scrubber::for_sharing };
+        shared.scrub(Self::visit, &mut scrubber(secrets));
+        Cow::Owned(shared)
+    }
+
+    /// Replaces every likely secret and e-mail address, the user's name in home paths, and the value
+    /// of each key in `keys`, throughout the report.
     ///
     /// The same secret always gets the same placeholder, and the manifest says what was scrubbed.
     /// This is a best effort: it knows common kinds of secret, not all of them.
     pub fn redact(&mut self, keys: &[String]) {
-        let mut secrets = Secrets::with_names(keys);
+        self.redact_with(Secrets::with_names(keys));
+    }
+
+    /// As [`Self::redact`], with what is known already. The scrubber that it returns hides the same
+    /// in any other text.
+    pub(crate) fn redact_with(&mut self, mut secrets: Secrets) -> Scrubber {
         // These are numbered first, as the findings already show them.
         secrets.append(self.to_mask.take().unwrap_or_default());
-        self.visit(&mut |field| drop(secrets.learn(&field)));
-        let mut scrubber = Scrubber::new(secrets);
-        self.visit(&mut |field| scrubber.scrub(field));
+        self.visit(&mut |field| {
+            secrets.learn(&field);
+            secrets.learn_users(&field);
+        });
+        let mut scrubber = Scrubber::for_sharing(secrets);
+        self.scrub(Self::visit, &mut scrubber);
 
         let manifest = &mut self.manifest;
         manifest.warnings.retain(|warning| !warning.starts_with(EXPOSED));
         manifest.exposed_secrets.clear();
-        manifest.add_redacted_keys(scrubber.keys);
+        manifest.add_redacted_keys(std::mem::take(&mut scrubber.keys));
         let kinds =
             scrubber.replaced.iter().map(|(kind, places)| format!("{} ({places})", kind.as_str()));
         manifest.notes.push(match scrubber.replaced.values().sum() {
@@ -76,7 +95,26 @@ impl Report {
                 listed(kinds, scrubber.replaced.len()),
             ),
         });
-        manifest.scrubbed = Some(scrubber.replaced);
+        manifest.scrubbed = Some(scrubber.replaced.clone());
+        scrubber
+    }
+
+    /// Scrubs the fields that `visit` reaches, and has each finding quote the scrubbed text.
+    pub(crate) fn scrub(
+        &mut self,
+        visit: fn(&mut Self, &mut dyn FnMut(Field)),
+        scrubber: &mut Scrubber,
+    ) {
+        visit(self, &mut |field| scrubber.scrub(field));
+        for finding in &mut self.findings {
+            let parts = [&mut finding.lead, &mut finding.recorded];
+            let changed = parts
+                .into_iter()
+                .filter_map(|part| scrubber.label_if_changed(part).map(|new| *part = new));
+            if changed.count() > 0 {
+                finding.compose_message();
+            }
+        }
     }
 
     pub(crate) fn visit(&mut self, visit: &mut dyn FnMut(Field)) {
@@ -96,7 +134,6 @@ impl Report {
     fn visit_sentences(&mut self, visit: &mut dyn FnMut(Field)) {
         for finding in &mut self.findings {
             visit(Field::String(&mut finding.message));
-            visit(Field::String(&mut finding.pattern));
             visit(Field::Path(&mut finding.source.path));
             finding
                 .conversation

@@ -20,10 +20,10 @@ mod unknown_tool;
 use foldhash::{HashMap, HashSet};
 
 use super::blame::blame;
-use super::fingerprint::{fingerprint, pattern};
+use super::finding::quote;
+use super::fingerprint::fingerprint;
 use super::{Finding, Severity, Side};
 use crate::place::Place;
-use crate::secrets;
 use crate::transcript::{
     Call, Category, Conversation, Outcome, Phase, RunFailure, Status, ToolStep, Turn,
 };
@@ -91,7 +91,7 @@ struct Sighting {
     /// What makes its fingerprint, with the rule and the tool.
     category: Option<Category>,
     phase: Option<Phase>,
-    pattern: String,
+    recorded: String,
 }
 
 impl Sighting {
@@ -105,7 +105,7 @@ impl Sighting {
             tool: None,
             category: None,
             phase: None,
-            pattern: String::new(),
+            recorded: String::new(),
         }
     }
 
@@ -113,14 +113,8 @@ impl Sighting {
     fn quoting(self, recorded: Option<&str>) -> Self {
         let recorded = recorded.unwrap_or_default().trim();
         let recorded = recorded.strip_prefix("Error: ").unwrap_or(recorded);
-        if recorded.is_empty() {
-            return self;
-        }
-        Self {
-            message: format!("{}: {}", self.message, quote(recorded)),
-            pattern: pattern(recorded),
-            ..self
-        }
+        // Masking can shorten text, so more is kept than a message or a fingerprint takes.
+        Self { recorded: recorded[..recorded.floor_char_boundary(8 << 10)].to_owned(), ..self }
     }
 
     /// An error about an outcome, in the outcome's own words.
@@ -156,11 +150,12 @@ impl Sighting {
         conversation: &Conversation,
         source: &Place,
     ) -> Finding {
-        let Self { severity, message, side, advice, step, tool, category, phase, pattern } = self;
-        let finding = Finding {
+        let Self { severity, message, side, advice, step, tool, category, phase, recorded } = self;
+        let mut finding = Finding {
             rule,
             severity,
-            message,
+            message: String::new(),
+            lead: message,
             side,
             advice,
             conversation: (!conversation.turns.is_empty()).then(|| conversation.id.clone()),
@@ -174,8 +169,9 @@ impl Sighting {
             time_ms: None,
             category,
             phase,
-            pattern,
+            recorded,
         };
+        finding.compose_message();
         Finding { fingerprint: fingerprint(&finding), ..finding }
     }
 }
@@ -224,18 +220,6 @@ pub(super) fn apply(conversation: &Conversation) -> Vec<Finding> {
     findings.extend(failures.map(of_run));
     findings
 }
-
-/// Recorded text, cut to what a one-line message can carry.
-fn quote(text: &str) -> String {
-    let text = text.trim();
-    let Some((cut, _)) = text.char_indices().nth(QUOTED) else { return excerpt(text, QUOTED) };
-    // Half a secret would no longer be recognised, and so not be masked.
-    let around = &text[..text.floor_char_boundary(cut + 2000)];
-    let straddling = secrets::find(around).into_iter().find(|secret| secret.range.contains(&cut));
-    excerpt(&text[..straddling.map_or(cut, |secret| secret.range.start)], QUOTED) + "…"
-}
-
-const QUOTED: usize = 300;
 
 /// The start of a tool's result in lower case. Further on, an error mostly quotes other output.
 fn error_head(tool: &ToolStep) -> String {

@@ -18,6 +18,7 @@ use crate::input;
 use crate::json::Peek;
 use crate::output::names::{CSV, GROUPS, INDEX_PAGE, ROWS};
 use crate::output::{self, Given, Lock, OutputError};
+use crate::privacy::{Scrubber, Secrets};
 use crate::report::write_json;
 
 const FILES: [&str; 4] = [GROUPS, ROWS, CSV, INDEX_PAGE];
@@ -28,13 +29,15 @@ pub struct Index {
     rows: Vec<Row>,
     passed_over: usize,
     gaps: Vec<String>,
+    /// Whether its page, which is made for sharing, hides people.
+    pub(super) is_masked: bool,
     /// The files that it was read from.
     given: Given,
 }
 
 impl Index {
     pub(super) fn new(rows: Vec<Row>, passed_over: usize) -> Self {
-        Self { rows, passed_over, gaps: Vec::new(), given: Given::default() }
+        Self { rows, passed_over, gaps: Vec::new(), is_masked: true, given: Given::default() }
     }
 
     /// Merges the indexes at `paths`, each an `index.jsonl` or the folder that holds it.
@@ -54,7 +57,7 @@ impl Index {
             rows.iter_mut().for_each(|row| row.shard = None);
             rows.dedup();
         }
-        Ok(Self { rows, passed_over: 0, gaps, given })
+        Ok(Self { rows, gaps, given, ..Self::new(Vec::new(), 0) })
     }
 
     /// A sentence for each sharded batch of which [`Index::read`] was not given every shard.
@@ -120,7 +123,15 @@ impl Index {
         output::replace(folder, GROUPS, |out| write_json(&groups, out))?;
         output::replace(folder, ROWS, rows)?;
         output::replace(folder, CSV, |out| csv::write(&self.rows, out))?;
-        output::replace(folder, INDEX_PAGE, |out| page::write(&self.rows, &groups, out))
+        let shared = self.is_masked.then(|| self.rows_for_sharing());
+        let rows = shared.as_ref().unwrap_or(&self.rows);
+        let groups = Groups::new(rows, &self.gaps);
+        output::replace(folder, INDEX_PAGE, |out| page::write(rows, &groups, out))
+    }
+
+    fn rows_for_sharing(&self) -> Vec<Row> {
+        let mut scrubber = Scrubber::for_people(Secrets::default());
+        self.rows.iter().map(|row| row.scrubbed(&mut scrubber)).collect()
     }
 
     pub(super) fn check_folder(folder: &Path) -> Result<(), OutputError> {

@@ -8,6 +8,7 @@ use serde_with::skip_serializing_none;
 
 use crate::analysis::{Known, Severity, Side, Verdict};
 use crate::batch::shard::Shard;
+use crate::privacy::{Field, Scrubber};
 use crate::report::Report;
 use crate::transcript::{Category, Usage};
 use crate::words::listed;
@@ -97,6 +98,21 @@ impl Row {
         Self { path: path.to_owned(), error, format: Some(FORMAT.to_owned()), ..Self::default() }
     }
 
+    /// With its recorded text scrubbed. `report` stays, as it has to name a real file.
+    pub(super) fn scrubbed(&self, scrubber: &mut Scrubber) -> Self {
+        let mut row = Self { path: scrubber.relative_path(&self.path), ..self.clone() };
+        let Self {
+            message, pattern, tool, error, tools, advertised_tools, models, versions, ..
+        } = &mut row;
+        for text in [message, pattern, tool, error].into_iter().flatten() {
+            scrubber.scrub(Field::String(text));
+        }
+        for names in [tools, models, versions].into_iter().chain(advertised_tools) {
+            *names = names.iter().map(|name| scrubber.label(name)).collect();
+        }
+        row
+    }
+
     pub(crate) fn new(path: &str, report: &Report) -> Self {
         let (manifest, conversations, cause) =
             (&report.manifest, &report.conversations, report.cause());
@@ -128,7 +144,7 @@ impl Row {
             side: cause.map(|cause| cause.side),
             category: cause.and_then(|cause| cause.category),
             tool: cause.and_then(|cause| cause.tool.clone()),
-            pattern: cause.map(|cause| cause.pattern.clone()),
+            pattern: cause.map(|cause| cause.pattern()),
             known: cause.and_then(|cause| cause.known.clone()),
             new_severity: report
                 .findings

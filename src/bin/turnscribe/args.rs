@@ -108,7 +108,7 @@ pub struct Reading {
     /// Refuse a file that holds more than this once expanded
     #[arg(long, value_name = "SIZE", default_value = "8GiB", value_parser = parse_size)]
     max_bytes: u64,
-    /// Show likely secrets in findings and views, instead of masking them
+    /// Show likely secrets and personal details in findings and views, instead of masking them
     #[arg(long)]
     no_mask: bool,
     /// Label the findings that this TOML file lists, and keep them from tripping --fail-on
@@ -151,7 +151,7 @@ pub struct Writing {
     /// Also write these views
     #[arg(long, value_name = "VIEWS", value_delimiter = ',')]
     pub report: Vec<View>,
-    /// Scrub likely secrets from every file, conversation.json included
+    /// Scrub likely secrets, e-mail addresses and home-folder names from every file
     #[arg(long)]
     redact: bool,
     /// Also scrub the value of every key with this name (repeatable; implies --redact)

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use miette::{LabeledSpan, MietteDiagnostic, MietteHandlerOpts, NamedSource};
-use turnscribe::{InputError, OutputError, Report, safe_line};
+use turnscribe::{InputError, OutputError, Report, SafeJson, safe_line};
 
 use crate::exit::Exit;
 
@@ -42,17 +42,9 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
     }
 }
 
-/// As [`print`], for JSON. In a GitHub job `##[` is a command even inside a string, so there its
-/// bracket is written as an escape, which means the same to any JSON reader.
+/// As [`print`], for JSON that holds recorded text.
 pub fn print_json(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Exit> {
-    if !is_github_job() {
-        return print(write);
-    }
-    print(|out| {
-        let mut json = Vec::new();
-        write(&mut json)?;
-        out.write_all(String::from_utf8_lossy(&json).replace("##[", "##\\u005b").as_bytes())
-    })
+    print(|out| write(&mut SafeJson::new(out)))
 }
 
 pub fn print_value(value: &impl serde::Serialize) -> Result<(), Exit> {
@@ -63,7 +55,16 @@ pub fn print_value(value: &impl serde::Serialize) -> Result<(), Exit> {
 }
 
 pub fn is_github_job() -> bool {
-    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| !value.is_empty())
+    is_set("GITHUB_ACTIONS")
+}
+
+/// Whether a runner that obeys commands in the log is reading standard output.
+pub fn is_job_log() -> bool {
+    is_github_job() || is_set("TF_BUILD") || is_set("TEAMCITY_VERSION")
+}
+
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }
 
 /// Writes to standard error, for what must not mix with data on standard output.

@@ -21,7 +21,7 @@ impl Events {
             .map_err(|error| self.unusable(error, "check the path"))?;
         let mut events = TurnEvents::new(text);
         let (mut has_events, mut failure) = (false, None);
-        console::print(|out| {
+        console::print_json(|out| {
             events.by_ref().try_for_each(|event| match event {
                 Ok(event) => {
                     has_events = true;

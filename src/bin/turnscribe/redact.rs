@@ -1,6 +1,7 @@
 //! `redact`: a cleaned copy of a recording.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use clap::Args;
 use turnscribe::{RedactError, Redaction, safe_line};
@@ -15,7 +16,7 @@ use crate::exit::Exit;
 pub struct Redact {
     /// A file, archive or folder, which is never changed; - for standard input
     input: PathBuf,
-    /// The copy: a file for a file, a new folder for a folder; - for standard output
+    /// The copy: a file, a new folder, or the archive that its name asks for; - for standard output
     #[arg(short, long)]
     output: PathBuf,
     /// Also replace the value of this key, whatever it looks like; may be repeated
@@ -25,16 +26,25 @@ pub struct Redact {
 
 impl Redact {
     pub fn run(self) -> Exit {
-        if self.output == Path::new("-") && console::is_github_job() {
+        if self.output == Path::new("-") && console::is_job_log() {
             let problem = "a recording on standard output could act as commands in this job's log";
             console::error(problem, "give -o a file");
             return Exit::Usage;
         }
-        match turnscribe::redact(&self.input, &self.output, &self.redact_key) {
+        static STOP: AtomicBool = AtomicBool::new(false);
+        // An unfinished copy has to be cleared away. A wait on a pipe would never see the stop.
+        if self.output != Path::new("-") && (self.input.is_dir() || self.input.is_file()) {
+            let _ = ctrlc::set_handler(|| STOP.store(true, Relaxed));
+        }
+        match turnscribe::redact_until(&self.input, &self.output, &self.redact_key, &STOP) {
             Ok(redaction) => self.tell(&redaction),
             Err(error @ RedactError::Refused(..)) => {
-                console::error(error, "give -o a new name outside the input");
+                console::error(error, "give -o a new name outside the input, such as clean.zip");
                 Exit::Usage
+            }
+            Err(error @ RedactError::Stopped) => {
+                console::error(error, "run it again");
+                Exit::Unusable
             }
             Err(error) => {
                 console::error(error, "check that the folder is writable and the disk has room");

@@ -1,15 +1,8 @@
-//! Values that only their name gives away: `"password": "…"`, `API_KEY=…`, `--token …`.
+//! The values that a `v1` fingerprint leaves out for their name. As the rest of it, this is frozen.
 
 use std::ops::Range;
 
-use super::find::{LONGEST, run_end, starts_word};
-
-/// Parts of every secret name, in the cases that names are written in. Each starts with letters
-/// that are rare in ordinary text, which is what the search is quick on.
-pub(super) const ANCHORS: &[&str] = &[
-    "ssw", "SSW", "ssphr", "SSPHR", "_pwd", "_PWD", "_PASS", "ecret", "ECRET", "oken", "OKEN",
-    "key", "Key", "KEY", "riza", "RIZA", "kie", "KIE", "edential", "y-guest", "y-Guest", "y_guest",
-];
+use super::blanks::{is_word, run_end, starts_word};
 
 const LONGEST_NAME: usize = 64;
 /// How much of the end of a value that is no secret is searched for another name's value.
@@ -17,7 +10,7 @@ const VALUE_TAIL: usize = 1 << 10;
 
 /// How much a name says about its value.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Name {
+enum Name {
     /// A person chose it, so it can look like anything.
     Password,
     /// A machine made it.
@@ -26,12 +19,10 @@ pub(super) enum Name {
     Token,
     /// Its value runs to the end of the line.
     Header,
-    /// The user named it, so any value counts.
-    Chosen,
 }
 
 impl Name {
-    pub(super) fn of(name: &str) -> Option<Self> {
+    fn of(name: &str) -> Option<Self> {
         let letters =
             name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
         let plain: Vec<_> = letters.collect();
@@ -72,14 +63,12 @@ impl Name {
     }
 
     /// Whether a string under this name could be a secret.
-    pub(super) fn fits(self, value: &str) -> bool {
+    fn fits(self, value: &str) -> bool {
         let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
         let is_made = value.len() >= 8 && !value.contains(' ') && !value.starts_with(['/', '~']);
         let is_random = has_digit || value.len() >= 16;
-        let is_chosen = self == Self::Chosen && !value.contains("REDACTED");
-        (is_chosen || !is_placeholder(value))
+        !is_placeholder(value)
             && match self {
-                Self::Chosen => !value.is_empty(),
                 Self::Password => value.len() >= 4,
                 Self::Key => is_made && value != "same-origin",
                 Self::Token => is_made && is_random && !is_id(value),
@@ -96,7 +85,7 @@ fn is_id(value: &str) -> bool {
 }
 
 /// What stands in for a secret, ours included.
-pub(crate) fn is_placeholder(value: &str) -> bool {
+pub(super) fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_wrapped = |open, close| value.starts_with(open) && value.ends_with(close);
     let is_variable =
@@ -116,10 +105,6 @@ pub(crate) fn is_placeholder(value: &str) -> bool {
         )
 }
 
-fn is_name_part(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
-}
-
 /// The secret value of the name that `anchor` is part of.
 pub(super) fn value_after(
     text: &str,
@@ -127,31 +112,22 @@ pub(super) fn value_after(
     from: &mut usize,
 ) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
-    let after =
-        bytes[anchor.end..].iter().take(LONGEST_NAME).take_while(|&&byte| is_name_part(byte));
+    let after = bytes[anchor.end..].iter().take(LONGEST_NAME).take_while(|&&byte| is_word(byte));
     let end = anchor.end + after.count();
     if !matches!(bytes.get(end)?, b'"' | b'\'' | b'\\' | b':' | b'=' | b' ') {
         return None;
     }
-    let before = bytes[..anchor.start]
-        .iter()
-        .rev()
-        .take(LONGEST_NAME)
-        .take_while(|&&byte| is_name_part(byte));
+    let before =
+        bytes[..anchor.start].iter().rev().take(LONGEST_NAME).take_while(|&&byte| is_word(byte));
     let mut start = anchor.start - before.count();
     start += usize::from(text[..start].ends_with('\\') && starts_word(text, start + 1));
-    value_of(text, start..end, from, || Name::of(&text[start..end]))
+    value_of(text, start..end, from)
 }
 
 /// The value that follows the name at `name`, if it could be a secret.
 ///
 /// An unquoted value starts no earlier than `from`, which moves on as those are measured.
-pub(super) fn value_of(
-    text: &str,
-    name: Range<usize>,
-    from: &mut usize,
-    classify: impl Fn() -> Option<Name>,
-) -> Option<Range<usize>> {
+fn value_of(text: &str, name: Range<usize>, from: &mut usize) -> Option<Range<usize>> {
     let skip = |from: usize, skipped: &[u8]| {
         from + text[from..]
             .bytes()
@@ -168,7 +144,7 @@ pub(super) fn value_of(
         _ if spelled.starts_with("--") && text[name.end..].starts_with(' ') => name.end,
         _ => return None,
     };
-    let kind = classify()?;
+    let kind = Name::of(spelled)?;
     let start = skip(operator_end, b" ");
     let quote_at = skip(start, b"\\");
     let range = match text.as_bytes().get(quote_at) {
@@ -188,9 +164,8 @@ pub(super) fn value_of(
             let is_setting = operator == name.end
                 && operator_end == start
                 && !spelled.contains(char::is_lowercase);
-            let is_sure = is_setting || kind == Name::Chosen;
             Some(range).filter(|range| {
-                is_sure || !is_code_or_prose(&text[range.clone()], &text[range.end..])
+                is_setting || !is_code_or_prose(&text[range.clone()], &text[range.end..])
             })?
         }
     };
@@ -203,7 +178,7 @@ pub(super) fn value_of(
 
 /// Where the string opened at `open` ends. `escapes` backslashes stood before its quote.
 fn closing_quote(text: &str, open: usize, quote: u8, escapes: usize) -> Option<usize> {
-    let line = &text.as_bytes()[open + 1..text.len().min(open + 1 + LONGEST)];
+    let line = &text.as_bytes()[open + 1..];
     memchr::memchr2_iter(quote, b'\n', line).take_while(|&at| line[at] == quote).find_map(|at| {
         let backslashes = line[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
         (backslashes % (2 * escapes + 2) == escapes).then(|| open + 1 + at - escapes)

@@ -3,10 +3,12 @@
 //! Users store these, so the result for a given input must never change. A better recipe gets a new
 //! version prefix. Only recorded text goes in, so that our own wording stays free to change.
 
+mod blanks;
+mod named_blanks;
+
 use sha2::{Digest, Sha256};
 
 use super::Finding;
-use crate::secrets;
 use crate::transcript::Phase;
 
 /// What stands for a blanked word.
@@ -29,7 +31,7 @@ pub(super) fn fingerprint(finding: &Finding) -> String {
     let tool = finding.tool.as_deref().unwrap_or_default();
     format!(
         "v1-{:016x}",
-        stable_hash(&[finding.rule, &category, phase, tool, &finding.pattern].join("\0"))
+        stable_hash(&[finding.rule, &category, phase, tool, &finding.pattern()].join("\0"))
     )
 }
 
@@ -41,8 +43,8 @@ pub(crate) fn stable_hash(text: &str) -> u64 {
 /// The first words of an error in lower case, with what varies from one occurrence to the next blanked.
 pub(crate) fn pattern(error: &str) -> String {
     let mut text = error[..error.floor_char_boundary(BYTES)].to_owned();
-    for secret in secrets::find(&text).into_iter().rev() {
-        text.replace_range(secret.range, "0");
+    for secret in blanks::find(&text).into_iter().rev() {
+        text.replace_range(secret, "0");
     }
     let text = without_quoted(&text);
     let pieces = text.split(|char: char| {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::layout::Object;
+use super::structure::Object;
 use crate::json::Peek;
 
 /// The ids that tell one stream from others that are under way.
@@ -18,6 +18,10 @@ pub(super) struct Runs<'a> {
 impl<'a> Runs<'a> {
     /// The piece that `object` carries, and the number of its run.
     pub(super) fn piece_in(&mut self, object: Object<'a, '_>) -> Option<(Peek<'a>, usize)> {
+        if object.is_record && object.get("content").is_string() && is_log_page(object) {
+            let speaker = vec![object.get("runId").bytes()];
+            return Some((object.get("content"), self.run_of(speaker, "page", &[])));
+        }
         let is_chunk = object.get("chunk").is_string();
         let kind = if is_chunk { "chunk" } else { object.get("type").str()? };
         let event = object.get("event");
@@ -47,13 +51,21 @@ impl<'a> Runs<'a> {
             true => (vec![object.get("stream").bytes()], &[][..]),
             false => (speaker(object), object.get("channel").bytes()),
         };
-        let run =
-            self.open.entry(speaker).or_default().entry((kind, channel)).or_insert_with(|| {
-                self.count += 1;
-                self.count
-            });
-        Some((piece, *run))
+        Some((piece, self.run_of(speaker, kind, channel)))
     }
+
+    fn run_of(&mut self, speaker: Speaker<'a>, kind: &'a str, channel: &'a [u8]) -> usize {
+        *self.open.entry(speaker).or_default().entry((kind, channel)).or_insert_with(|| {
+            self.count += 1;
+            self.count
+        })
+    }
+}
+
+/// A range of bytes from a Paperclip log.
+fn is_log_page(object: Object) -> bool {
+    object.get("runId").exists()
+        && (object.get("logRef").exists() || object.get("nextOffset").exists())
 }
 
 fn delta_of<'a>(get: impl Fn(&str) -> Peek<'a>) -> Peek<'a> {

@@ -1,0 +1,351 @@
+//! The ways in which code and configuration give a name its value.
+
+use std::ops::Range;
+
+use super::name::{Name, words};
+use super::text::{
+    BLANKS, QUOTES, behind, first_line, head, is_word, last_run, line_before, literal, range_of,
+    run, without_gutter,
+};
+use super::value::{is_code, is_common, is_slug, is_type, is_words, looks_secret};
+use super::{Found, Kind, call, header, prose, url};
+
+/// A telling name in its text.
+#[derive(Clone, Copy)]
+pub(super) struct Named<'a> {
+    pub text: &'a str,
+    pub name: &'a str,
+    pub class: Name,
+}
+
+/// Adds the secret value of the name at `name`, if it has one.
+pub(super) fn find(text: &str, name: Range<usize>, class: Name, found: &mut Vec<Found>) {
+    let is_parameter = url::is_parameter(text, name.clone()) && class != Name::Chosen;
+    let named = Named { text, name: &text[name.clone()], class };
+    let value = match class {
+        _ if is_parameter && named.is_vague() => {
+            return found.extend(url::parameter(text, name.end + 1));
+        }
+        Name::Chosen => named.assigned().or_else(|| named.element()).or_else(|| named.paired()),
+        _ => named
+            .assigned()
+            .or_else(|| named.element())
+            .or_else(|| named.paired())
+            .or_else(|| call::value_of(named))
+            .or_else(|| prose::value_of(named)),
+    };
+    let Some(value) = value.filter(|value| !value.eq_ignore_ascii_case(named.name)) else { return };
+    let start = range_of(text, value).start;
+    found.extend(in_value(class, value).into_iter().map(|Found { kind, range }| Found {
+        kind,
+        range: start + range.start..start + range.end,
+    }));
+}
+
+/// The secret parts of a whole value that stands under a name of this class.
+pub(in crate::privacy) fn in_value(class: Name, value: &str) -> Vec<Found> {
+    let parts = match class {
+        Name::Chosen => None,
+        Name::Cookie => header::cookies(value),
+        _ => header::credentials(value, class == Name::Authorization),
+    };
+    let is_login = || class == Name::Vague && header::is_encoded_login(value);
+    let whole =
+        || (class.fits(value) || is_login()).then(|| Found::new(Kind::NamedValue, value, value));
+    parts.unwrap_or_else(|| whole().into_iter().collect())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operator {
+    /// `=` with no space around it, as in an environment file or a connection string.
+    Tight,
+    Equals,
+    Colon,
+    /// The border between two cells of a table.
+    Cell,
+    /// A comparison or a fallback, after which only a literal is a value.
+    Code,
+}
+
+impl<'a> Named<'a> {
+    pub(super) fn before(self) -> &'a str {
+        &self.text[..range_of(self.text, self.name).start]
+    }
+
+    pub(super) fn after(self) -> &'a str {
+        behind(self.text, self.name)
+    }
+
+    pub(super) fn is_constant(self) -> bool {
+        !self.name.contains(char::is_lowercase)
+    }
+
+    pub(super) fn is_vague(self) -> bool {
+        matches!(self.class, Name::Token | Name::Vague)
+    }
+
+    fn line_before(self) -> &'a str {
+        line_before(self.text, self.before().len())
+    }
+
+    /// `name = value`, in any of its spellings.
+    fn assigned(self) -> Option<&'a str> {
+        let after = self.after().strip_prefix("&quot;").unwrap_or(self.after());
+        let closers = run(head(after, 4), |byte| b"\"'`*_])".contains(&byte));
+        let (operator, rest) = self.operator(&after[closers.len()..])?;
+        let is_in_emphasis = self.before().ends_with('*') || self.name.starts_with('_');
+        let closes_emphasis =
+            |mark: &&str| is_in_emphasis && closers.is_empty() && rest.starts_with(mark);
+        let emphasis =
+            ["** ", "__ ", "* ", "_ "].into_iter().find(closes_emphasis).unwrap_or_default();
+        let rest = &rest[emphasis.len()..];
+        let start = &rest[run(head(rest, 80), |byte| byte == b' ' || byte == b'\t').len()..];
+        let is_choice = self.before().trim_end_matches(QUOTES).ends_with("? ");
+        if is_choice || (operator == Operator::Tight && start.len() < rest.len()) {
+            return None;
+        } else if let Some(value) = literal(start) {
+            let is_bare = !closers.contains(QUOTES);
+            let is_data = !matches!(operator, Operator::Code | Operator::Cell)
+                || !is_words(value)
+                || !self.is_vague();
+            return (is_data && !(is_bare && self.is_inside_string(start))).then_some(value);
+        }
+        match operator {
+            Operator::Code => None,
+            _ if closers.contains([']', ')']) => None,
+            Operator::Colon if matches!(self.class, Name::Cookie | Name::Authorization) => {
+                Some(header::rest_of_line(start, self.name))
+            }
+            Operator::Colon => after_type(start)
+                .or_else(|| block_scalar(start))
+                .or_else(|| prose::passphrase(self, start))
+                .or_else(|| self.unquoted(operator, start)),
+            _ => self.unquoted(operator, start),
+        }
+    }
+
+    /// The operator that `text` starts with after any blanks, and what follows it.
+    fn operator(self, text: &'a str) -> Option<(Operator, &'a str)> {
+        let rest = &text[run(head(text, 80), |byte| byte == b' ' || byte == b'\t').len()..];
+        let is_spaced = rest.len() < text.len();
+        let (operator, length) = match rest.as_bytes() {
+            [b':', b':' | b'/', ..] => return None,
+            [b':', b'-' | b'=', ..] if self.before().ends_with("${") => (Operator::Tight, 2),
+            [b'=' | b'!', b'=', b'=', ..] | [b'o', b'r', b' ', ..] if is_spaced => {
+                (Operator::Code, 3)
+            }
+            [b'=' | b'!', b'=', ..] | [b'|', b'|', ..] | [b'?', b'?' | b':', ..] => {
+                (Operator::Code, 2)
+            }
+            [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => (Operator::Equals, 2),
+            [b'=', b' ', ..] => (Operator::Equals, 1),
+            [b'=', ..] => (if is_spaced { Operator::Equals } else { Operator::Tight }, 1),
+            // In `a:secret:b` the name is a part of something longer.
+            [b':', next, ..] if self.before().ends_with(':') && *next != b' ' => return None,
+            [b':', ..] => (Operator::Colon, 1),
+            [b'|', ..] if without_gutter(self.line_before()).trim_start().starts_with('|') => {
+                (Operator::Cell, 1)
+            }
+            _ if rest.starts_with('：') => (Operator::Colon, 3),
+            _ => return None,
+        };
+        Some((operator, &rest[length..]))
+    }
+
+    /// Whether the quote that `rest` starts with closes a string which the name is in.
+    fn is_inside_string(self, rest: &str) -> bool {
+        let Some(quote) = rest.bytes().next().filter(|byte| b"\"'`".contains(byte)) else {
+            return false;
+        };
+        let line = self.line_before().as_bytes();
+        let is_letter =
+            |at: Option<usize>| at.and_then(|at| line.get(at)).is_some_and(u8::is_ascii_alphabetic);
+        let is_apostrophe = |at: usize| {
+            quote == b'\''
+                && is_letter(at.checked_sub(2))
+                && is_letter(at.checked_sub(1))
+                && is_letter(Some(at + 1))
+        };
+        let count = memchr::memchr_iter(quote, line).filter(|&at| !is_apostrophe(at)).count();
+        // A shell joins `"KEY="` and what follows to one word, but code goes on with an operator.
+        count % 2 == 1 && !rest[1..].starts_with(char::is_alphanumeric)
+    }
+
+    fn unquoted(self, operator: Operator, rest: &'a str) -> Option<&'a str> {
+        let judged = bare_value(head(rest, 200));
+        let (after, line) = (behind(rest, judged), without_gutter(self.line_before()));
+        let is_last = matches!(first_line(after).trim_start().bytes().next(), None | Some(b'#'));
+        let is_setting =
+            self.name.starts_with('-') || (self.is_constant() && !after.starts_with([',', ')']));
+        let is_statement =
+            operator == Operator::Equals && (line.starts_with(BLANKS) || after.starts_with(';'));
+        let is_value = if judged.is_empty() || judged.starts_with(['\\', '>', '|']) {
+            false
+        } else if self.class == Name::Chosen || (operator == Operator::Tight && is_setting) {
+            !is_code(judged)
+                || (self.class != Name::Chosen
+                    && looks_secret(&judged.replace(['(', '['], ""))
+                    && is_last
+                    && judged.contains(char::is_numeric))
+        } else if is_code(judged) || (self.class == Name::ShortPassword && self.name == "PASS") {
+            false
+        } else if is_identifier(judged) {
+            self.takes_words(operator, judged, is_last, after) && !is_statement
+        } else if is_statement
+            || operator == Operator::Cell
+            || !judged.starts_with(char::is_alphanumeric)
+        {
+            looks_secret(judged)
+                && (judged.contains(char::is_numeric) || (is_last && !is_statement))
+        } else {
+            self.class != Name::ShortPassword || operator == Operator::Tight || looks_secret(judged)
+        };
+        (is_value && self.class.fits(judged)).then(|| bare_value(rest))
+    }
+
+    /// Whether an unquoted word is the value, and not a variable, a type or the next word of a sentence.
+    fn takes_words(self, operator: Operator, word: &str, is_last: bool, after: &str) -> bool {
+        let line = self.line_before();
+        let previous_line = self.before()[..self.before().len() - line.len()].trim_end();
+        let is_in_list = after.starts_with([',', ')']) || previous_line.ends_with([',', '(', '{']);
+        let is_compound =
+            word.contains('_') || word.starts_with(char::is_lowercase) && words(word).count() == 2;
+        let is_reference =
+            word.contains(['.', '$', '>']) || (is_compound && Name::of(word).is_some());
+        let is_first = !without_gutter(line).contains(char::is_alphanumeric);
+        let is_data = match operator {
+            Operator::Tight => true,
+            Operator::Equals => is_last && is_first && !word.contains('_'),
+            Operator::Colon => {
+                is_last && !self.after().starts_with(QUOTES) && (is_first || word.len() >= 6)
+            }
+            Operator::Cell | Operator::Code => false,
+        };
+        let is_strong = !self.is_vague()
+            && (self.class != Name::ShortPassword
+                || operator == Operator::Tight
+                || (is_first && word.len() >= 8));
+        is_data
+            && (is_strong || word.len() >= 16)
+            && !(is_in_list || is_reference || is_type(word) || is_common(word))
+    }
+
+    /// `<password>value</password>`, or `<entry key="password">value</entry>`.
+    fn element(self) -> Option<&'a str> {
+        let tag = last_run(self.before(), |byte| is_word(byte) || byte == b':');
+        let is_tag = self.before()[..self.before().len() - tag.len()].ends_with('<');
+        let is_attribute = self.after().starts_with(QUOTES) && self.is_value_of(&["key", "name"]);
+        let (_, content) =
+            first_line(self.after()).split_once('>').filter(|_| is_tag || is_attribute)?;
+        content_of(&self.text[range_of(self.text, content).start..])
+    }
+
+    /// Whether the name is itself the value of one of `keys`.
+    fn is_value_of(self, keys: &[&str]) -> bool {
+        let between = last_run(self.before(), |byte| b"\"':=> ".contains(&byte));
+        let key = last_run(&self.before()[..self.before().len() - between.len()], |it| {
+            it.is_ascii_alphabetic()
+        });
+        let is_key = |last: &str| keys.iter().any(|key| key.eq_ignore_ascii_case(last));
+        !between.is_empty() && words(key).last().is_some_and(is_key)
+    }
+
+    /// `name: DB_PASSWORD` and then `value: …`, as Kubernetes, XML settings and Terraform have it.
+    fn paired(self) -> Option<&'a str> {
+        if !self.is_value_of(&["name", "key", "variable"]) {
+            return None;
+        }
+        let is_next_pair =
+            |word: &&str| ["name", "key", "variable"].contains(&&*word.to_ascii_lowercase());
+        let near = head(self.after(), 160);
+        let near = near
+            .strip_prefix("</")
+            .map_or(near, |rest| rest.trim_start_matches(char::is_alphabetic));
+        let near = near.split_once("/>").map_or(near, |(own, _)| own);
+        let label = words(near).take_while(|word| !is_next_pair(word)).find(|word| {
+            let is_tag = *word == "string" && self.after().starts_with("</key>");
+            is_tag || ["value", "Value", "default"].contains(word)
+        })?;
+        let label = Self { name: label, ..self };
+        match label.after().strip_prefix('>') {
+            Some(content) => content_of(content),
+            None if label.before().ends_with("--") => {
+                Some(super::text::argument(label.after().trim_start_matches([' ', '='])))
+            }
+            None => label.assigned(),
+        }
+    }
+}
+
+/// Could be the name of a variable.
+fn is_identifier(value: &str) -> bool {
+    let path = value
+        .trim_start_matches(['$', '&', '*', '@'])
+        .replace("->", ".")
+        .replace("?.", ".")
+        .replace("::", ".");
+    let path = path.trim_end_matches(['!', '?', ':']);
+    let numbered = path.strip_suffix(|char: char| char.is_ascii_digit());
+    (is_words(path) && !path.contains('/'))
+        || (is_slug(path) && path.contains('.') && !path.contains(['-', '/']))
+        || numbered.is_some_and(|name| is_words(name) && Name::of(name).is_some())
+}
+
+/// An unquoted value: up to a blank, the next setting, or the end of the string that it is in.
+pub(super) fn bare_value(text: &str) -> &str {
+    let word = run(text, |byte| byte > b' ');
+    let starts_setting = |rest: &str| {
+        let name = run(head(rest, 40), |byte| is_word(byte) || b". ".contains(&byte));
+        !name.is_empty() && rest[name.len()..].starts_with('=') && (is_words(name) || is_slug(name))
+    };
+    let is_end = |&(at, char): &(usize, char)| {
+        let rest = &text[at + char.len_utf8()..];
+        match char {
+            ';' | '&' | ',' => {
+                starts_setting(rest.strip_prefix("amp;").unwrap_or(rest))
+                    || rest.starts_with("quot;")
+            }
+            '"' | '\'' | '`' => !rest.starts_with(char::is_alphanumeric),
+            '\\' => {
+                rest.starts_with(['n', 'r', 't', '"', '\'', '\\', 'u'])
+                    || rest.trim_start().len() < rest.len()
+            }
+            '<' => rest.starts_with('/') || rest.starts_with("br"),
+            _ => matches!(char, '…' | '，' | '。'),
+        }
+    };
+    let mut value = &word[..word.char_indices().find(is_end).map_or(word.len(), |(at, _)| at)];
+    loop {
+        let is_unmatched =
+            |(open, close)| value.ends_with(close) && !head(value, 200).contains(open);
+        let is_stray = [('(', ')'), ('[', ']'), ('{', '}')].into_iter().any(is_unmatched);
+        if !is_stray && !value.ends_with([',', ';', '.']) || value.ends_with("...") {
+            return value;
+        }
+        value = &value[..value.len() - 1];
+    }
+}
+
+/// The literal in `name: Type = "…"`.
+fn after_type(rest: &str) -> Option<&str> {
+    let annotation = run(head(rest, 40), |byte| is_word(byte) || b"&'[]<>|.? ".contains(&byte));
+    literal(rest[annotation.len()..].strip_prefix('=')?.trim_start_matches(' '))
+        .filter(|_| annotation.ends_with(' '))
+}
+
+/// The one line of a YAML value that starts with `|` or `>`.
+fn block_scalar(rest: &str) -> Option<&str> {
+    let next =
+        rest.strip_prefix(['|', '>'])?.trim_start_matches(['-', '+', '\r']).strip_prefix('\n')?;
+    let line = without_gutter(run(next, |byte| byte != b'\n')).trim();
+    (!line.contains(' ')).then_some(line)
+}
+
+/// The text of the XML element whose start tag has just ended.
+fn content_of(rest: &str) -> Option<&str> {
+    let (content, end) = match rest.strip_prefix("<![CDATA[") {
+        Some(data) => (run(data, |byte| byte != b']'), "]]>"),
+        None => (run(rest, |byte| byte != b'<'), "</"),
+    };
+    behind(rest, content).starts_with(end).then(|| content.trim())
+}

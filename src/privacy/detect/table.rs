@@ -1,0 +1,62 @@
+//! A column of secrets in CSV, or in a table as Markdown and database shells print it.
+
+use std::ops::Range;
+
+use super::name::Name;
+use super::text::{first_line, line_before, range_of, without_gutter};
+use super::value::{is_common, is_words};
+use super::{Found, Kind};
+
+const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
+
+/// Adds the secrets of the table whose head has the name at `name`. Returns where the look ended.
+pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> usize {
+    let rest = first_line(&text[name.end..]);
+    let end = name.end + rest.len();
+    let is_heading = |cell: &str| {
+        cell.len() <= 40
+            && !cell.contains("import ")
+            && !cell.starts_with("return ")
+            && cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_- ".contains(&byte))
+    };
+    if !is_heading(rest.split(SEPARATORS).next().unwrap_or_default().trim_end_matches('"')) {
+        return name.end;
+    }
+    let head = without_gutter(&text[name.start - line_before(text, name.start).len()..end]);
+    let Some(separator) = SEPARATORS.into_iter().find(|&it| head.trim().contains(it)) else {
+        return end;
+    };
+    // Code puts a blank after its commas, and may end a line with one.
+    let is_code = matches!(separator, ',' | ';')
+        && (head.contains(", ") || head.trim_end().ends_with(separator));
+    if is_code || !cells(head, separator).all(is_heading) {
+        return end;
+    }
+    let columns: Vec<_> = cells(head, separator).map(Name::of).collect();
+    let mut end = end;
+    for line in text[end..].lines().skip(1) {
+        let row: Vec<_> = cells(without_gutter(line), separator).take(columns.len() + 1).collect();
+        if line.contains('-') && !without_gutter(line).contains(char::is_alphanumeric) {
+            continue;
+        } else if row.len() != columns.len() {
+            break;
+        }
+        for (class, cell) in columns.iter().zip(row) {
+            let is_remark = is_words(cell) && (cell.contains(' ') || is_common(cell));
+            if class.is_some_and(|class| class.fits(cell)) && !is_remark {
+                found.push(Found::new(Kind::NamedValue, text, cell));
+            }
+        }
+        end = range_of(text, line).end;
+    }
+    end
+}
+
+fn cells(line: &str, separator: char) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    let cells = line.split(move |char| {
+        is_quoted ^= char == '"';
+        char == separator && !is_quoted
+    });
+    cells.map(|cell| cell.trim().trim_matches(['"', '`', '\u{FEFF}']))
+}

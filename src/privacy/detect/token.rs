@@ -1,0 +1,217 @@
+//! Tokens that their own shape gives away.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, Anchored, Input, MatchKind, StartKind};
+
+use super::text::{head, is_base64, is_word, last_run, run, starts_word};
+use super::value::{is_placeholder, is_random, is_slug, is_uuid, is_words};
+use super::{Found, Kind, private_key};
+
+/// What must follow a prefix.
+#[derive(Clone, Copy)]
+enum Body {
+    /// This many characters, as the prefix leaves little doubt.
+    Any(usize),
+    /// This many that look random, as ordinary names start with the prefix too.
+    Random(usize),
+    /// The same with dots in them.
+    Dotted(usize),
+    Base64(usize),
+    Jwt,
+    PrivateKey,
+}
+
+#[rustfmt::skip]
+const PREFIXES: &[(&str, Kind, Body)] = {
+    use Body::*;
+    use Kind::{GithubToken, GoogleKey, ModelProviderKey, ServiceToken, SlackToken, StripeKey};
+    &[
+        ("sk-", ModelProviderKey, Any(20)),
+        ("gsk_ xai- pplx- nvapi- tvly- lsv2_ pcsk_ csk- tgp_v1_ jina_", ModelProviderKey, Any(24)),
+        ("hf_ r8_ fw_ pa- fc- ls__ sk_ esecret_", ModelProviderKey, Random(24)),
+        ("ABSK bedrock-api-key-", ModelProviderKey, Base64(60)),
+        ("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", GithubToken, Any(20)),
+        ("AIza GOCSPX-", GoogleKey, Any(20)),
+        ("ya29.", GoogleKey, Dotted(20)),
+        ("xoxa- xoxb- xoxc- xoxd- xoxe- xoxo- xoxp- xoxr- xoxs- xapp-", SlackToken, Any(12)),
+        ("sk_live_ sk_test_ rk_live_ rk_test_ whsec_", StripeKey, Any(10)),
+        ("IQoJb3JpZ2lu FwoGZXIvYXdz", Kind::AwsKey, Base64(40)),
+        ("glpat- gldt- glrt- glptt- glcbt- gloas- GR1348941", ServiceToken, Dotted(20)),
+        ("pypi-Ag dckr_pat_ dckr_oat_ rubygems_ shpat_ shpss_ shpca_ shppa_ dop_v1_ doo_v1_ dor_v1_ \
+          lin_api_ lin_oauth_ sq0atp- sq0csp- xkeysib- xsmtpsib- PMAK- NRAK- NRII- glsa_ tskey- \
+          pscale_pw_ pscale_tkn_ sb_secret_ AGE-SECRET-KEY-1 figd_ sntryu_ CCIPAT_ bkua_ HRKU- \
+          pat-na1- pat-eu1- wandb_v1_ nfp_ sbp_ ATBB", ServiceToken, Any(20)),
+        ("npm_ ntn_ secret_ re_ key- dapi SK pul- rnd_ phx_ vcp_ napi_ npg_ fo1_ sgp_ cio oy2 AKCp \
+          EAA ddapp_ xau_ lmn_ cmVmdGtu waka_", ServiceToken, Random(28)),
+        ("SG. hvs. hvb. dp.pt. dp.st. dp.sa. sl. sk.eyJ pat dt0c01.", ServiceToken, Dotted(24)),
+        ("ATATT3 ATCTT3 sntrys_ glc_ ops_eyJ fm2_ eyJhdXRocyI6 eyJrIjoi AAAAAAAAAAAAAAAAAAAAA", ServiceToken, Base64(30)),
+        ("eyJ", Kind::Jwt, Jwt),
+        ("MII MHcCAQEE MIGHAgEA MIGkAgEB MC4CAQAw b3BlbnNzaC1rZXk LS0tLS1CRUdJTi", Kind::PrivateKey, PrivateKey),
+    ]
+};
+
+static SEARCH: LazyLock<(AhoCorasick, Vec<(Kind, Body)>)> = LazyLock::new(|| {
+    let rows = PREFIXES.iter().flat_map(|&(prefixes, kind, body)| {
+        prefixes.split(' ').map(move |prefix| (prefix, (kind, body)))
+    });
+    let (prefixes, rows): (Vec<_>, Vec<_>) = rows.unzip();
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostLongest).start_kind(StartKind::Anchored).prefilter(false);
+    builder.kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA));
+    (builder.build(prefixes).expect("a few short words fit any automaton"), rows)
+});
+
+/// Written without branches, so that the compiler tests sixteen bytes at once.
+fn is_in_token(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26)
+        | (byte.wrapping_sub(b'-') < 13)
+        | (byte == b'_')
+        | (byte == b'+')
+}
+
+/// Every token has 23 such characters in a row, and so 16 of them at a multiple of 8.
+pub(super) fn find(text: &str, found: &mut Vec<Found>) {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    while let Some(window) = bytes.get(at..).and_then(<[u8]>::first_chunk::<16>) {
+        if !window.iter().fold(true, |all, &byte| all & is_in_token(byte)) {
+            at += 8;
+            continue;
+        }
+        let start = at - last_run(&text[..at], is_in_token).len();
+        let end = at + bytes[at..].iter().take_while(|&&byte| is_in_token(byte)).count();
+        at = in_stretch(text, start, end, found).max(end).next_multiple_of(8);
+    }
+}
+
+/// Looks at each word of a stretch of token characters. Returns where the last token ends.
+fn in_stretch(text: &str, start: usize, end: usize, found: &mut Vec<Found>) -> usize {
+    let (bytes, mut at) = (text.as_bytes(), start);
+    // In base64, such as an image's, a word starts after any `+` or `/` by chance.
+    let is_data =
+        end - start > 400 && !bytes[start..start + 400].iter().any(|it| b"-_.".contains(it));
+    while at + 20 <= end {
+        match (at == start || starts_word(text, at)).then(|| token_at(text, at)).flatten() {
+            Some(token) => at = found.push_mut(token).range.end,
+            None if is_data => break,
+            None => at += 1,
+        }
+    }
+    at
+}
+
+fn token_at(text: &str, at: usize) -> Option<Found> {
+    let rest = &text[at..];
+    let (search, rows) = &*SEARCH;
+    let prefixed = search.find(Input::new(rest).anchored(Anchored::Yes)).and_then(|prefix| {
+        let (kind, body) = rows[prefix.pattern()];
+        let is_inside_word = text[..at].ends_with(['_', '+']) && !matches!(body, Body::Any(_));
+        let length = body.length(rest, prefix.end()).filter(|_| !is_inside_word)?;
+        Some(Found { kind, range: at..at + length })
+    });
+    prefixed
+        .or_else(|| unprefixed(text, at).map(|token| Found::new(Kind::ServiceToken, text, token)))
+}
+
+impl Body {
+    /// The length of the token that `text` starts with.
+    fn length(self, text: &str, prefix: usize) -> Option<usize> {
+        let body = |text| match self {
+            Self::Dotted(_) => {
+                run(text, |byte| is_word(byte) || byte == b'.').trim_end_matches('.')
+            }
+            Self::Base64(_) => run(text, |byte| is_word(byte) || is_base64(byte) || byte == b'%'),
+            _ => run(text, is_word),
+        };
+        let judged = body(head(&text[prefix..], 200));
+        let fits = match self {
+            Self::Jwt => return jwt(text),
+            Self::PrivateKey => return private_key::unmarked(text),
+            Self::Any(least) => {
+                let has_long_word = judged.split(['-', '_']).any(|word| word.len() >= 20);
+                let is_plain = is_words(judged)
+                    || (is_slug(judged) && !judged.contains(char::is_uppercase) && prefix < 5);
+                judged.len() >= least && (has_long_word || !is_plain)
+            }
+            Self::Random(least) => {
+                let longest = judged.split(['-', '_']).map(str::len).max().unwrap_or(0);
+                judged.len() >= least && longest >= 20 && is_random(judged)
+            }
+            Self::Dotted(least) if text.starts_with("pat") => {
+                judged.split('.').map(str::len).eq([14, 64]) && judged.len() >= least
+            }
+            Self::Dotted(least) | Self::Base64(least) => {
+                let first = judged.split('.').next().unwrap_or_default();
+                let is_marked = text.starts_with("gl") && !is_words(judged);
+                judged.len() >= least
+                    && (is_marked || is_random(&judged.replace('%', "")) || is_uuid(judged))
+                    && !(is_words(first) && first.len() > 2 && first.len() < 16)
+            }
+        };
+        (fits && !is_placeholder(judged)).then(|| prefix + body(&text[prefix..]).len())
+    }
+}
+
+fn jwt(text: &str) -> Option<usize> {
+    let after_dot = |at: usize| Some(at + 1 + run(text[at..].strip_prefix('.')?, is_word).len());
+    let header = run(head(text, 2000), |byte| is_word(byte) && byte != b'-').len();
+    let header = if header >= 10 {
+        header + run(head(&text[header..], 200), is_word).len()
+    } else {
+        return None;
+    };
+    let claims = after_dot(header).filter(|end| end - header > 3)?;
+    // One that is cut off has lost its signature, but its claims say who it is for.
+    after_dot(claims).or(text[header..].starts_with(".eyJ").then_some(claims))
+}
+
+/// The tokens of Telegram, Discord, Mailchimp, Terraform and Azure, whose marks stand inside them.
+fn unprefixed(text: &str, at: usize) -> Option<&str> {
+    let rest = &text[at..];
+    if rest.starts_with("AA")
+        && let Some(before) = text[..at].strip_suffix(':')
+    {
+        let (bot, key) = (last_run(before, |byte| byte.is_ascii_digit()), run(rest, is_word));
+        return (bot.len() >= 8 && key.len() >= 30)
+            .then(|| &text[before.len() - bot.len()..at + key.len()]);
+    }
+    let first = run(head(rest, 100), |byte| byte.is_ascii_alphanumeric());
+    let after = &rest[first.len()..];
+    let is_token = match first.len() {
+        14 => after.starts_with(".atlasv1."),
+        24..=26 => {
+            first.starts_with(['M', 'N', 'O'])
+                && after.starts_with('.')
+                && after.get(7..8) == Some(".")
+                && is_random(first)
+        }
+        32 => after.strip_prefix("-us").is_some_and(|it| it.starts_with(char::is_numeric)),
+        52.. => first.contains("JQQJ99"),
+        _ => false,
+    };
+    is_token.then(|| run(rest, |byte| is_word(byte) || byte == b'.').trim_end_matches('.'))
+}
+
+/// An access key's id, and the secret key if that follows closely.
+pub(super) fn aws(text: &str, start: usize, found: &mut Vec<Found>) {
+    let id = run(head(&text[start..], 21), |byte| byte.is_ascii_alphanumeric());
+    if id.len() == 20 && !id.contains(char::is_lowercase) && starts_word(text, start) {
+        let near = head(&text[start + 20..], 160);
+        let mut words =
+            near.split(|char: char| !char.is_ascii_alphanumeric() && !"+/".contains(char));
+        let secret = words
+            .find(|word| word.len() == 40 && word.contains(char::is_uppercase) && !is_words(word));
+        found.extend([id].into_iter().chain(secret).map(|it| Found::new(Kind::AwsKey, text, it)));
+    }
+}
+
+/// A value that its context gave away is named by its own shape, if it has one.
+pub(in crate::privacy) fn kind_of(value: &str) -> Option<Kind> {
+    let mut found = Vec::new();
+    found.extend(token_at(value, 0));
+    if value.starts_with("AKIA") || value.starts_with("ASIA") {
+        aws(value, 0, &mut found);
+    }
+    let is_key = value.starts_with("-----BEGIN").then_some(Kind::PrivateKey);
+    found.first().map(|token| token.kind).or(is_key)
+}

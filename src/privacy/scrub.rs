@@ -1,0 +1,183 @@
+//! Puts placeholders in the place of what is found.
+//!
+//! This is the second of two passes. The first has read all the text into [`Secrets`], so that a
+//! value given away by its name in one place is replaced in the others too.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::edit::{Change, Edit, Hit};
+use super::finder::Finder;
+use super::secrets::Known;
+use super::{Kind, Secrets};
+use crate::json::{Text, Value};
+
+/// A piece of recorded text, wherever it is kept.
+pub(crate) enum Field<'a> {
+    Text(&'a mut Text),
+    String(&'a mut String),
+    Path(&'a mut Arc<str>),
+    Value(&'a mut Value),
+}
+
+impl Field<'_> {
+    pub(super) fn as_str(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::String(text) => text,
+            Self::Path(text) => text,
+            Self::Value(value) => value.as_str(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Secrets,
+    People,
+    Both,
+    /// Only the values that it was given, whose placeholder says nothing about them.
+    Exact,
+}
+
+pub(crate) struct Scrubber {
+    secrets: Secrets,
+    known: Option<Known>,
+    scope: Scope,
+    /// The keys whose whole value was replaced.
+    pub keys: BTreeSet<String>,
+    /// How many places were changed, by kind.
+    pub replaced: BTreeMap<Kind, usize>,
+}
+
+impl Scrubber {
+    /// Hides secrets, for the eyes of whoever has the recording anyway.
+    pub(crate) fn new(secrets: Secrets) -> Self {
+        Self::of(Scope::Secrets, secrets.known(), secrets)
+    }
+
+    /// Hides secrets, e-mail addresses and the user's name in home paths.
+    pub(crate) fn for_sharing(secrets: Secrets) -> Self {
+        Self::of(Scope::Both, secrets.known(), secrets)
+    }
+
+    /// As [`Self::for_sharing`], and quicker, for text that is known to hold no secret.
+    pub(crate) fn for_people(secrets: Secrets) -> Self {
+        Self::of(Scope::People, None, secrets)
+    }
+
+    /// Puts `[REDACTED]` in the place of these values, and leaves all else alone.
+    pub(crate) fn exact(values: &[String]) -> Self {
+        let known =
+            Known::new(values.iter().map(|it| (it.as_str(), String::new(), Kind::NamedValue)));
+        Self::of(Scope::Exact, known, Secrets::default())
+    }
+
+    fn of(scope: Scope, known: Option<Known>, secrets: Secrets) -> Self {
+        Self { secrets, known, scope, keys: BTreeSet::new(), replaced: BTreeMap::new() }
+    }
+
+    /// From here on, it also replaces the secrets that it has met where nothing gives them away.
+    pub(crate) fn start_again(&mut self) {
+        if self.scope != Scope::Exact {
+            *self = Self::for_sharing(std::mem::take(&mut self.secrets));
+        }
+    }
+
+    /// All that it knew, and all that it has met since.
+    pub(crate) fn into_secrets(self) -> Secrets {
+        self.secrets
+    }
+
+    /// How many places were changed so far.
+    pub(crate) fn places(&self) -> usize {
+        self.replaced.values().sum()
+    }
+
+    pub(crate) fn scrub(&mut self, field: Field) {
+        let Some(new) = self.text(field.as_str()) else { return };
+        match field {
+            Field::Text(text) => *text = new.into(),
+            Field::String(text) => *text = new,
+            Field::Path(text) => *text = new.into(),
+            Field::Value(value) if value.as_text().is_some() => *value = new.into(),
+            // Only strings and whole values have changed, unless it nests too deep to be walked.
+            Field::Value(value) if crate::json::check(new.as_bytes()).is_ok() => {
+                *value = Value::from_own_json(new)
+            }
+            Field::Value(value) => *value = new.into(),
+        }
+    }
+
+    /// `None` if the text holds nothing to hide.
+    pub(crate) fn text(&mut self, text: &str) -> Option<String> {
+        let edits = Some(Edit::of(self.find(text, 0))).filter(|edits| !edits.is_empty())?;
+        let clean = self.apply(text.as_bytes(), 0..text.len(), edits);
+        Some(String::from_utf8_lossy(&clean).into_owned())
+    }
+
+    /// As [`Self::text`], for text that only repeats or names other text and so is not counted.
+    pub(crate) fn label_if_changed(&mut self, text: &str) -> Option<String> {
+        let counted = std::mem::take(&mut self.replaced);
+        let clean = self.text(text);
+        self.replaced = counted;
+        clean
+    }
+
+    pub(crate) fn label(&mut self, text: &str) -> String {
+        self.label_if_changed(text).unwrap_or_else(|| text.to_owned())
+    }
+
+    /// A path from a folder or an archive, in which `home/NAME` is a home folder too.
+    pub(crate) fn relative_path(&mut self, path: &str) -> String {
+        let rooted = self.text(&format!("/{path}"));
+        rooted.as_deref().map_or(path, |clean| clean.strip_prefix('/').unwrap_or(clean)).to_owned()
+    }
+
+    /// What is to be hidden in `text`, at whose start `depth` JSON brackets are open.
+    pub(crate) fn find(&self, text: &str, depth: usize) -> Vec<Hit> {
+        let finder = Finder {
+            known: self.known.as_ref(),
+            finds_secrets: matches!(self.scope, Scope::Secrets | Scope::Both),
+            finds_people: matches!(self.scope, Scope::People | Scope::Both),
+            ..self.secrets.finder()
+        };
+        finder.find(text, depth)
+    }
+
+    /// That part of `bytes` with these edits, which must be merged and lie inside it.
+    pub(crate) fn apply(&mut self, bytes: &[u8], part: Range<usize>, edits: Vec<Edit>) -> Vec<u8> {
+        let (mut clean, mut copied) = (Vec::with_capacity(part.len()), part.start);
+        for Edit { range, change } in edits {
+            clean.extend(&bytes[copied..range.start]);
+            clean.extend(change.map(|change| self.replacement(change)).unwrap_or_default().bytes());
+            copied = range.end;
+        }
+        clean.extend(&bytes[copied..part.end]);
+        clean
+    }
+
+    fn replacement(&mut self, change: Change) -> String {
+        match change {
+            Change::Encode { body, edits } => {
+                BASE64_STANDARD.encode(self.apply(&body, 0..body.len(), edits))
+            }
+            Change::Hide { .. } if self.scope == Scope::Exact => "[REDACTED]".to_owned(),
+            Change::Hide { kind, value, key, quote } => {
+                let (number, kind) = self.secrets.remember(&value, kind, key.as_deref());
+                *self.replaced.entry(kind).or_default() += 1;
+                let key = key.filter(|key| self.find(key, 0).is_empty());
+                self.keys.extend(key);
+                match kind {
+                    // Without brackets, a path stays one that a shell and a URL take.
+                    Kind::HomeFolder => format!("REDACTED-user-{number}"),
+                    _ => format!("{quote}[REDACTED-{}-{number}]{quote}", kind.as_str()),
+                }
+            }
+        }
+    }
+}

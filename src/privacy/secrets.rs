@@ -1,0 +1,182 @@
+//! What has been found so far, so that each value keeps one number and is known where nothing gives
+//! it away.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::detect::{is_distinctive, lines_of_key, user_key};
+use super::edit::{Change, Edit, Hit};
+use super::finder::Finder;
+use super::{Field, Kind};
+
+/// Secrets, e-mail addresses and users are each numbered from 1, in order of appearance.
+#[derive(Clone, Default)]
+pub(crate) struct Secrets {
+    numbers: HashMap<String, usize>,
+    values: Vec<Secret>,
+    addresses: HashMap<String, usize>,
+    users: HashMap<String, usize>,
+    /// Further names whose values are secret, whatever they look like.
+    pub(super) chosen: Vec<String>,
+}
+
+#[derive(Clone)]
+struct Secret {
+    value: String,
+    kind: Kind,
+    /// It is replaced also where nothing gives it away.
+    spreads: bool,
+}
+
+/// Says how many, and never what.
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} secrets", self.values.len())
+    }
+}
+
+impl Secrets {
+    pub(crate) fn with_names(chosen: &[String]) -> Self {
+        let chosen = chosen.iter().filter(|name| !name.is_empty()).cloned().collect();
+        Self { chosen, ..Self::default() }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// Remembers the secrets in `field`, and returns the kind of each.
+    pub(crate) fn learn(&mut self, field: &Field) -> Vec<Kind> {
+        self.learn_text(field.as_str())
+    }
+
+    pub(crate) fn learn_text(&mut self, text: &str) -> Vec<Kind> {
+        let mut kinds = Vec::new();
+        self.remember_all(Edit::of(self.finder().find(text, 0)), &mut kinds);
+        kinds
+    }
+
+    /// Remembers the users in `field`. Some paths name a user only if another path does.
+    pub(crate) fn learn_users(&mut self, field: &Field) {
+        let text = field.as_str();
+        if text.contains("home") || text.contains("Users") {
+            let finder = Finder { finds_secrets: false, finds_people: true, ..self.finder() };
+            self.remember_all(Edit::of(finder.find(text, 0)), &mut Vec::new());
+        }
+    }
+
+    pub(crate) fn append(&mut self, later: Self) {
+        for Secret { value, kind, spreads } in later.values {
+            let (number, _) = self.remember(&value, kind, None);
+            self.values[number - 1].spreads |= spreads;
+        }
+    }
+
+    pub(super) fn finder(&self) -> Finder<'_> {
+        Finder { seen: self, known: None, finds_secrets: true, finds_people: false, nesting: 0 }
+    }
+
+    pub(super) fn has_user(&self, key: &str) -> bool {
+        self.users.contains_key(key)
+    }
+
+    fn remember_all(&mut self, edits: Vec<Edit>, kinds: &mut Vec<Kind>) {
+        for change in edits.into_iter().filter_map(|edit| edit.change) {
+            match change {
+                Change::Hide { kind, value, key, .. } => {
+                    self.remember(&value, kind, key.as_deref());
+                    kinds.push(kind);
+                }
+                Change::Encode { edits, .. } => self.remember_all(edits, kinds),
+            }
+        }
+    }
+
+    /// The value's number, and the kind that it was first found as. `key` is the name it stood under.
+    pub(super) fn remember(&mut self, value: &str, kind: Kind, key: Option<&str>) -> (usize, Kind) {
+        let number_in = |numbers: &mut HashMap<String, usize>, value: String| {
+            let next = numbers.len() + 1;
+            *numbers.entry(value).or_insert(next)
+        };
+        match kind {
+            Kind::Email => (number_in(&mut self.addresses, value.to_lowercase()), kind),
+            Kind::HomeFolder => (number_in(&mut self.users, user_key(value)), kind),
+            _ => {
+                let number = number_in(&mut self.numbers, value.to_owned());
+                if number > self.values.len() {
+                    self.values.push(Secret { value: value.to_owned(), kind, spreads: false });
+                }
+                let is_chosen =
+                    |key: &str| self.chosen.iter().any(|it| it.eq_ignore_ascii_case(key));
+                let secret = &mut self.values[number - 1];
+                secret.spreads |= spreads(value, kind, key.is_some_and(is_chosen), number);
+                (number, secret.kind)
+            }
+        }
+    }
+
+    /// A search for the secrets that spread, and for each line of a private key.
+    pub(super) fn known(&self) -> Option<Known> {
+        Known::new(self.values.iter().flat_map(|Secret { value, kind, spreads }| {
+            let lines =
+                (*kind == Kind::PrivateKey).then(|| lines_of_key(value)).into_iter().flatten();
+            lines.chain(spreads.then_some(value.as_str())).map(|it| (it, value.clone(), *kind))
+        }))
+    }
+}
+
+/// Whether no other text is likely to hold the secret with this number by chance.
+fn spreads(value: &str, kind: Kind, is_chosen: bool, number: usize) -> bool {
+    /// Past this many, tokens are left to be found by their shape, which takes no memory.
+    const MOST_TOKENS: usize = 10_000;
+    match kind {
+        // The user has said that it is secret, so only the likeliest words and numbers are spared.
+        _ if is_chosen => {
+            let is_plain = value.chars().all(char::is_lowercase) || value.parse::<f64>().is_ok();
+            value.len() >= if is_plain { 12 } else { 6 }
+        }
+        // Many cookies hold a setting, which the recording needs elsewhere.
+        Kind::Cookie => value.len() >= 16 && is_distinctive(value),
+        Kind::NamedValue | Kind::UrlPassword | Kind::BearerToken => is_distinctive(value),
+        Kind::PrivateKey => false,
+        _ => number <= MOST_TOKENS,
+    }
+}
+
+/// Values that are replaced wherever they stand.
+pub(super) struct Known {
+    search: AhoCorasick,
+    /// For each spelling, the secret that it is or is a part of.
+    secrets: Vec<(String, Kind)>,
+}
+
+impl Known {
+    /// A shorter value, such as `1` or `en`, stands in any text by chance.
+    pub(super) const SHORTEST: usize = 4;
+
+    pub(super) fn new<'a>(
+        spellings: impl Iterator<Item = (&'a str, String, Kind)>,
+    ) -> Option<Self> {
+        let (spellings, secrets): (Vec<_>, Vec<_>) =
+            spellings.map(|(spelling, value, kind)| (spelling, (value, kind))).unzip();
+        let mut builder = AhoCorasick::builder();
+        let search = builder.match_kind(MatchKind::LeftmostLongest).build(spellings).ok()?;
+        (!secrets.is_empty()).then_some(Self { search, secrets })
+    }
+
+    pub(super) fn find(&self, text: &str) -> impl Iterator<Item = Hit> {
+        let matches = self.search.find_iter(text).filter(|it| !is_in_placeholder(text, it.start()));
+        matches.map(|found| {
+            let (value, kind) = &self.secrets[found.pattern()];
+            Hit::new(found.range(), *kind, value)
+        })
+    }
+}
+
+/// A secret such as `github-token` is also a word of the placeholders.
+fn is_in_placeholder(text: &str, at: usize) -> bool {
+    let before = &text[text.floor_char_boundary(at.saturating_sub(32))..at];
+    before.rsplit_once("[REDACTED").is_some_and(|(_, since)| !since.contains(']'))
+}
