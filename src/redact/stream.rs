@@ -13,10 +13,11 @@ use crate::limits::HELD_BYTES;
 use crate::privacy::{Boundary, Edit, Hit, Scrubber, legible};
 use crate::words::size;
 
-const MIDDLE: usize = 4 << 20;
-const MARGIN: usize = 512 << 10;
-/// How much of each end of a file is kept, to be joined with its neighbours.
-const EDGE: usize = 32 << 10;
+/// How much of each end of a file is kept, to be joined with its neighbours. The unit tests have
+/// less, so that a short text takes many windows.
+const EDGE: usize = if cfg!(test) { 32 } else { 32 << 10 };
+const MARGIN: usize = 16 * EDGE;
+const MIDDLE: usize = 8 * MARGIN;
 
 /// The two ends of a text. Each is all of it, if it is short or describes other files.
 pub(super) struct Edges {
@@ -130,7 +131,7 @@ impl Window {
 
 /// A packed recording has its names at one end and their values at the other, so it is held whole.
 fn is_packed(text: &str) -> bool {
-    text[..text.floor_char_boundary(EDGE)].contains("\"agentfootprint.recording.packed.")
+    text[..text.floor_char_boundary(MARGIN)].contains("\"agentfootprint.recording.packed.")
 }
 
 /// A few stray bytes, or the zeros that a crash leaves, do not make a binary.
@@ -142,4 +143,45 @@ fn is_binary(bytes: &[u8]) -> bool {
     let controls = bytes.iter().filter(|byte| (1..7).contains(*byte)).count();
     let invalid: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
     lone_zeros > 3 || lone_zeros + controls + invalid > bytes.len() / 10
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::privacy::Secrets;
+    use crate::testing::seeded;
+
+    fn record(kind: usize, padding: usize) -> String {
+        let (token, filler) = (format!("{}_{}", "ghp", "aB3".repeat(12)), "é ".repeat(padding));
+        let delta = |piece| json!({"type": "text.delta", "id": "a", "delta": piece});
+        match kind {
+            0 => json!({"text": format!("{filler}\n{token}"), "password": "swordfish"}).to_string(),
+            1 => format!("{:#}", json!({"deep": [{"a": filler, "pass": "two words"}]})),
+            2 => format!(
+                "{}\n{}",
+                delta(format!(" {}", &token[..9])),
+                delta(format!("{} ", &token[9..]))
+            ),
+            3 => json!({"long": format!("{} {token}", filler.repeat(20))}).to_string(),
+            _ => format!("{filler}DB_PASSWORD=hunter22 in /home/maria"),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(40))]
+
+        #[test]
+        fn windows_give_what_one_look_at_the_whole_gives(
+            records in prop::collection::vec((0..5usize, 0..150usize), 10..40),
+        ) {
+            let text: String = records.iter().map(|&(kind, padding)| record(kind, padding) + "\n").collect();
+            let scrubber = || Scrubber::for_sharing(Secrets::default());
+            let (mut streamed, stop) = (Vec::new(), AtomicBool::new(false));
+            prop_assert!(clean(&mut scrubber(), text.as_bytes(), Vec::new(), &stop, &mut streamed).is_ok());
+            prop_assert_eq!(String::from_utf8(streamed).ok(), scrubber().text(&text));
+        }
+    }
 }

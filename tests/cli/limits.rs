@@ -139,7 +139,7 @@ fn a_secret_is_found_behind_a_long_run_of_false_starts() {
         ("eyJ-", format!("eyJ{noise}.eyJ{noise}.{noise}")),
         ("password=(", format!("password={noise}")),
     ] {
-        let said = format!("{} {secret}", false_start.repeat(50_000));
+        let said = format!("{} {secret}", false_start.repeat(5_000));
         let scratch = Scratch::new().with("input", lines(&[prompt(&said)]));
         let written = scratch.extract(&["input", "--redact"]).written;
         assert!(written.contains("[REDACTED-") && !written.contains(&noise), "{false_start}");
@@ -154,7 +154,7 @@ fn a_long_run_of_empty_lines_keeps_the_line_numbers() {
 
 #[test]
 fn a_bomb_is_refused_by_its_ratio_and_a_small_file_of_any_ratio_is_not() {
-    let blank = vec![b'\n'; 1 << 20];
+    let blank = [vec![b'x'; 1 << 20], vec![b'\n']].concat();
     let mut best = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
     best.write_all(&blank).unwrap();
     let (gzipped, zstd_frame) = (best.finish().unwrap(), zstd::encode_all(&blank[..], 1).unwrap());

@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use zip::CompressionMethod::Deflated;
 
+use crate::agentfootprint::{answer, prompt};
 use crate::support::*;
 use crate::views::{assert_inert, fake_token, hostile_recording};
 
@@ -137,14 +138,14 @@ fn headers_cookies_attributes_and_base64_bodies_are_cleaned() {
     ];
     let hidden = kinds.map(|kind| format!("[REDACTED-{kind}]"));
     assert_eq!(
-        cleaned(har(["abc", "dark", &guest, "YTpi", "Two words", &fake_token(1)])),
+        cleaned(har(["abc", "dark", &guest, "YTpi", "Tw0&m0re!", &fake_token(1)])),
         har(hidden.each_ref().map(String::as_str))
     );
 }
 
 #[test]
 fn a_bundle_keeps_a_true_manifest_and_names_what_it_lost() {
-    let events = json!({"password": "open sesame", "customer": {"id": 7}}).to_string();
+    let events = json!({"password": "0pen-Sesame!", "customer": {"id": 7}}).to_string();
     let listed = |name, bytes| json!({"name": name, "bytes": bytes});
     let manifest = json!({
         "manifestVersion": 2,
@@ -155,7 +156,7 @@ fn a_bundle_keeps_a_true_manifest_and_names_what_it_lost() {
     .to_string();
     let entries: [(_, &[u8]); 4] = [
         ("manifest.json", manifest.as_bytes()),
-        ("../narrative.txt", b"She said open sesame."),
+        ("../narrative.txt", b"She said 0pen-Sesame!."),
         ("a.json", events.as_bytes()),
         ("b.png", b"\x89PNG\0\x01"),
     ];
@@ -183,9 +184,9 @@ fn the_pages_of_a_log_still_meet() {
     let token = fake_token(1);
     let scratch = Scratch::new()
         .with("in/1.json", page(&token, token.len()))
-        .with("in/2.json", page("more", token.len() + 4));
+        .with("in/2.json", page(" end", token.len() + 4));
     redact(&scratch, &[]);
-    assert_eq!(scratch.text("clean/2.json"), page("more", FIRST.len() + 4));
+    assert_eq!(scratch.text("clean/2.json"), page(" end", FIRST.len() + 4));
 }
 
 #[test]
@@ -252,4 +253,77 @@ fn a_header_or_body_that_is_not_what_it_claims_is_still_searched() {
         )
     };
     assert_eq!(cleaned(file(&fake_token(1), "b")), file(FIRST, "[REDACTED-cookie-2]"));
+}
+
+#[test]
+fn the_copy_is_the_archive_that_its_name_asks_for() {
+    let scratch = Scratch::new().with("in/logs/a", lines(&[prompt(&fake_token(1)), answer("So")]));
+    for (input, name, container) in [
+        ("in", "send.zip", "zip"),
+        ("in", "send.tar", "tar"),
+        ("in", "send.TGZ", "gzip+tar"),
+        ("send.zip", "send.tar.zst", "zstd+tar"),
+        ("in/logs/a", "one.zip", "zip"),
+        ("in/logs/a", "one.gz", "gzip"),
+    ] {
+        assert_eq!(scratch.run(&["redact", input, "-o", name]).code, 0, "{name}");
+        let run = scratch.extract(&[name]);
+        assert_eq!(
+            [&run.manifest["inputs"][0]["container"], &run.turn(0)["user"]],
+            [container, FIRST]
+        );
+    }
+    for name in ["send.7z", "send.tar.xz", "send.gz"] {
+        assert_eq!(scratch.run(&["redact", "in", "-o", name]).code, 2, "{name}");
+        assert!(!scratch.path(name).exists());
+    }
+}
+
+#[test]
+fn an_interrupted_copy_leaves_nothing_behind() {
+    let scratch = Scratch::new().with("in/a", fake_token(1));
+    let before = files_in(&scratch.path(""));
+    let stopped =
+        turnscribe::redact_until(&scratch.path("in"), &scratch.path("clean"), &[], &true.into());
+    assert!(matches!(stopped, Err(turnscribe::RedactError::Stopped)));
+    assert_eq!(files_in(&scratch.path("")), before);
+
+    // A killed run has no time to clear up, so the next one does.
+    let scratch = scratch.with(".turnscribe-tmp-killed/a", "half");
+    assert_eq!(scratch.run(&["redact", "in", "-o", "clean"]).code, 0);
+    assert!(!scratch.path(".turnscribe-tmp-killed").exists());
+}
+
+#[test]
+fn a_secret_split_between_files_is_replaced_across_them() {
+    let token = fake_token(1);
+    let (start, end) = (format!("one\nsaid {}", &token[..9]), format!("{} there\n", &token[9..]));
+    let page = |content: &str, end| json!({"runId": "r", "content": content, "nextOffset": end});
+    let pages =
+        [page(&start, start.len()), page(&end, start.len() + end.len())].map(|it| it.to_string());
+    for (earlier, later, [first, second]) in [
+        ("app.log.1", "app.log", [&start, &end]),
+        ("part-9", "part-10", [&start, &end]),
+        ("z.json", "a.json", pages.each_ref()),
+    ] {
+        let scratch = Scratch::new()
+            .with(&format!("in/{earlier}"), first)
+            .with(&format!("in/{later}"), second);
+        redact(&scratch, &[]);
+        let [first, second] = [earlier, later].map(|name| scratch.text(&format!("clean/{name}")));
+        assert_has(&first, &format!("said {FIRST}"));
+        assert!(second.contains(" there") && !second.contains("aB3"), "{second}");
+    }
+}
+
+#[test]
+fn a_named_value_in_a_packed_recordings_pool_is_replaced() {
+    let packed = |password: &str| {
+        let events = json!([{"args": {"password": {"$af:ref": 1}, "note": {"$af:ref": 0}}}]);
+        json!({"format": "agentfootprint.recording.packed.v1", "recording": events, "values": ["kept", password]})
+    };
+    assert_eq!(
+        cleaned(packed("swordfish").to_string()),
+        packed("[REDACTED-named-value-1]").to_string()
+    );
 }

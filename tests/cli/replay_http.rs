@@ -182,3 +182,16 @@ fn credentials_are_sent_and_reach_no_output_even_when_echoed_in_pieces() {
         }
     }
 }
+
+#[test]
+fn a_credential_that_is_echoed_percent_encoded_reaches_no_output() {
+    let echoed = r#"{"message":"see /login?a=plum%2Dtree%2dgate&b=fig%252Bjam%252F"}"#;
+    let (scratch, server) = (Scratch::new(), serve(&[&refusal(401, echoed)]));
+    let flags = ["--bearer-env", "TOKEN", "--header", "X-Team: fig+jam/", "--no-mask"];
+    let run = replay(&scratch, &server.url, &flags);
+    assert_has(&run.stdout, "/login?a=[REDACTED]&b=[REDACTED]");
+    for (name, bytes) in files_in(&scratch.path("out")) {
+        let text = String::from_utf8(bytes).unwrap();
+        assert!(!text.contains("plum") && !text.contains("jam"), "{name}");
+    }
+}

@@ -94,7 +94,8 @@ impl Scratch {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_turnscribe"));
         command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
-        for name in ["GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "CLICOLOR_FORCE", "COLUMNS"] {
+        let runners = ["GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "TF_BUILD", "TEAMCITY_VERSION"];
+        for name in runners.into_iter().chain(["CLICOLOR_FORCE", "COLUMNS"]) {
             command.env_remove(name);
         }
         command

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::name::Name;
-use super::text::{argument, behind, first_line, is_word, run, tail};
+use super::text::{argument, behind, first_line, is_among, is_word, range_of, run, tail};
 use super::{Found, Kind, header};
 
 /// Where a flag has its secret.
@@ -87,7 +87,7 @@ fn runs(line: &str, programs: &str) -> bool {
         .rsplit([' ', '\t', '\n'])
         .take_while(|word| !matches!(*word, "|" | "&&" | "||" | ";" | "ssh" | "scp"));
     let mut names = words.filter_map(|word| word.rsplit(['/', '"', '\'', '`', '(']).next());
-    names.any(|name| !name.is_empty() && programs.split(' ').any(|program| program == name))
+    names.any(|name| is_among(programs, name))
 }
 
 fn take(secret: Secret, text: &str, line: &str, rest: &str, found: &mut Vec<Found>) {
@@ -102,7 +102,7 @@ fn take(secret: Secret, text: &str, line: &str, rest: &str, found: &mut Vec<Foun
             pair => pair.map(|(_, password)| password),
         },
         Secret::Cookies => {
-            let start = super::text::range_of(text, next).start;
+            let start = range_of(text, next).start;
             let cookies = header::cookies(next).into_iter().flatten();
             return found.extend(
                 cookies

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::text::{head, is_word, last_run, run, tail};
+use super::text::{head, is_among, is_word, last_run, run, tail};
 use super::value::{
     is_common, is_path, is_placeholder, is_random, is_slug, is_uuid, is_words, looks_secret,
 };
@@ -31,7 +31,7 @@ pub(in crate::privacy) enum Name {
 const SECRET_KINDS: &str = "access account admin anon anthropic api app application auth azure \
     bearer bot client consumer csrf decryption deploy enc encryption gemini github gitlab hf hmac \
     identity jwt licence license master npm oauth openai personal priv private refresh registry role \
-    secret security service session shared signing slack ssh storage stripe subscription vault webhook \
+    secret security service session shared signing slack ssh stripe subscription vault webhook \
     write";
 /// Before any telling word, these say that it means something else.
 const OTHER_KINDS: &str = "backward bos by cache cancel cancellation cls column continuation dedupe \
@@ -50,10 +50,6 @@ const ABOUT: &str = "age algorithm alias arn attempts backend callback change ch
 /// After it, these change nothing.
 const SAME: &str = "b base confirm confirmation data dev development live local new old plain \
     primary prod production raw secondary stage staging str string test text val value";
-
-fn is_among(list: &str, word: &str) -> bool {
-    !word.is_empty() && list.split(' ').any(|listed| listed == word)
-}
 
 /// The words of an identifier in any case style. Digits and punctuation are left out.
 pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {

@@ -34,7 +34,8 @@ pub(super) fn find(text: &str, name: Range<usize>, class: Name, found: &mut Vec<
             .or_else(|| call::value_of(named))
             .or_else(|| prose::value_of(named)),
     };
-    let Some(value) = value.filter(|value| !value.eq_ignore_ascii_case(named.name)) else { return };
+    let own_name = named.name.rsplit('.').next().unwrap_or_default();
+    let Some(value) = value.filter(|value| !value.eq_ignore_ascii_case(own_name)) else { return };
     let start = range_of(text, value).start;
     found.extend(in_value(class, value).into_iter().map(|Found { kind, range }| Found {
         kind,
@@ -284,7 +285,7 @@ fn is_identifier(value: &str) -> bool {
         .replace("->", ".")
         .replace("?.", ".")
         .replace("::", ".");
-    let path = path.trim_end_matches(['!', '?', ':']);
+    let path = path.trim_end_matches(['!', '?', ':', ')']);
     let numbered = path.strip_suffix(|char: char| char.is_ascii_digit());
     (is_words(path) && !path.contains('/'))
         || (is_slug(path) && path.contains('.') && !path.contains(['-', '/']))

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::text::{head, is_word, last_run, run, starts_word};
+use super::text::{head, is_among, is_word, last_run, run, starts_word};
 use super::{Found, Kind};
 
 /// `is_user` tells whether a name, as [`user_key`] spells it, has a home folder elsewhere.
@@ -83,14 +83,12 @@ fn user<'a>(
                     || is_user(&user_key(name))
             }
         };
-        let is_file = name
-            .rsplit_once('.')
-            .is_some_and(|(_, ending)| EXTENSIONS.split(' ').any(|it| it == ending));
+        let is_file = name.rsplit_once('.').is_some_and(|(_, ending)| is_among(EXTENSIONS, ending));
         Some(name).filter(|_| is_home && !is_file)?
     };
     let is_person = name.starts_with(char::is_alphanumeric)
         && name.contains(char::is_alphabetic)
-        && !NO_PEOPLE.split(' ').any(|it| it == name);
+        && !is_among(NO_PEOPLE, name);
     (is_person && !name.starts_with("REDACTED")).then_some(name)
 }
 
@@ -118,8 +116,8 @@ fn address(text: &str, at: usize) -> Option<&str> {
     let ending = ending.to_ascii_lowercase();
     let is_country = ending.len() == 2
         && ending.bytes().all(|it| it.is_ascii_alphabetic())
-        && !EXTENSIONS.split(' ').any(|it| it == ending);
-    let is_domain = !host.is_empty() && (is_country || DOMAINS.split(' ').any(|it| it == ending));
+        && !is_among(EXTENSIONS, &ending);
+    let is_domain = !host.is_empty() && (is_country || is_among(DOMAINS, &ending));
 
     // After an escape the address is found once that is decoded. In a URL it is a user and a host.
     let is_escaped = (before.ends_with('\\') && local.starts_with(['n', 'r', 't']))

@@ -3,16 +3,16 @@
 use super::name::Name;
 use super::named::{Named, bare_value};
 use super::text::{
-    BLANKS, argument, behind, first_line, head, line_before, literal, quoted, without_gutter,
-    words_before,
+    BLANKS, argument, behind, first_line, head, line_before, literal, quoted, range_of,
+    without_gutter, words_before,
 };
 use super::value::{is_common, is_random, is_slug, is_words, looks_secret};
 
 pub(super) fn value_of(named: Named<'_>) -> Option<&str> {
     let after = named.after().trim_start_matches(['*', '`']);
     let line = first_line(after).strip_prefix(BLANKS)?.trim_start_matches(BLANKS);
-    let rest = &named.text[super::text::range_of(named.text, line).start..];
-    directed(named, rest).or_else(|| told(named, rest))
+    let rest = &named.text[range_of(named.text, line).start..];
+    directed(named, rest).or_else(|| told(named, rest)).or_else(|| announced(named, rest))
 }
 
 /// After a flag, or a word such as `ENV` that says that a name and its value follow.
@@ -88,6 +88,13 @@ fn told<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
         && value.contains(char::is_numeric)
         && (is_direct || is_strong);
     (is_plain_password || is_token || is_sure(value)).then_some(value)
+}
+
+/// "A temporary password is generated for root: …", where the value ends the line.
+fn announced<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
+    let (clause, value) = first_line(rest).trim_end().split_once(": ")?;
+    let is_clause = clause.len() < 60 && clause.contains("generated");
+    (named.class == Name::Password && is_clause && looks_secret(value)).then_some(value)
 }
 
 /// What follows "is" or its like, and whether that word came as it does in "the password is".

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::name::Name;
 use super::text::{first_line, line_before, range_of, without_gutter};
-use super::value::{is_common, is_words};
+use super::value::{is_common, is_words, looks_secret};
 use super::{Found, Kind};
 
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
@@ -13,6 +13,10 @@ const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
 pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> usize {
     let rest = first_line(&text[name.end..]);
     let end = name.end + rest.len();
+    if let Some(value) = next_cell(text, name.clone(), rest) {
+        found.push(Found::new(Kind::NamedValue, text, value));
+        return name.end;
+    }
     let is_heading = |cell: &str| {
         cell.len() <= 40
             && !cell.contains("import ")
@@ -50,6 +54,17 @@ pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> us
         end = range_of(text, line).end;
     }
     end
+}
+
+/// The value in a row such as `DB_PASSWORD,…`, of a table that has its names in a column.
+fn next_cell<'a>(text: &str, name: Range<usize>, rest: &'a str) -> Option<&'a str> {
+    let rest = rest.strip_prefix('"').unwrap_or(rest);
+    let separator = rest.chars().next().filter(|char| matches!(char, ',' | '\t'))?;
+    let value = cells(&rest[1..], separator).next().filter(|_| !rest[1..].starts_with(' '))?;
+    let before = without_gutter(line_before(text, name.start));
+    let is_row = !before.contains(['(', '[', '{', '=']);
+    let is_value = looks_secret(value) && Name::of(value).is_none() && !value.ends_with([')', ';']);
+    (is_row && is_value && Name::in_text(text, name)?.fits(value)).then_some(value)
 }
 
 fn cells(line: &str, separator: char) -> impl Iterator<Item = &str> {

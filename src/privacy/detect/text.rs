@@ -39,6 +39,16 @@ pub(super) fn last_run(text: &str, fits: impl Fn(u8) -> bool) -> &str {
     tail(text, text.bytes().rev().take(REACH).take_while(|&byte| fits(byte)).count())
 }
 
+/// Whether `word` is one of the words of `list`, which blanks separate.
+pub(super) fn is_among(list: &str, word: &str) -> bool {
+    let (list, word) = (list.as_bytes(), word.as_bytes());
+    let Some(&first) = word.first().filter(|_| !word.contains(&b' ')) else { return false };
+    memchr::memchr_iter(first, list).any(|at| {
+        matches!(list[..at], [] | [.., b' '])
+            && matches!(list[at..].strip_prefix(word), Some([] | [b' ', ..]))
+    })
+}
+
 pub(super) fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
 }

@@ -1,7 +1,7 @@
 //! What a value looks like by itself: words, a stand-in, a path, or something made to be unguessable.
 
 use super::name::{Name, words};
-use super::text::head;
+use super::text::{head, is_among};
 
 /// Every judgement here rests on the start of a value.
 const JUDGED: usize = 200;
@@ -25,7 +25,7 @@ fn is_pronounceable(value: &str) -> bool {
     });
     // Random case falls into many words of a letter or two.
     let parts = value.split(|char: char| !char.is_ascii_alphabetic()).filter(|it| !it.is_empty());
-    can_be_said && (count < parts.count() + 2 || letters >= 3 * count + 1)
+    can_be_said && (count < parts.count() + 2 || letters > 3 * count)
 }
 
 /// Words and nothing else, joined as prose or an identifier joins them.
@@ -91,35 +91,21 @@ pub(in crate::privacy) fn is_distinctive(value: &str) -> bool {
 
 /// A call, an index or a generic type.
 pub(super) fn is_code(value: &str) -> bool {
-    head(value, JUDGED).split_once(['(', '[', '<']).is_some_and(|(callee, _)| {
+    head(value, JUDGED).split_once(['(', '[', '<']).is_some_and(|(callee, rest)| {
+        let is_stray =
+            value[callee.len()..].starts_with('<') && !rest.contains('>') && !is_words(rest);
         let callee = callee.trim_start_matches(['$', '&', '*', '!', '@']).trim_end_matches('!');
         let is_part = |char: char| char.is_ascii_alphanumeric() || "_.:->?".contains(char);
         let numbers = callee.split(|char: char| !char.is_ascii_digit()).filter(|it| !it.is_empty());
-        callee.chars().all(is_part) && numbers.count() < 2 && is_pronounceable(callee)
+        callee.chars().all(is_part) && numbers.count() < 2 && is_pronounceable(callee) && !is_stray
     })
 }
 
 pub(super) fn is_path(value: &str) -> bool {
-    const ROOTS: [&str; 16] = [
-        "/home/",
-        "/Users/",
-        "/etc/",
-        "/var/",
-        "/run/",
-        "/tmp/",
-        "/usr/",
-        "/opt/",
-        "/root/",
-        "/mnt/",
-        "/app/",
-        "/private/",
-        "/srv/",
-        "./",
-        "../",
-        "~/",
-    ];
+    const ROOTS: &str = "/home/ /Users/ /etc/ /var/ /run/ /tmp/ /usr/ /opt/ /root/ /mnt/ /app/ \
+        /private/ /srv/ ./ ../ ~/";
     let is_windows = value.get(1..3) == Some(":\\");
-    ROOTS.iter().any(|root| value.starts_with(root))
+    ROOTS.split(' ').any(|root| value.starts_with(root))
         || is_windows
         || head(value, JUDGED).contains("://")
         || value
@@ -129,34 +115,12 @@ pub(super) fn is_path(value: &str) -> bool {
 
 /// The name of a type, as in `api_key: SecretStr`.
 pub(super) fn is_type(value: &str) -> bool {
-    const ENDINGS: [&str; 22] = [
-        "Str",
-        "String",
-        "Type",
-        "Field",
-        "Bytes",
-        "Config",
-        "Credential",
-        "Credentials",
-        "Provider",
-        "Source",
-        "Input",
-        "Value",
-        "Ref",
-        "Data",
-        "Array",
-        "Info",
-        "Options",
-        "Manager",
-        "Store",
-        "Like",
-        "Validator",
-        "Hash",
-    ];
+    const ENDINGS: &str = "Str String Type Field Bytes Config Credential Credentials Provider Source \
+        Input Value Ref Data Array Info Options Manager Store Like Validator Hash";
     let count = words(value).count();
     let last = words(value).last().unwrap_or_default();
     value.starts_with(char::is_uppercase)
-        && (ENDINGS.contains(&last)
+        && (is_among(ENDINGS, last)
             || (count <= 2 && matches!(last, "Key" | "Token"))
             || (count == 1 && Name::of(last).is_some()))
 }
@@ -172,7 +136,7 @@ pub(super) fn is_common(word: &str) -> bool {
         shown so still strong success that the their then there this to too unknown unset unusable \
         usable use valid value via visible was weak when which will with without wrong you your";
     let word = word.to_ascii_lowercase();
-    WORDS.split(' ').any(|common| common == word)
+    is_among(WORDS, &word)
         || (word.len() < 14
             && ["ed", "ing", "tion", "ly"].iter().any(|ending| word.ends_with(ending)))
 }
@@ -182,22 +146,8 @@ pub(in crate::privacy) fn is_placeholder(value: &str) -> bool {
     const KEYWORDS: &str = "null none nil true false undefined string str bytes bool boolean int \
         number text char varchar any object unknown required optional empty n/a todo include omit \
         same-origin self this await async lambda function";
-    const STARTS: [&str; 9] =
-        ["$(", "#{", "<%", "your", "insert", "env.", "op://", "vault:", "arn:"];
-    const PARTS: [&str; 12] = [
-        "redacted",
-        "${",
-        "{{",
-        "%s",
-        "%(",
-        "xxxx",
-        "****",
-        "...",
-        "…",
-        "placeholder",
-        "_here",
-        "-here",
-    ];
+    const STARTS: &str = "$( #{ <% your insert env. op:// vault: arn: required| nullable|";
+    const PARTS: &str = "redacted ${ {{ %s %( xxxx **** ... … placeholder _here -here";
     let lower = head(value, JUDGED).to_ascii_lowercase();
     let is_wrapped = |(open, close)| {
         let inner = value.strip_prefix(open).and_then(|it: &str| it.strip_suffix(close));
@@ -215,9 +165,9 @@ pub(in crate::privacy) fn is_placeholder(value: &str) -> bool {
     };
     let is_constant =
         || !value.contains(char::is_lowercase) && value.contains('_') && is_slug(value);
-    PARTS.iter().any(|part| lower.contains(part) && (*part != "%s" || !has_digit(value)))
-        || STARTS.iter().any(|start| lower.starts_with(start))
-        || KEYWORDS.split(' ').any(|keyword| keyword == lower)
+    PARTS.split(' ').any(|part| lower.contains(part) && (part != "%s" || !has_digit(value)))
+        || STARTS.split(' ').any(|start| lower.starts_with(start))
+        || is_among(KEYWORDS, &lower)
         || !lower.contains(|char: char| char.is_alphanumeric() && char != 'x')
         || [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')].into_iter().any(is_wrapped)
         || value.strip_prefix('$').is_some_and(is_variable)
