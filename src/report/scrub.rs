@@ -102,7 +102,7 @@ impl Report {
     /// Scrubs the fields that `visit` reaches, and has each finding quote the scrubbed text.
     pub(crate) fn scrub(
         &mut self,
-        visit: fn(&mut Self, &mut dyn FnMut(Field)),
+        visit: impl FnOnce(&mut Self, &mut dyn FnMut(Field)),
         scrubber: &mut Scrubber,
     ) {
         visit(self, &mut |field| scrubber.scrub(field));

@@ -22,6 +22,27 @@ fn a_report_reads_back_and_its_known_issue_still_matches() {
     assert_eq!((scratch.run(&flags[..5]).code, scratch.run(&flags).code), (1, 0));
 }
 
+/// The values are those of 0.1.0, which took other words of these errors for secrets.
+#[test]
+fn a_fingerprint_does_not_move_with_what_is_masked() {
+    for (error, fingerprint) in [
+        ("login failed with password=swordfish for app", "v1-07926f3cbefe81b6"),
+        ("my password is swordfish, and it was refused", "v1-fea0f4f51dd1889d"),
+        ("api_key: SecretStr is required", "v1-0046b55c0652b8a9"),
+        ("cannot mail ann@example.com from /home/ann/app", "v1-4b32c2a9aa76e502"),
+    ] {
+        let recording = lines(&[
+            json!({"type": "thread.started", "thread_id": "t"}),
+            json!({"type": "turn.started"}),
+            json!({"type": "turn.failed", "error": {"message": error}}),
+        ]);
+        let scratch = Scratch::new().with("run.jsonl", recording);
+        for arguments in [&["run.jsonl"][..], &["run.jsonl", "--redact"]] {
+            assert_eq!(scratch.extract(arguments).analysis["cause"]["fingerprint"], fingerprint);
+        }
+    }
+}
+
 #[test]
 fn an_index_gives_the_same_groups_and_its_journal_still_names_the_reports() {
     let scratch = stored();

@@ -106,13 +106,18 @@ impl<'a> Named<'a> {
             return None;
         } else if let Some(value) = literal(start) {
             let is_bare = !closers.contains(QUOTES);
+            // In `"user:pass" or "user"` nothing is looked up, so nothing falls back.
+            let is_mention = operator == Operator::Code && closers.ends_with(QUOTES);
             let is_data = !matches!(operator, Operator::Code | Operator::Cell)
                 || !is_words(value)
                 || !self.is_vague();
+            let is_data = is_data && !is_mention;
             return (is_data && !(is_bare && self.is_inside_string(start))).then_some(value);
         }
         match operator {
             Operator::Code => None,
+            // A form names its fields as in `user[password]=…`.
+            Operator::Tight if closers == "]" => self.unquoted(operator, start),
             _ if closers.contains([']', ')']) => None,
             Operator::Colon if matches!(self.class, Name::Cookie | Name::Authorization) => {
                 Some(header::rest_of_line(start, self.name))
@@ -173,8 +178,13 @@ impl<'a> Named<'a> {
     }
 
     fn unquoted(self, operator: Operator, rest: &'a str) -> Option<&'a str> {
-        let judged = bare_value(head(rest, 200));
-        let (after, line) = (behind(rest, judged), without_gutter(self.line_before()));
+        let line = without_gutter(self.line_before());
+        let has_own_line = matches!(line.trim(), "" | "-" | "export" | "ENV")
+            && (operator != Operator::Tight || self.is_constant());
+        // Only a query or a form puts `&` between settings.
+        let value_of = |text| value_before(if has_own_line { ";," } else { ";,&" }, text);
+        let judged = value_of(head(rest, 200));
+        let after = behind(rest, judged);
         let is_last = matches!(first_line(after).trim_start().bytes().next(), None | Some(b'#'));
         let is_setting =
             self.name.starts_with('-') || (self.is_constant() && !after.starts_with([',', ')']));
@@ -190,7 +200,7 @@ impl<'a> Named<'a> {
                     && judged.contains(char::is_numeric))
         } else if is_code(judged) || (self.class == Name::ShortPassword && self.name == "PASS") {
             false
-        } else if is_identifier(judged) {
+        } else if is_identifier(judged) || (judged.ends_with("Key") && is_type(judged)) {
             self.takes_words(operator, judged, is_last, after) && !is_statement
         } else if is_statement
             || operator == Operator::Cell
@@ -201,7 +211,7 @@ impl<'a> Named<'a> {
         } else {
             self.class != Name::ShortPassword || operator == Operator::Tight || looks_secret(judged)
         };
-        (is_value && self.class.fits(judged)).then(|| bare_value(rest))
+        (is_value && self.class.fits(judged)).then(|| value_of(rest))
     }
 
     /// Whether an unquoted word is the value, and not a variable, a type or the next word of a sentence.
@@ -294,6 +304,11 @@ fn is_identifier(value: &str) -> bool {
 
 /// An unquoted value: up to a blank, the next setting, or the end of the string that it is in.
 pub(super) fn bare_value(text: &str) -> &str {
+    value_before(";,&", text)
+}
+
+/// The same, where only `separators` can stand before the next setting.
+fn value_before<'a>(separators: &str, text: &'a str) -> &'a str {
     let word = run(text, |byte| byte > b' ');
     let starts_setting = |rest: &str| {
         let name = run(head(rest, 40), |byte| is_word(byte) || b". ".contains(&byte));
@@ -302,7 +317,7 @@ pub(super) fn bare_value(text: &str) -> &str {
     let is_end = |&(at, char): &(usize, char)| {
         let rest = &text[at + char.len_utf8()..];
         match char {
-            ';' | '&' | ',' => {
+            _ if separators.contains(char) => {
                 starts_setting(rest.strip_prefix("amp;").unwrap_or(rest))
                     || rest.starts_with("quot;")
             }

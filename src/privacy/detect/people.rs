@@ -38,12 +38,7 @@ const IN_HOMES: [&str; 7] =
 const EXTENSIONS: &str =
     "cs css go htm html java js json jsx kt md php png py rb rs svg ts tsx txt vue xml";
 
-fn user<'a>(
-    text: &'a str,
-    start: usize,
-    end: usize,
-    is_user: impl Fn(&str) -> bool,
-) -> Option<&'a str> {
+fn user(text: &str, start: usize, end: usize, is_user: impl Fn(&str) -> bool) -> Option<&str> {
     let after = &text[end..];
     let backslashes = run(head(after, 16), |byte| byte == b'\\').len();
     let separator = match after.as_bytes() {

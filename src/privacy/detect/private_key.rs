@@ -91,7 +91,8 @@ fn body_start(text: &str, marker: usize) -> Option<usize> {
     let (mut start, mut breaks) = (marker, 3);
     for line in material(near).rev().map(|line| range_of(text, line)) {
         let between = &text[line.end..start];
-        if !is_gap(between, breaks) && !(start == marker && between.len() < 32) {
+        let is_by_marker = start == marker && between.len() < 32;
+        if !is_by_marker && !is_gap(between, breaks) {
             break;
         }
         (start, breaks) = (line.start, 1);

@@ -121,7 +121,7 @@ fn after_verb(rest: &str) -> Option<(bool, &str)> {
 fn sentence_value(rest: &str) -> &str {
     let judged = bare_value(head(rest, 200));
     let value = if is_random(judged) { bare_value(rest) } else { judged };
-    let word = value.trim_end_matches(['!', '?', ':']);
+    let word = value.trim_end_matches(['!', '?', ':', '*']);
     if is_words(word) { word } else { value }
 }
 

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::name::Name;
-use super::text::{first_line, line_before, range_of, without_gutter};
+use super::name::{Name, words};
+use super::text::{first_line, is_among, line_before, range_of, without_gutter};
 use super::value::{is_common, is_words, looks_secret};
 use super::{Found, Kind};
 
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
+const ACCOUNTS: &str = "account email host login user username";
 
 /// Adds the secrets of the table whose head has the name at `name`. Returns where the look ended.
 pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> usize {
@@ -26,7 +27,8 @@ pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> us
     if !is_heading(rest.split(SEPARATORS).next().unwrap_or_default().trim_end_matches('"')) {
         return name.end;
     }
-    let head = without_gutter(&text[name.start - line_before(text, name.start).len()..end]);
+    let line_start = name.start - line_before(text, name.start).len();
+    let head = without_gutter(&text[line_start..end]);
     let Some(separator) = SEPARATORS.into_iter().find(|&it| head.trim().contains(it)) else {
         return end;
     };
@@ -37,6 +39,12 @@ pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> us
         return end;
     }
     let columns: Vec<_> = cells(head, separator).map(Name::of).collect();
+    // In a table of test results, `pass` heads a column of words, or is a cell in any row.
+    let previous = line_before(text, line_start.saturating_sub(1));
+    let is_below_row =
+        !previous.contains(", ") && cells(previous, separator).count() == columns.len();
+    let has_users = words(head).any(|word| is_among(ACCOUNTS, &word.to_ascii_lowercase()));
+    let takes_words = |class| !is_below_row && (class != Name::ShortPassword || has_users);
     let mut end = end;
     for line in text[end..].lines().skip(1) {
         let row: Vec<_> = cells(without_gutter(line), separator).take(columns.len() + 1).collect();
@@ -47,7 +55,8 @@ pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> us
         }
         for (class, cell) in columns.iter().zip(row) {
             let is_remark = is_words(cell) && (cell.contains(' ') || is_common(cell));
-            if class.is_some_and(|class| class.fits(cell)) && !is_remark {
+            let fits = |class: Name| class.fits(cell) && (takes_words(class) || looks_secret(cell));
+            if class.is_some_and(fits) && !is_remark {
                 found.push(Found::new(Kind::NamedValue, text, cell));
             }
         }

@@ -165,7 +165,7 @@ fn jwt(text: &str) -> Option<usize> {
     after_dot(claims).or(text[header..].starts_with(".eyJ").then_some(claims))
 }
 
-/// The tokens of Telegram, Discord, Mailchimp, Terraform and Azure, whose marks stand inside them.
+/// Tokens whose marks stand inside them: Telegram, Vault, Terraform, Discord, Mailchimp and Azure.
 fn unprefixed(text: &str, at: usize) -> Option<&str> {
     let rest = &text[at..];
     if rest.starts_with("AA")
@@ -178,6 +178,10 @@ fn unprefixed(text: &str, at: usize) -> Option<&str> {
     let first = run(head(rest, 100), |byte| byte.is_ascii_alphanumeric());
     let after = &rest[first.len()..];
     let is_token = match first.len() {
+        1 => after.strip_prefix('.').is_some_and(|body| {
+            let body = run(head(body, 25), is_word);
+            first == "s" && body.len() == 24 && is_random(body)
+        }),
         14 => after.starts_with(".atlasv1."),
         24..=26 => {
             first.starts_with(['M', 'N', 'O'])

@@ -25,7 +25,17 @@ fn is_pronounceable(value: &str) -> bool {
     });
     // Random case falls into many words of a letter or two.
     let parts = value.split(|char: char| !char.is_ascii_alphabetic()).filter(|it| !it.is_empty());
-    can_be_said && (count < parts.count() + 2 || letters > 3 * count)
+    can_be_said
+        && !parts.clone().any(is_half_capitals)
+        && (count < parts.count() + 2 || letters > 3 * count)
+}
+
+/// Random letters are, and no long identifier is.
+fn is_half_capitals(letters: &str) -> bool {
+    let capitals = letters.bytes().filter(u8::is_ascii_uppercase).count();
+    letters.len() >= 16
+        && (35..85).contains(&(100 * capitals / letters.len()))
+        && words(letters).count() >= 5
 }
 
 /// Words and nothing else, joined as prose or an identifier joins them.
@@ -122,18 +132,19 @@ pub(super) fn is_type(value: &str) -> bool {
     value.starts_with(char::is_uppercase)
         && (is_among(ENDINGS, last)
             || (count <= 2 && matches!(last, "Key" | "Token"))
+            || ["PrivateKey", "PublicKey", "SigningKey"].iter().any(|it| value.ends_with(it))
             || (count == 1 && Name::of(last).is_some()))
 }
 
 /// A word that says something about a value, or goes on with a sentence, rather than being one.
 pub(super) fn is_common(word: &str) -> bool {
     const WORDS: &str = "a about again also always an and any are argument as at available bad be \
-        because before below blank by can cannot correct could default different do does empty error \
-        failure field first flag for from given has have here hidden how if in incorrect input \
+        because before below blank by can cannot chosen correct could default different do does empty error \
+        failure field first flag for forgotten from given has have here hidden how if in incorrect input \
         instead insecure invalid is it its just length login long mandatory may mismatch must my \
         necessary never new no not now of ok on only option optional or our parameter please present \
         prompt public raise reset return right safe same secure sensitive sent set short should \
-        shown so still strong success that the their then there this to too unknown unset unusable \
+        shown so still stolen strong success that the their then there this to too unknown unset unusable \
         usable use valid value via visible was weak when which will with without wrong you your";
     let word = word.to_ascii_lowercase();
     is_among(WORDS, &word)
