@@ -10,7 +10,7 @@ use super::decoded::Decoded;
 use super::detect::{self, Found};
 use super::edit::{Change, Edit, Hit, legible};
 use super::secrets::{Known, Secrets};
-use super::{Kind, structure};
+use super::{Kind, sieve, structure};
 
 /// Strings inside strings. What lies deeper is searched as prose, escapes and all.
 const NESTING: usize = 12;
@@ -35,7 +35,10 @@ pub(super) struct Finder<'a> {
 impl Finder<'_> {
     /// `depth` JSON brackets are open where `text` starts.
     pub(super) fn find(self, text: &str, depth: usize) -> Vec<Hit> {
-        if self.nesting > NESTING {
+        let wants_more = self.finds_people || self.known.is_some() || !self.seen.chosen.is_empty();
+        if !wants_more && !sieve::may_hold_secret(text) {
+            return Vec::new();
+        } else if self.nesting > NESTING {
             return self.prose(text, DISGUISES);
         }
         let (mut hits, json) =

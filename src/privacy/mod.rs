@@ -4,6 +4,7 @@
 //! such text is left, and [`Scrubber`] replaces what was found. Reports and recordings go through
 //! the same three, so what is hidden in one is hidden in the other.
 
+mod anchors;
 mod decoded;
 mod detect;
 mod edit;
@@ -13,6 +14,7 @@ mod kind;
 mod runs;
 mod scrub;
 mod secrets;
+mod sieve;
 mod structure;
 #[cfg(test)]
 mod tests;

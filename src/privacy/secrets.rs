@@ -53,8 +53,10 @@ impl Secrets {
     }
 
     pub(crate) fn learn_text(&mut self, text: &str) -> Vec<Kind> {
-        let mut kinds = Vec::new();
-        self.remember_all(Edit::of(self.finder().find(text, 0)), &mut kinds);
+        let (hits, mut kinds) = (self.finder().find(text, 0), Vec::new());
+        if !hits.is_empty() {
+            self.remember_all(Edit::of(hits), &mut kinds);
+        }
         kinds
     }
 

@@ -5,7 +5,7 @@
 
 use proptest::prelude::*;
 
-use super::{Scrubber, Secrets};
+use super::{Scrubber, Secrets, sieve};
 use crate::testing::{any_json, seeded};
 
 const SPELLINGS: &str = include_str!("spellings.txt");
@@ -71,6 +71,14 @@ fn each_spelling_loses_exactly_its_secret_at_any_depth() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+}
+
+#[test]
+fn the_sieve_lets_every_spelling_of_a_secret_through() {
+    let (secrets, _people) = SPELLINGS.split_once("## People").unwrap();
+    let texts = cases(secrets).flat_map(|case| nestings(&case.replace(['«', '»'], "")));
+    let stopped: Vec<_> = texts.filter(|text| !sieve::may_hold_secret(text)).collect();
+    assert!(stopped.is_empty(), "{stopped:#?}");
 }
 
 #[test]

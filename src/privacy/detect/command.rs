@@ -1,9 +1,5 @@
 //! Credentials on a command line, where only the program says what a short flag means.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
-
 use super::name::Name;
 use super::text::{argument, behind, first_line, is_among, is_word, range_of, run, tail};
 use super::{Found, Kind, header};
@@ -24,7 +20,8 @@ enum Secret {
     Piped,
 }
 
-/// Flags, and the words of which one must come before them in the same command.
+/// Flags, and the words of which one must come before them in the same command. Each flag starts
+/// with one of the anchors.
 #[rustfmt::skip]
 const FLAGS: &[(&[&str], &str, Secret)] = &[
     (&["-u", "-U", "--user", "--proxy-user"], "curl curl.exe", Secret::AfterUser(':')),
@@ -45,31 +42,18 @@ const FLAGS: &[(&[&str], &str, Secret)] = &[
     (&["--password-stdin", "--with-token"], "login", Secret::Piped),
 ];
 
-pub(super) fn find(text: &str, found: &mut Vec<Found>) {
-    static DASH: LazyLock<Finder> = LazyLock::new(|| Finder::new(" -"));
-    for at in DASH.find_iter(text.as_bytes()) {
-        let rest = &text[at + 1..];
-        let is_short =
-            rest.as_bytes().get(1).is_some_and(|letter| b"abcknpuwBNPSU".contains(letter));
-        if !is_short
-            && !["--user", "--p", "--auth", "--body", "--with-"]
-                .iter()
-                .any(|it| rest.starts_with(it))
+/// Adds the secret of the flag that starts at `at`, after a blank.
+pub(super) fn find(text: &str, at: usize, found: &mut Vec<Found>) {
+    let (line, rest) = (command_line(&text[..at - 1]), &text[at..]);
+    let is_given = |flag: &&&str| {
+        rest.strip_prefix(**flag)
+            .is_some_and(|after| flag.len() == 2 || !after.bytes().next().is_some_and(is_word))
+    };
+    for (flags, programs, secret) in FLAGS {
+        if let Some(flag) = flags.iter().find(is_given)
+            && runs(line, programs)
         {
-            continue;
-        }
-        let line = command_line(&text[..at]);
-        for (flags, programs, secret) in FLAGS {
-            let is_given = |flag: &&&str| {
-                rest.strip_prefix(**flag).is_some_and(|after| {
-                    flag.len() == 2 || !after.bytes().next().is_some_and(is_word)
-                })
-            };
-            if let Some(flag) = flags.iter().find(is_given)
-                && runs(line, programs)
-            {
-                take(*secret, text, line, &rest[flag.len()..], found);
-            }
+            take(*secret, text, line, &rest[flag.len()..], found);
         }
     }
 }

@@ -20,8 +20,6 @@ mod value;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
-
 pub(super) use self::name::Name;
 pub(super) use self::named::in_value;
 pub(super) use self::people::{people, user_key};
@@ -29,6 +27,7 @@ pub(super) use self::private_key::lines_of_key;
 pub(super) use self::token::kind_of;
 pub(super) use self::value::{is_distinctive, is_placeholder};
 use super::Kind;
+use super::anchors::Anchors;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Found {
@@ -56,36 +55,46 @@ enum Check {
     SqlLogin,
     /// A function that may take a user and a password.
     Call,
+    /// An option of a command.
+    Flag,
     /// An address with a password and no scheme.
     Address,
     SlackHook,
 }
 
-/// The vector search takes at most 64 words, and is quickest on letters that are rare in prose.
+/// They match in any case, and are quickest if their first three letters are rare in prose.
 #[rustfmt::skip]
 const ANCHORS: &[(&[&str], Check)] = &[
     (&[
-        "pass", "Pass", "PASS", "pwd", "Pwd", "PWD", "_pw", "_PW", "tpw", "dpw", "pw=", "pw:", "pw ",
-        "ecret", "ECRET", "oken", "OKEN", "key", "Key", "KEY", "auth", "Auth", "AUTH", "kie", "KIE",
-        "cred", "Cred", "CRED", "guest", "Guest", "_SALT", "_PAT=", "psk", "PSK",
+        "pass", "pw", "ecret", "oken", "key", "auth", "kie", "cred", "guest", "salt", "psk", "pat=",
+        "pat\"", "pat\\",
     ], Check::Name),
     (&["://"], Check::Url),
-    (&["sig=", "ignature=", "?code=", "&code=", "sessionid=", "SESSIONID="], Check::UrlParameter),
-    (&["earer", "EARER"], Check::Bearer),
-    (&["AKIA", "ASIA"], Check::AwsKeyId),
-    (&["IDENTIFIED ", "identified "], Check::SqlLogin),
-    (&["login", "Login", "nnect(", "nnection(", "PDO(", "mysqli("], Check::Call),
+    (&["sig=", "gnature=", "?code=", "&code=", "sessionid="], Check::UrlParameter),
+    (&["earer"], Check::Bearer),
+    (&["akia", "asia"], Check::AwsKeyId),
+    (&["identified "], Check::SqlLogin),
+    (&["login", "nnect(", "nnection(", "pdo(", "mysqli("], Check::Call),
+    (&[" -a", " -b", " -c", " -k", " -n", " -p", " -s", " -u", " -w"], Check::Flag),
+    (&[" --auth", " --body", " --p", " --user", " --with-"], Check::Flag),
     (&["@tcp(", ":5432:"], Check::Address),
     (&["ks.slack.com/"], Check::SlackHook),
 ];
 
-static SEARCH: LazyLock<(AhoCorasick, Vec<Check>)> = LazyLock::new(|| {
-    let anchors =
-        ANCHORS.iter().flat_map(|(words, check)| words.iter().map(|word| (*word, *check)));
-    let (words, checks): (Vec<_>, Vec<_>) = anchors.unzip();
-    let search = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
-    (search.expect("a few short words fit any automaton"), checks)
-});
+fn anchors() -> impl Iterator<Item = (&'static str, Check)> {
+    ANCHORS.iter().flat_map(|(words, check)| words.iter().map(|word| (*word, *check)))
+}
+
+/// A text without any of these words holds no secret but a token.
+pub(super) fn anchor_words() -> impl Iterator<Item = &'static str> {
+    anchors().map(|(word, _)| word)
+}
+
+pub(super) fn has_token(text: &str) -> bool {
+    let mut found = Vec::new();
+    token::find(text, &mut found);
+    !found.is_empty()
+}
 
 /// Less text than `pw=1234` holds no secret.
 const SHORTEST: usize = 7;
@@ -96,22 +105,21 @@ pub(super) fn secrets(text: &str, found: &mut Vec<Found>) {
         return;
     }
     token::find(text, found);
-    command::find(text, found);
 
-    let (search, checks) = &*SEARCH;
+    static SEARCH: LazyLock<Anchors<Check>> = LazyLock::new(|| Anchors::new(anchors()));
     let (mut from, mut tables_from) = (0, 0);
-    while let Some(anchor) = search.find(Input::new(text).range(from..)) {
-        let (earlier, mut end) = (found.len(), anchor.end());
-        match checks[anchor.pattern()] {
+    while let Some((anchor, check)) = SEARCH.find(text, from) {
+        let (earlier, mut end) = (found.len(), anchor.end);
+        match check {
             Check::Name => {
-                let name = name::around(text, anchor.range());
+                let name = name::around(text, anchor.clone());
                 end = end.max(name.end);
                 if let Some(key) = private_key::at_marker(text, name.clone()) {
                     found.push(key);
                 } else if let Some(class) = Name::in_text(text, name.clone()) {
                     named::find(text, name.clone(), class, found);
                     if matches!(class, Name::Token | Name::Vague) {
-                        found.extend(call::login(text, anchor.range()));
+                        found.extend(call::login(text, anchor));
                     }
                     if found.len() == earlier && name.start >= tables_from {
                         tables_from = table::find(text, name, found);
@@ -120,14 +128,19 @@ pub(super) fn secrets(text: &str, found: &mut Vec<Found>) {
                     }
                 }
             }
-            Check::Url => url::find(text, anchor.end(), found),
-            Check::UrlParameter => found.extend(url::parameter(text, anchor.end())),
-            Check::Bearer => found.extend(header::bearer(text, anchor.range())),
-            Check::AwsKeyId => token::aws(text, anchor.start(), found),
-            Check::SqlLogin => found.extend(call::sql_login(text, anchor.end())),
-            Check::Call => found.extend(call::login(text, anchor.range())),
-            Check::Address => found.extend(url::without_scheme(text, anchor.range())),
-            Check::SlackHook => found.extend(url::slack_hook(text, anchor.end())),
+            Check::Url => url::find(text, anchor.end, found),
+            Check::UrlParameter => found.extend(url::parameter(text, anchor.end)),
+            Check::Bearer => found.extend(header::bearer(text, anchor)),
+            Check::AwsKeyId => token::aws(text, anchor.start, found),
+            Check::SqlLogin => found.extend(call::sql_login(text, anchor.end)),
+            Check::Call => found.extend(call::login(text, anchor)),
+            Check::Flag => {
+                // The flag may be a telling name too.
+                end = anchor.start + 1;
+                command::find(text, end, found);
+            }
+            Check::Address => found.extend(url::without_scheme(text, anchor)),
+            Check::SlackHook => found.extend(url::slack_hook(text, anchor.end)),
         }
         // What lies inside a secret needs no look, but what lies between its name and it does.
         let adjoining = found[earlier..].iter().filter(|it| it.range.start <= end + 8);

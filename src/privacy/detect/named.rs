@@ -363,5 +363,5 @@ fn content_of(rest: &str) -> Option<&str> {
         Some(data) => (run(data, |byte| byte != b']'), "]]>"),
         None => (run(rest, |byte| byte != b'<'), "</"),
     };
-    behind(rest, content).starts_with(end).then(|| content.trim())
+    behind(rest, content).starts_with(end).then(|| content.trim()).filter(|it| !it.is_empty())
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::text::{head, is_among, is_word, last_run, run, starts_word};
+use super::text::{head, is_among, is_word, last_run, run, starts_word, tail};
 use super::{Found, Kind};
 
 /// `is_user` tells whether a name, as [`user_key`] spells it, has a home folder elsewhere.
@@ -32,7 +32,7 @@ const NO_PEOPLE: &str = "Shared Public Default All circleci codespace ec2-user j
     linuxbrew node runner runneradmin travis ubuntu vagrant vscode";
 /// What stands before a home folder where it is not at the root.
 const MOUNTS: [&str; 8] =
-    ["/var", "/usr", "/export", "/private", "/host_mnt", "/Data", "/Ubuntu", "/nfs"];
+    ["/var", "/usr", "/export", "/private", "/host_mnt", "/Data", "/nfs", "://file"];
 const IN_HOMES: [&str; 7] =
     [".", "Desktop", "Documents", "Downloads", "Library", "AppData", "OneDrive"];
 const EXTENSIONS: &str =
@@ -51,7 +51,9 @@ fn user(text: &str, start: usize, end: usize, is_user: impl Fn(&str) -> bool) ->
         rest.split(|char: char| !char.is_alphanumeric() && !also.contains(char)).next()
     };
     let is_drive = matches!(before.as_bytes(), [.., letter, b':'] | [.., b'/', letter] if letter.is_ascii_alphabetic());
-    let is_root = starts_word(text, before.len())
+    // A compiler takes a path right behind its flag.
+    let is_after_flag = matches!(before.as_bytes(), [.., b' ' | b'"' | b'=', b'-', _]);
+    let is_root = (starts_word(text, before.len()) || is_after_flag)
         && !before.ends_with(['.', '~', '@', '}', ')', ']', '_', '*']);
     let folder = &text[start..end];
     let name = if separator == "-" {
@@ -74,6 +76,7 @@ fn user(text: &str, start: usize, end: usize, is_user: impl Fn(&str) -> bool) ->
                 is_root
                     || is_drive
                     || MOUNTS.iter().any(|mount| before.ends_with(mount))
+                    || is_in_wsl(before, separator)
                     || IN_HOMES.iter().any(|it| inside.starts_with(it))
                     || is_user(&user_key(name))
             }
@@ -85,6 +88,12 @@ fn user(text: &str, start: usize, end: usize, is_user: impl Fn(&str) -> bool) ->
         && name.contains(char::is_alphabetic)
         && !is_among(NO_PEOPLE, name);
     (is_person && !name.starts_with("REDACTED")).then_some(name)
+}
+
+/// Whether `path` is the root of a Linux distribution as Windows sees it.
+fn is_in_wsl(path: &str, separator: &str) -> bool {
+    let share = tail(path, 64).rsplit(separator).nth(1).unwrap_or_default();
+    share.ends_with("wsl$") || share.ends_with("wsl.localhost")
 }
 
 /// Endings of more than two letters. Code such as `a@b.shape` has others.

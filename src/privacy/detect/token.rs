@@ -1,8 +1,7 @@
 //! Tokens that their own shape gives away.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, Anchored, Input, MatchKind, StartKind};
 
 use super::text::{head, is_base64, is_word, last_run, run, starts_word};
 use super::value::{is_placeholder, is_random, is_slug, is_uuid, is_words};
@@ -23,7 +22,7 @@ enum Body {
 }
 
 #[rustfmt::skip]
-const PREFIXES: &[(&str, Kind, Body)] = {
+const PREFIXES: &[Prefix] = {
     use Body::*;
     use Kind::{GithubToken, GoogleKey, ModelProviderKey, ServiceToken, SlackToken, StripeKey};
     &[
@@ -51,16 +50,24 @@ const PREFIXES: &[(&str, Kind, Body)] = {
     ]
 };
 
-static SEARCH: LazyLock<(AhoCorasick, Vec<(Kind, Body)>)> = LazyLock::new(|| {
-    let rows = PREFIXES.iter().flat_map(|&(prefixes, kind, body)| {
-        prefixes.split(' ').map(move |prefix| (prefix, (kind, body)))
-    });
-    let (prefixes, rows): (Vec<_>, Vec<_>) = rows.unzip();
-    let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostLongest).start_kind(StartKind::Anchored).prefilter(false);
-    builder.kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA));
-    (builder.build(prefixes).expect("a few short words fit any automaton"), rows)
+type Prefix = (&'static str, Kind, Body);
+
+/// Each list has the longest prefix first.
+static BY_FIRST_BYTE: LazyLock<Vec<Vec<Prefix>>> = LazyLock::new(|| {
+    let mut lists = vec![Vec::new(); 256];
+    for &(prefixes, kind, body) in PREFIXES {
+        for prefix in prefixes.split(' ') {
+            lists[usize::from(prefix.as_bytes()[0])].push((prefix, kind, body));
+        }
+    }
+    lists.iter_mut().for_each(|list| list.sort_by_key(|(prefix, ..)| Reverse(prefix.len())));
+    lists
 });
+
+/// As `starts_with`, without the call to `memcmp` that costs more than the usual early mismatch.
+fn starts(text: &str, prefix: &str) -> bool {
+    text.len() >= prefix.len() && prefix.bytes().zip(text.bytes()).all(|(a, b)| a == b)
+}
 
 /// Written without branches, so that the compiler tests sixteen bytes at once.
 fn is_in_token(byte: u8) -> bool {
@@ -90,27 +97,35 @@ fn in_stretch(text: &str, start: usize, end: usize, found: &mut Vec<Found>) -> u
     // In base64, such as an image's, a word starts after any `+` or `/` by chance.
     let is_data =
         end - start > 400 && !bytes[start..start + 400].iter().any(|it| b"-_.".contains(it));
+    // The letters of an escape or a colour code may stand before the first word.
+    let is_after_mark = text[..start].ends_with(['\\', '%', '[', ';']);
     while at + 20 <= end {
-        match (at == start || starts_word(text, at)).then(|| token_at(text, at)).flatten() {
-            Some(token) => at = found.push_mut(token).range.end,
+        let word = bytes[at..end].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        match token_at(text, at, word) {
+            Some(token) => at = found.push_mut(token).range.end + 1,
             None if is_data => break,
-            None => at += 1,
+            None => {
+                let is_glued = is_after_mark && at == start;
+                let inner =
+                    (at + 1..at + word.min(6)).find(|&it| is_glued && starts_word(text, it));
+                at = inner.unwrap_or(at + word + 1);
+            }
         }
     }
     at
 }
 
-fn token_at(text: &str, at: usize) -> Option<Found> {
+/// `word` is how many letters and digits stand at `at`.
+fn token_at(text: &str, at: usize, word: usize) -> Option<Found> {
     let rest = &text[at..];
-    let (search, rows) = &*SEARCH;
-    let prefixed = search.find(Input::new(rest).anchored(Anchored::Yes)).and_then(|prefix| {
-        let (kind, body) = rows[prefix.pattern()];
-        let is_inside_word = text[..at].ends_with(['_', '+']) && !matches!(body, Body::Any(_));
-        let length = body.length(rest, prefix.end()).filter(|_| !is_inside_word)?;
-        Some(Found { kind, range: at..at + length })
-    });
-    prefixed
-        .or_else(|| unprefixed(text, at).map(|token| Found::new(Kind::ServiceToken, text, token)))
+    let mut rows = BY_FIRST_BYTE[usize::from(*rest.as_bytes().first()?)].iter();
+    let prefixed =
+        rows.find(|(prefix, ..)| starts(rest, prefix)).and_then(|&(prefix, kind, body)| {
+            let is_inside_word = text[..at].ends_with(['_', '+']) && !matches!(body, Body::Any(_));
+            let length = body.length(rest, prefix.len()).filter(|_| !is_inside_word)?;
+            Some(Found { kind, range: at..at + length })
+        });
+    prefixed.or_else(|| Some(Found::new(Kind::ServiceToken, text, unprefixed(text, at, word)?)))
 }
 
 impl Body {
@@ -166,7 +181,7 @@ fn jwt(text: &str) -> Option<usize> {
 }
 
 /// Tokens whose marks stand inside them: Telegram, Vault, Terraform, Discord, Mailchimp and Azure.
-fn unprefixed(text: &str, at: usize) -> Option<&str> {
+fn unprefixed(text: &str, at: usize, word: usize) -> Option<&str> {
     let rest = &text[at..];
     if rest.starts_with("AA")
         && let Some(before) = text[..at].strip_suffix(':')
@@ -175,8 +190,7 @@ fn unprefixed(text: &str, at: usize) -> Option<&str> {
         return (bot.len() >= 8 && key.len() >= 30)
             .then(|| &text[before.len() - bot.len()..at + key.len()]);
     }
-    let first = run(head(rest, 100), |byte| byte.is_ascii_alphanumeric());
-    let after = &rest[first.len()..];
+    let (first, after) = rest.split_at(word);
     let is_token = match first.len() {
         1 => after.strip_prefix('.').is_some_and(|body| {
             let body = run(head(body, 25), is_word);
@@ -190,7 +204,7 @@ fn unprefixed(text: &str, at: usize) -> Option<&str> {
                 && is_random(first)
         }
         32 => after.strip_prefix("-us").is_some_and(|it| it.starts_with(char::is_numeric)),
-        52.. => first.contains("JQQJ99"),
+        52..100 => first.contains("JQQJ99"),
         _ => false,
     };
     is_token.then(|| run(rest, |byte| is_word(byte) || byte == b'.').trim_end_matches('.'))
@@ -212,7 +226,7 @@ pub(super) fn aws(text: &str, start: usize, found: &mut Vec<Found>) {
 /// A value that its context gave away is named by its own shape, if it has one.
 pub(in crate::privacy) fn kind_of(value: &str) -> Option<Kind> {
     let mut found = Vec::new();
-    found.extend(token_at(value, 0));
+    found.extend(token_at(value, 0, run(value, |byte| byte.is_ascii_alphanumeric()).len()));
     if value.starts_with("AKIA") || value.starts_with("ASIA") {
         aws(value, 0, &mut found);
     }

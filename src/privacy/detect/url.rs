@@ -31,7 +31,8 @@ fn is_in_url(byte: u8) -> bool {
 /// `start` is just after `://`.
 pub(super) fn find(text: &str, start: usize, found: &mut Vec<Found>) {
     let url = run(head(&text[start..], 600), is_in_url);
-    let url = url.split_once("://").map_or(url, |(own, _)| own);
+    let next = url.match_indices(':').find(|&(at, _)| url[at..].starts_with("://"));
+    let url = next.map_or(url, |(at, _)| &url[..at]);
     let password = credentials(url).map(|it| Found::new(Kind::UrlPassword, text, it));
     found.extend(
         password.into_iter().chain(webhook(url).map(|it| Found::new(Kind::Webhook, text, it))),
@@ -77,7 +78,7 @@ fn webhook(url: &str) -> Option<&str> {
     if !path.contains("hook") && !path.contains(".com/") && !path.contains("/deploy/") {
         return None;
     }
-    let (_, rest) = WEBHOOKS.iter().find_map(|marker| path.split_once(marker))?;
+    let (_, rest) = path.split_once(WEBHOOKS.into_iter().find(|it| path.contains(it))?)?;
     let secret = rest.trim_end_matches(['/', '.', ',', ')', ';', ']']);
     let is_unguessable = |part: &str| is_random(part) || part.split('@').any(is_uuid);
     let is_short_id = path.starts_with("hooks.")

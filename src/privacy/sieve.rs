@@ -1,0 +1,31 @@
+//! Rules out most text in one look, before it is taken apart and searched.
+
+use std::sync::LazyLock;
+
+use super::anchors::Anchors;
+use super::detect;
+
+/// What can hide an anchor or a token from a look at the text as it is spelled.
+#[rustfmt::skip]
+const VEILS: &[&str] = &[
+    // Escapes and colour codes.
+    "\\u0", "\\/", "\\x1b", "\\033", "\\e[",
+    // A flag in a list of arguments, and an encoded body.
+    "\"-", "base64",
+    // Records that carry a piece of a stream.
+    "delta", "chunk", "runid", "\"text",
+];
+
+/// False only if `text` holds no secret that a rule could find, at any depth.
+pub(super) fn may_hold_secret(text: &str) -> bool {
+    static CUES: LazyLock<Anchors<()>> = LazyLock::new(|| {
+        Anchors::new(detect::anchor_words().chain(VEILS.iter().copied()).map(|word| (word, ())))
+    });
+    CUES.find(text, 0).is_some()
+        || memchr::memchr2_iter(b'%', 0x1B, text.as_bytes()).any(|at| is_escape(&text[at..]))
+        || detect::has_token(text)
+}
+
+fn is_escape(text: &str) -> bool {
+    matches!(text.as_bytes(), [0x1B, ..] | [b'%', b'0'..=b'7', b'0'..=b'9' | b'A'..=b'F' | b'a'..=b'f', ..])
+}
