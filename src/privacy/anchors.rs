@@ -1,7 +1,7 @@
 //! A search for a few dozen short words in any case.
 //!
-//! Every byte of every report goes through it. Aho-Corasick's vector search is three times slower
-//! on code and prose, where it checks many near misses, and slower still on short strings.
+//! Every byte of every report goes through it. Aho-Corasick's vector search takes at most 64
+//! spellings, and is slower on code and on short strings.
 
 use std::ops::Range;
 
@@ -59,7 +59,12 @@ impl<T: Copy> Anchors<T> {
 
     fn word_at(&self, bytes: &[u8], at: usize) -> Option<(Range<usize>, T)> {
         let rest = &bytes[at..];
-        if rest.first_chunk().is_some_and(|&start| !self.may_start[slot(start)]) {
+        let start = match *rest {
+            [first, second, third, ..] => [first, second, third, 0],
+            [first, second] => [first, second, 0, 0],
+            _ => return None,
+        };
+        if !self.may_start[slot(start)] {
             return None;
         }
         let starts =

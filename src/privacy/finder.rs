@@ -36,7 +36,7 @@ impl Finder<'_> {
     /// `depth` JSON brackets are open where `text` starts.
     pub(super) fn find(self, text: &str, depth: usize) -> Vec<Hit> {
         let wants_more = self.finds_people || self.known.is_some() || !self.seen.chosen.is_empty();
-        if !wants_more && !sieve::may_hold_secret(text) {
+        if !wants_more && sieve::rules_out(text) {
             return Vec::new();
         } else if self.nesting > NESTING {
             return self.prose(text, DISGUISES);

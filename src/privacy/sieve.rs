@@ -11,10 +11,16 @@ const VEILS: &[&str] = &[
     // Escapes and colour codes.
     "\\u0", "\\/", "\\x1b", "\\033", "\\e[",
     // A flag in a list of arguments, and an encoded body.
-    "\"-", "base64",
+    "\"-", "e64",
     // Records that carry a piece of a stream.
-    "delta", "chunk", "runid", "\"text",
+    "lta", "hunk", "unid", "\"text",
 ];
+
+/// Long prose is not worth sieving, as its search is one such look too.
+pub(super) fn rules_out(text: &str) -> bool {
+    let is_worth_it = text.len() < 256 || text.starts_with(['{', '[']);
+    text.len() < detect::SHORTEST || (is_worth_it && !may_hold_secret(text))
+}
 
 /// False only if `text` holds no secret that a rule could find, at any depth.
 pub(super) fn may_hold_secret(text: &str) -> bool {

@@ -74,7 +74,7 @@ const ANCHORS: &[(&[&str], Check)] = &[
     (&["earer"], Check::Bearer),
     (&["akia", "asia"], Check::AwsKeyId),
     (&["identified "], Check::SqlLogin),
-    (&["login", "nnect(", "nnection(", "pdo(", "mysqli("], Check::Call),
+    (&["ogin", "nnect(", "nnection(", "pdo(", "mysqli("], Check::Call),
     (&[" -a", " -b", " -c", " -k", " -n", " -p", " -s", " -u", " -w"], Check::Flag),
     (&[" --auth", " --body", " --p", " --user", " --with-"], Check::Flag),
     (&["@tcp(", ":5432:"], Check::Address),
@@ -97,7 +97,7 @@ pub(super) fn has_token(text: &str) -> bool {
 }
 
 /// Less text than `pw=1234` holds no secret.
-const SHORTEST: usize = 7;
+pub(super) const SHORTEST: usize = 7;
 
 /// Adds the likely secrets in `text` to `found`. They may overlap, and come in any order.
 pub(super) fn secrets(text: &str, found: &mut Vec<Found>) {

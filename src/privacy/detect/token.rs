@@ -70,12 +70,33 @@ fn starts(text: &str, prefix: &str) -> bool {
 }
 
 /// Written without branches, so that the compiler tests sixteen bytes at once.
-fn is_in_token(byte: u8) -> bool {
+const fn is_in_token(byte: u8) -> bool {
     ((byte | 0x20).wrapping_sub(b'a') < 26)
         | (byte.wrapping_sub(b'-') < 13)
         | (byte == b'_')
         | (byte == b'+')
 }
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Alphanumeric,
+    Separator,
+    Other,
+}
+
+/// For loops over single bytes, where each comparison would be a branch that is hard to predict.
+static CLASSES: [Class; 256] = {
+    let (mut classes, mut byte) = ([Class::Other; 256], 0u8);
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() {
+            classes[byte as usize] = Class::Alphanumeric;
+        } else if is_in_token(byte) {
+            classes[byte as usize] = Class::Separator;
+        }
+        byte += 1;
+    }
+    classes
+};
 
 /// Every token has 23 such characters in a row, and so 16 of them at a multiple of 8.
 pub(super) fn find(text: &str, found: &mut Vec<Found>) {
@@ -85,8 +106,9 @@ pub(super) fn find(text: &str, found: &mut Vec<Found>) {
             at += 8;
             continue;
         }
-        let start = at - last_run(&text[..at], is_in_token).len();
-        let end = at + bytes[at..].iter().take_while(|&&byte| is_in_token(byte)).count();
+        let is_in_stretch = |byte: u8| CLASSES[usize::from(byte)] != Class::Other;
+        let start = at - last_run(&text[..at], is_in_stretch).len();
+        let end = at + 16 + bytes[at + 16..].iter().take_while(|&&it| is_in_stretch(it)).count();
         at = in_stretch(text, start, end, found).max(end).next_multiple_of(8);
     }
 }
@@ -100,7 +122,8 @@ fn in_stretch(text: &str, start: usize, end: usize, found: &mut Vec<Found>) -> u
     // The letters of an escape or a colour code may stand before the first word.
     let is_after_mark = text[..start].ends_with(['\\', '%', '[', ';']);
     while at + 20 <= end {
-        let word = bytes[at..end].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        let is_in_word = |byte: &&u8| CLASSES[usize::from(**byte)] == Class::Alphanumeric;
+        let word = bytes[at..end].iter().take_while(is_in_word).count();
         match token_at(text, at, word) {
             Some(token) => at = found.push_mut(token).range.end + 1,
             None if is_data => break,
