@@ -12,6 +12,9 @@ pub(super) fn describe(head: &[u8], only: Option<&str>) -> Refusal {
     let lossy = String::from_utf8_lossy(sample);
     let is_binary = sample.iter().any(|&byte| byte < 0x09 || (0x0E..0x1B).contains(&byte));
     let (problem, advice) = match only {
+        _ if text.is_empty() && head.len() > 1 << 20 => {
+            ("it starts with megabytes of white space", "check the program that wrote it")
+        }
         _ if text.is_empty() => {
             ("it is empty", "check that the agent wrote it, and that the copy finished")
         }

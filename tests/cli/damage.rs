@@ -159,6 +159,7 @@ fn a_line_of_many_megabytes_is_an_ordinary_record() {
 fn a_file_that_is_not_recognised_says_what_it_looks_like() {
     for (content, looks_like) in [
         (&b""[..], "it is empty"),
+        (&vec![b' '; 2 << 20], "it starts with megabytes of white space"),
         (b"<!DOCTYPE html><title>404</title>", "an HTML page"),
         (b"version https://git-lfs.example/spec/v1\noid sha256:0\n", "a Git LFS pointer"),
         (b"\0\0\x01\x10\x0a\x8d\x02\x0a\x0cservice.name", "binary (protobuf) OTLP"),

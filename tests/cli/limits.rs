@@ -165,6 +165,7 @@ fn a_bomb_is_refused_by_its_ratio_and_a_small_file_of_any_ratio_is_not() {
         ("zstd", [zstd::encode_all(&log[..], 1).unwrap(), zstd_frame.repeat(4000)].concat()),
         ("cut zip", zipped[..zipped.len() - 30].to_vec()),
         ("zip", zipped),
+        ("just past the allowance", [gzip(&log), gzipped.repeat(16)].concat()),
     ] {
         let run = read(content);
         assert_eq!(run.code, 3, "{name}");
