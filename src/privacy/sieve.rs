@@ -5,14 +5,15 @@ use std::sync::LazyLock;
 use super::anchors::Anchors;
 use super::detect;
 
-/// What can hide an anchor or a token from a look at the text as it is spelled.
+/// What can hide an anchor or a token from a look at the text as it is spelled. A word whose
+/// first letters are common is given by its end.
 #[rustfmt::skip]
 const VEILS: &[&str] = &[
     // Escapes and colour codes.
     "\\u0", "\\/", "\\x1b", "\\033", "\\e[",
-    // A flag in a list of arguments, and an encoded body.
+    // A flag in a list of arguments, and a body in `base64`.
     "\"-", "e64",
-    // Records that carry a piece of a stream.
+    // Records that carry a piece of a stream: `delta`, `chunk`, `runId`, `text`.
     "lta", "hunk", "unid", "\"text",
 ];
 

@@ -114,3 +114,19 @@ fn take(secret: Secret, text: &str, line: &str, rest: &str, found: &mut Vec<Foun
     let value = value.filter(|value| !is_other(value) && Name::Password.fits(value));
     found.extend(value.map(|value| Found::new(Kind::NamedValue, text, value)));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Check, anchors};
+    use super::FLAGS;
+
+    #[test]
+    fn each_flag_starts_with_an_anchor() {
+        for flag in FLAGS.iter().flat_map(|(flags, ..)| *flags) {
+            let spelled = format!(" {}", flag.to_ascii_lowercase());
+            let leads_here =
+                |(word, check)| matches!(check, Check::Flag) && spelled.starts_with(word);
+            assert!(anchors().any(leads_here), "{flag}");
+        }
+    }
+}

@@ -111,8 +111,8 @@ impl<'a> Named<'a> {
             let is_data = !matches!(operator, Operator::Code | Operator::Cell)
                 || !is_words(value)
                 || !self.is_vague();
-            let is_data = is_data && !is_mention;
-            return (is_data && !(is_bare && self.is_inside_string(start))).then_some(value);
+            let is_value = is_data && !is_mention && !(is_bare && self.is_inside_string(start));
+            return is_value.then_some(value);
         }
         match operator {
             Operator::Code => None,

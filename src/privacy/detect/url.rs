@@ -31,6 +31,7 @@ fn is_in_url(byte: u8) -> bool {
 /// `start` is just after `://`.
 pub(super) fn find(text: &str, start: usize, found: &mut Vec<Found>) {
     let url = run(head(&text[start..], 600), is_in_url);
+    // `split_once` takes longer to set up its search than this takes on a whole URL.
     let next = url.match_indices(':').find(|&(at, _)| url[at..].starts_with("://"));
     let url = next.map_or(url, |(at, _)| &url[..at]);
     let password = credentials(url).map(|it| Found::new(Kind::UrlPassword, text, it));
