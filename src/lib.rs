@@ -27,6 +27,7 @@ mod json;
 mod limits;
 mod log;
 mod manifest;
+mod model;
 mod output;
 mod parallel;
 mod place;
@@ -38,7 +39,6 @@ mod report;
 mod schema;
 #[cfg(test)]
 mod testing;
-mod transcript;
 mod words;
 
 pub use analysis::{Finding, Known, KnownIssues, Severity, Side, Verdict};
@@ -47,16 +47,16 @@ pub use diff::Diff;
 pub use error::InputError;
 pub use json::{Text, Value};
 pub use manifest::Manifest;
+pub use model::{
+    AssistantStep, Call, Category, Conversation, Outcome, Phase, Status, Step, StepKind,
+    Termination, ToolStep, Transcript, Turn, Usage,
+};
 pub use output::{OutputError, is_folder_in_use};
 pub use place::Place;
 pub use read::Reader;
 pub use redact::{RedactError, Redaction, redact, redact_until};
 pub use report::{Report, SafeJson, Show, View, safe_line};
 pub use schema::Schema;
-pub use transcript::{
-    AssistantStep, Call, Category, Conversation, Outcome, Phase, Status, Step, StepKind,
-    Termination, ToolStep, Transcript, Turn, Usage,
-};
 
 /// Derives the turns of one conversation from agentfootprint events, as that library does.
 ///
@@ -77,7 +77,7 @@ pub use transcript::{
 /// ```
 pub fn derive_transcript(events: &[serde_json::Value]) -> Option<Transcript> {
     let thread = dialect::agentfootprint::thread_of(&serde_json::to_vec(events).ok()?);
-    let mut conversation = transcript::walk(thread, String::new(), "agentfootprint");
+    let mut conversation = model::walk(thread, String::new(), "agentfootprint");
     analysis::analyse(&mut conversation, &KnownIssues::default());
     (!conversation.turns.is_empty()).then_some(Transcript { turns: conversation.turns })
 }

@@ -1,7 +1,7 @@
 //! Whose side each kind of ending is on, and what to do about it.
 
 use super::Side;
-use crate::transcript::Category::{self, *};
+use crate::model::Category::{self, *};
 
 pub(super) fn blame(category: Option<Category>) -> (Side, &'static str) {
     match category.unwrap_or(Unknown) {

@@ -3,8 +3,8 @@
 //! Only the error that ended the turn is read, never tool output: user data in a message, such as
 //! a file called `timeout.pdf`, would change the answer.
 
-use crate::transcript::Category::{self, *};
-use crate::transcript::{Basis, Outcome, Status, Termination, Turn};
+use crate::model::Category::{self, *};
+use crate::model::{Basis, Outcome, Status, Termination, Turn};
 
 pub(super) fn turn(turn: &mut Turn) {
     let last_stop = turn.last_response().and_then(|(_, response)| response.stop_reason.clone());

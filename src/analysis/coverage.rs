@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::transcript::Conversation;
+use crate::model::Conversation;
 
 /// The tools on offer, set against those that were called.
 #[derive(Debug, Default, Serialize, JsonSchema)]

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Known;
+use crate::model::{Category, Phase};
 use crate::place::Place;
-use crate::transcript::{Category, Phase};
 use crate::words::excerpt;
 
 /// One thing that went wrong, or is worth knowing.

@@ -13,7 +13,7 @@ pub use finding::{Finding, Severity, Side, Verdict};
 pub(crate) use fingerprint::{BLANK, pattern, stable_hash};
 pub use known::{Known, KnownIssues};
 
-use crate::transcript::Conversation;
+use crate::model::Conversation;
 
 /// Gives each turn its termination reason, and returns the findings in the order of the events.
 pub(crate) fn analyse(conversation: &mut Conversation, known: &KnownIssues) -> Vec<Finding> {

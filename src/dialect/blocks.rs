@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use crate::json::{Text, TextOr, Value};
 use crate::log::Log;
+use crate::model::{Call, ToolStep};
 use crate::place::Place;
-use crate::transcript::{Call, ToolStep};
 use crate::words::{counted, listed};
 
 /// A message's `content`.

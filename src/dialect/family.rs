@@ -1,6 +1,6 @@
 //! Puts sub-agents that were recorded apart under the threads that started them.
 
-use crate::transcript::Thread;
+use crate::model::Thread;
 
 /// Nests each thread under the one at its parent's position, and returns the outermost in order.
 pub(super) fn nest(threads: Vec<(Thread, Option<usize>)>) -> Vec<Thread> {

@@ -26,7 +26,7 @@ use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::log::Log;
 use crate::manifest::Bundle;
-use crate::transcript::Thread;
+use crate::model::Thread;
 
 /// Where two dialects would claim a record, the earlier has it.
 pub(crate) const DIALECTS: &[&dyn AnyDialect] = &[

@@ -10,11 +10,11 @@ use crate::error::Refusal;
 use crate::frame::{Probe, Record, Source};
 use crate::json::{self, Fidelity, Text, Value};
 use crate::manifest::{ANALYSIS_FORMAT, MANIFEST_FORMAT};
-use crate::place::{Place, split_path};
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Call, Event, EventKind, Outcome, OwnId, Phase, Status, Termination, Thread,
     ToolStep, TurnEnd, TurnStart, Usage,
 };
+use crate::place::{Place, split_path};
 
 pub(super) struct Transcript;
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Change;
+use crate::model::{Turn, Usage};
 use crate::report::Report;
 use crate::report::phrases::grouped;
-use crate::transcript::{Turn, Usage};
 use crate::words::listed;
 
 pub(super) fn changes(reports: [&Report; 2]) -> Vec<Change> {

@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 
 use super::Version;
 use crate::json::Value;
+use crate::model::{Call, Status, StepKind, ToolStep, Turn};
 use crate::place::Place;
-use crate::transcript::{Call, Status, StepKind, ToolStep, Turn};
 use crate::words::excerpt;
 
 pub(super) struct Moment<'a> {

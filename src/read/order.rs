@@ -10,9 +10,9 @@ use crate::analysis::{self, KnownIssues};
 use crate::dialect::{DIALECTS, TRANSCRIPT};
 use crate::log::{Log, sum_up};
 use crate::manifest::{Bundle, Counts, Manifest};
+use crate::model::{Conversation, OwnId, Thread, walk};
 use crate::place::split_path;
 use crate::report::Report;
-use crate::transcript::{Conversation, OwnId, Thread, walk};
 use crate::words::{counted, listed};
 
 /// A thread and where it stands.

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_with::skip_serializing_none;
 
+use crate::model::Termination;
 use crate::report::TerminationV1;
-use crate::transcript::Termination;
 
 /// One entry of the history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -7,14 +7,14 @@ use crate::dialect::CHAT;
 use crate::frame;
 use crate::limits::CAPTURED_BYTES;
 use crate::manifest::{Input, Manifest};
+use crate::model::{
+    AssistantStep, Conversation, EventKind, Outcome, Phase, RunFailure, Status, Thread, Turn,
+    TurnEnd, TurnStart, walk,
+};
 use crate::output::names::CAPTURES;
 use crate::place::Place;
 use crate::read::Reader;
 use crate::report::Report;
-use crate::transcript::{
-    AssistantStep, Conversation, EventKind, Outcome, Phase, RunFailure, Status, Thread, Turn,
-    TurnEnd, TurnStart, walk,
-};
 use crate::words::{counted, size};
 
 pub(super) const ID: &str = "conv-1";

@@ -12,12 +12,12 @@ use super::{
 };
 #[cfg(feature = "http")]
 use super::{Http, Session, endpoint::EndpointTurn};
+use crate::model::{Conversation, Turn};
 use crate::output::names::{ANALYSIS, CONVERSATION, TURN_RESULTS};
 use crate::output::{Destination, OutputError};
 use crate::privacy::{Scrubber, Secrets};
 use crate::read::Reader;
 use crate::report::{View, safe_line};
-use crate::transcript::{Conversation, Turn};
 use crate::words::excerpt;
 
 /// How much of a prompt or an answer is shown while the replay runs.

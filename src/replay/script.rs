@@ -1,9 +1,9 @@
 //! What is to be sent, and the recorded conversation that the new run is held against.
 
 use super::SetupError;
+use crate::model::{Conversation, Turn};
 use crate::privacy::Scrubber;
 use crate::report::Report;
-use crate::transcript::{Conversation, Turn};
 use crate::words::{counted, listed};
 
 /// The prompts of one recorded conversation.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::*;
-use crate::transcript::{Phase, Usage};
+use crate::model::{Phase, Usage};
 
 /// Ends as `terminal` says, and fails in the step `fails`. It waits for the abort in `waits`, and
 /// the stop comes in `stops`.

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::signal::{POLL, Signal};
-use crate::transcript::{Phase, Usage};
+use crate::model::{Phase, Usage};
 
 /// Why a step failed.
 pub type StepError = Box<dyn std::error::Error + Send + Sync>;

@@ -10,9 +10,7 @@ use super::Report;
 use crate::analysis::{Finding, Known, Severity, Side, ToolCoverage, Verdict};
 use crate::json::Value;
 use crate::manifest::ANALYSIS_FORMAT;
-use crate::transcript::{
-    Basis, Call, Category, Conversation, Phase, Status, Termination, Turn, Usage,
-};
+use crate::model::{Basis, Call, Category, Conversation, Phase, Status, Termination, Turn, Usage};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let analysis = AnalysisV1 {

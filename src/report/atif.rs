@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use crate::json::Value;
-use crate::transcript::{Call, Conversation, Phase, Status, StepKind, Turn, Usage};
+use crate::model::{Call, Conversation, Phase, Status, StepKind, Turn, Usage};
 
 pub(super) fn write(conversation: &Conversation, out: &mut dyn Write) -> io::Result<()> {
     let mut steps = Vec::new();

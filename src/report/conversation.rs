@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use crate::json::{Text, Value, print};
+use crate::model::{Conversation, Step, StepKind, Turn};
 use crate::parallel::map_in_order;
-use crate::transcript::{Conversation, Step, StepKind, Turn};
 
 /// About how many steps are printed as one job.
 const STEPS_IN_A_JOB: usize = 128;

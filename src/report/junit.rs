@@ -9,7 +9,7 @@ use super::safe::visible;
 use super::story::Storyteller;
 use super::{Report, phrases, terminal};
 use crate::analysis::{self, Finding, Severity};
-use crate::transcript::{Conversation, Status};
+use crate::model::{Conversation, Status};
 
 struct Case<'a> {
     name: String,

@@ -5,7 +5,7 @@ use super::phrases::{self, readable, whereabouts};
 use super::story::{Part, Passage, Storyteller, has_fault};
 use super::{Report, safe_line};
 use crate::json::Value;
-use crate::transcript::{Call, Conversation, StepKind};
+use crate::model::{Call, Conversation, StepKind};
 use crate::words::{counted, excerpt, size};
 
 /// GitHub allows 65,536 characters in a comment. Bytes are counted, which is never fewer.

@@ -31,9 +31,9 @@ pub use self::terminal::Show;
 pub(crate) use self::terminal::screen;
 use crate::analysis::{Finding, Severity, Verdict};
 use crate::manifest::Manifest;
+use crate::model::Conversation;
 use crate::output::{self, Destination, Given, OutputError, names};
 use crate::privacy::Secrets;
-use crate::transcript::Conversation;
 
 /// Everything that was learnt from some inputs.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use super::Report;
 use crate::analysis::{Finding, Verdict};
 use crate::json::{Value, print};
 use crate::manifest::Bundle;
-use crate::transcript::{Conversation, Turn, Usage};
+use crate::model::{Conversation, Turn, Usage};
 use crate::words::{counted, listed};
 
 /// What went wrong, or that nothing did.

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::Report;
 use crate::json::{Text, Value};
 use crate::manifest::{Exposure, Manifest};
+use crate::model::{Basis, Call, Conversation, Outcome, StepKind, Turn};
 use crate::privacy::{Field, Scrubber, Secrets};
-use crate::transcript::{Basis, Call, Conversation, Outcome, StepKind, Turn};
 use crate::words::{counted, listed};
 
 /// The positions of a turn, and of a step in it.

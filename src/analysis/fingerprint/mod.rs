@@ -9,7 +9,7 @@ mod named_blanks;
 use sha2::{Digest, Sha256};
 
 use super::Finding;
-use crate::transcript::Phase;
+use crate::model::Phase;
 
 /// What stands for a blanked word.
 pub(crate) const BLANK: &str = "*";

@@ -1,7 +1,7 @@
 //! The recording of a turn stops while a call is open.
 
 use super::{Scene, Severity, Side, Sighting, TurnRule, quote};
-use crate::transcript::Status;
+use crate::model::Status;
 use crate::words::counted;
 
 pub(super) const RULE: TurnRule = TurnRule { id: "call-never-returned", explained_by: &[], check };

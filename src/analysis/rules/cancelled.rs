@@ -1,7 +1,7 @@
 //! Someone stopped the turn. Its open calls are no fault.
 
 use super::{Scene, Sighting, TurnRule, on_status};
-use crate::transcript::Status;
+use crate::model::Status;
 
 pub(super) const RULE: TurnRule = TurnRule { id: "cancelled", explained_by: &[], check };
 

@@ -1,7 +1,7 @@
 //! The recording of a turn just stops, with no call open.
 
 use super::{Scene, Severity, Side, Sighting, TurnRule};
-use crate::transcript::Status;
+use crate::model::Status;
 
 pub(super) const RULE: TurnRule = TurnRule { id: "cut-off", explained_by: &[], check };
 

@@ -2,7 +2,7 @@
 
 use super::{Scene, Severity, Sighting, TurnRule};
 use crate::analysis::blame::blame;
-use crate::transcript::{Category, Step};
+use crate::model::{Category, Step};
 
 pub(super) const RULE: TurnRule = TurnRule { id: "empty-answer", explained_by: &[], check };
 

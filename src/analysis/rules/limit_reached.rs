@@ -1,7 +1,7 @@
 //! A step or cost limit ended the turn.
 
 use super::{Scene, Severity, Side, Sighting, TurnRule};
-use crate::transcript::{Category, Turn};
+use crate::model::{Category, Turn};
 
 pub(super) const RULE: TurnRule =
     TurnRule { id: "limit-reached", explained_by: &["tool-loop"], check };

@@ -23,10 +23,10 @@ use super::blame::blame;
 use super::finding::quote;
 use super::fingerprint::fingerprint;
 use super::{Finding, Severity, Side};
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     Call, Category, Conversation, Outcome, Phase, RunFailure, Status, ToolStep, Turn,
 };
+use crate::place::Place;
 use crate::words::excerpt;
 
 /// The rules that look at each turn. Of findings at one place, a later rule's counts as later.

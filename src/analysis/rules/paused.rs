@@ -1,7 +1,7 @@
 //! The turn waits for a person. Its open calls are no fault.
 
 use super::{Scene, Sighting, TurnRule, on_status};
-use crate::transcript::Status;
+use crate::model::Status;
 
 pub(super) const RULE: TurnRule = TurnRule { id: "paused", explained_by: &[], check };
 

@@ -1,7 +1,7 @@
 //! A policy, a sandbox or the system did not let a call run.
 
 use super::{Scene, Severity, Side, Sighting, TurnRule, error_head, quote};
-use crate::transcript::{ToolFault, ToolStep};
+use crate::model::{ToolFault, ToolStep};
 
 pub(super) const RULE: TurnRule = TurnRule { id: "permission-denied", explained_by: &[], check };
 

@@ -2,7 +2,7 @@
 
 use super::{Scene, Severity, Sighting, TurnRule};
 use crate::analysis::blame::blame;
-use crate::transcript::Category;
+use crate::model::Category;
 
 pub(super) const RULE: TurnRule = TurnRule { id: "refusal", explained_by: &[], check };
 

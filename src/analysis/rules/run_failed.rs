@@ -2,7 +2,7 @@
 
 use super::Sighting;
 use crate::analysis::blame::blame;
-use crate::transcript::Outcome;
+use crate::model::Outcome;
 
 pub(super) const ID: &str = "run-failed";
 

@@ -1,7 +1,7 @@
 //! A call failed. That is a fault only if its tool never succeeded later in the turn.
 
 use super::{Scene, Severity, Side, Sighting, TurnRule, quote};
-use crate::transcript::ToolFault;
+use crate::model::ToolFault;
 
 pub(super) const RULE: TurnRule =
     TurnRule { id: "tool-error", explained_by: &["unknown-tool", "permission-denied"], check };

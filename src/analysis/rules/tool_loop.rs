@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Scene, Severity, Side, Sighting, TurnRule, quote};
-use crate::transcript::Call;
+use crate::model::Call;
 
 pub(super) const RULE: TurnRule = TurnRule { id: "tool-loop", explained_by: &[], check };
 

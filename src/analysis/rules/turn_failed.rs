@@ -2,7 +2,7 @@
 
 use super::{Scene, Sighting, TurnRule};
 use crate::analysis::blame::blame;
-use crate::transcript::{Phase, Status};
+use crate::model::{Phase, Status};
 
 pub(super) const RULE: TurnRule =
     TurnRule { id: "turn-failed", explained_by: &["tool-loop"], check };

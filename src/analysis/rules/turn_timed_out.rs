@@ -2,7 +2,7 @@
 
 use super::{Scene, Side, Sighting, TurnRule, quote};
 use crate::analysis::blame::blame;
-use crate::transcript::{Category, Status};
+use crate::model::{Category, Status};
 
 pub(super) const RULE: TurnRule =
     TurnRule { id: "turn-timed-out", explained_by: &["tool-loop"], check };

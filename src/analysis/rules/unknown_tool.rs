@@ -1,7 +1,7 @@
 //! The model called a tool that does not exist.
 
 use super::{Scene, Severity, Side, Sighting, TurnRule, error_head, quote};
-use crate::transcript::ToolStep;
+use crate::model::ToolStep;
 
 pub(super) const RULE: TurnRule = TurnRule { id: "unknown-tool", explained_by: &[], check };
 

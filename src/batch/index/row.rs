@@ -8,9 +8,9 @@ use serde_with::skip_serializing_none;
 
 use crate::analysis::{Known, Severity, Side, Verdict};
 use crate::batch::shard::Shard;
+use crate::model::{Category, Usage};
 use crate::privacy::{Field, Scrubber};
 use crate::report::Report;
-use crate::transcript::{Category, Usage};
 use crate::words::listed;
 
 pub(super) const FORMAT: &str = "turnscribe.index.v1";

@@ -11,8 +11,8 @@ use super::signal::Signal;
 use super::{File, translate};
 use crate::dialect::Assembly;
 use crate::json::Text;
+use crate::model::{OwnId, Thread};
 use crate::place::{Place, split_path};
-use crate::transcript::{OwnId, Thread};
 
 /// One recording, or the events of a log that share a run id.
 pub(super) struct Run {

@@ -18,8 +18,8 @@ use super::{Assembly, Dialect, Ties};
 use crate::error::Refusal;
 use crate::frame::{Probe, Settings, Source};
 use crate::json::Peek;
+use crate::model::Thread;
 use crate::place::split_path;
-use crate::transcript::Thread;
 
 pub(super) struct Agentfootprint;
 

@@ -8,7 +8,7 @@ use super::placeholders;
 use super::signal::{self, Signal};
 use crate::frame::{Deferred, Record, Source};
 use crate::json::{self, Fidelity, Flaw, Peek, Text};
-use crate::transcript::EventKind;
+use crate::model::EventKind;
 use crate::words::counted;
 
 pub(super) const PREFIX: &str = "agentfootprint.";

@@ -6,7 +6,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::record::Flavour;
 use crate::frame::Record;
 use crate::json::{self, Fidelity, Flaw, Text, Value};
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Call, Category, Event, EventKind, Outcome, Status, ToolFault, ToolStep, TurnEnd,
     TurnStart, Usage,
 };

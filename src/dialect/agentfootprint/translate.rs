@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::assemble::Run;
 use super::signal::{Role, Signal};
 use crate::json::Text;
-use crate::transcript::{Event, EventKind, Thread, ToolFault};
+use crate::model::{Event, EventKind, Thread, ToolFault};
 
 #[derive(Default)]
 struct Context {

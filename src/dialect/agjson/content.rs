@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::json::Text;
+use crate::model::{Call, ToolStep};
 use crate::place::Place;
-use crate::transcript::{Call, ToolStep};
 
 /// All that a snapshot replaces. Messages and entries are known by their positions.
 #[derive(Default)]

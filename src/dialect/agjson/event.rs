@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::schema::is_known_type;
 use crate::json::{self, Fidelity, Flaw, Peek, Text, Value};
-use crate::transcript::{Call, ToolFault, ToolStep, Usage};
+use crate::model::{Call, ToolFault, ToolStep, Usage};
 
 /// An event and its number, which counts even if its type is unknown.
 pub(in crate::dialect) struct Numbered {

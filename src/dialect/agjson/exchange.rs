@@ -9,10 +9,10 @@ use super::event::Ending;
 use super::rounds::{Close, Round};
 use super::run::Run;
 use crate::json::Text;
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart, Usage,
 };
+use crate::place::Place;
 
 pub(in crate::dialect) struct Exchange {
     pub link: Link,

@@ -5,8 +5,8 @@ use std::mem;
 
 use super::event::{Ending, Tokens, TurnRecord};
 use crate::json::Text;
+use crate::model::Usage;
 use crate::place::Place;
-use crate::transcript::Usage;
 
 /// A top-level AgJSON turn.
 #[derive(Default)]

@@ -6,8 +6,8 @@ use super::event::{Block, Ending, Event, Message, Numbered, Piece, Role, ToolRes
 use super::remarks::{Remark, Remarks};
 use super::rounds::Rounds;
 use crate::json::Text;
+use crate::model::Call;
 use crate::place::Place;
-use crate::transcript::Call;
 
 /// The name of a tool whose call was not recorded.
 const UNKNOWN_TOOL: &str = "unknown";

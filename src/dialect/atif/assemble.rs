@@ -11,8 +11,8 @@ use super::turns;
 use crate::dialect::{Assembly, family};
 use crate::json::Text;
 use crate::log::Log;
+use crate::model::{EventKind, Thread};
 use crate::place::split_path;
-use crate::transcript::{EventKind, Thread};
 use crate::words::{excerpt, listed};
 
 /// How much of a recorded name a warning shows.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::step::{Observed, ToolCall};
 use crate::json::{Text, Value};
-use crate::transcript::{Call, ToolStep};
+use crate::model::{Call, ToolStep};
 
 /// The tool step that keeps output which belongs to no call.
 const OBSERVATION: &str = "observation";

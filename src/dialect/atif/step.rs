@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 
 use crate::dialect::time::Time;
 use crate::json::{Text, TextOr, Value};
-use crate::transcript::{Outcome, Phase, Status, Usage};
+use crate::model::{Outcome, Phase, Status, Usage};
 
 #[derive(Deserialize)]
 pub(super) struct Step {

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::json::Text;
+use crate::model::{Event, EventKind, Outcome, Phase, Status};
 use crate::place::Place;
-use crate::transcript::{Event, EventKind, Outcome, Phase, Status};
 
 pub(super) struct Trial {
     pub place: Place,

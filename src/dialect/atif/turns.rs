@@ -4,10 +4,10 @@ use super::pairing::{Paired, pair};
 use super::step::{Marker, Speaker, Step, text_of};
 use super::trial::Trial;
 use crate::json::Text;
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart, Usage,
 };
+use crate::place::Place;
 
 /// The tools by which an agent says that it is done.
 const CLOSING_TOOLS: [&str; 2] = ["finish", "mark_task_complete"];

@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use crate::dialect::blocks::{Content, ResultPart, UNKNOWN_TOOL};
 use crate::json::{self, Peek, Text, TextOr, Value};
+use crate::model::{Call, ToolStep};
 use crate::place::Place;
-use crate::transcript::{Call, ToolStep};
 
 #[derive(Deserialize)]
 #[serde(rename = "role", rename_all = "lowercase")]

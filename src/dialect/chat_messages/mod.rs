@@ -14,8 +14,8 @@ use super::{Assembly, Dialect};
 use crate::error::Refusal;
 use crate::frame::{Probe, Record, Source};
 use crate::json::{Flaw, Peek};
+use crate::model::Thread;
 use crate::place::Place;
-use crate::transcript::Thread;
 use crate::words::counted;
 
 pub(super) struct ChatMessages;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::message::{Message, Reply, Request, Tool, ToolCall};
 use crate::dialect::blocks::{Sorted, add_paragraphs, paragraphs};
 use crate::json::Text;
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Call, EventKind, Outcome, Status, Thread, ToolStep, TurnEnd, TurnStart,
 };
+use crate::place::Place;
 
 /// `None` if nothing was said.
 pub(super) fn translate(

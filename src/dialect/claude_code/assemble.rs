@@ -6,7 +6,7 @@ use super::split::{Part, Role};
 use crate::dialect::Assembly;
 use crate::json::Text;
 use crate::log::Log;
-use crate::transcript::{EventKind, Thread};
+use crate::model::{EventKind, Thread};
 use crate::words::{counted, listed};
 
 pub(super) fn assemble(files: impl Iterator<Item = Vec<Part>>, assembly: &mut Assembly) {

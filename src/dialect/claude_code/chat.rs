@@ -8,10 +8,10 @@ use super::ending::{self, RunResult};
 use super::record::{ApiError, Entry, Reply, Stamp};
 use crate::dialect::blocks::add_paragraphs;
 use crate::json::Text;
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Call, Event, EventKind, Status, Thread, ToolStep, TurnEnd, TurnStart,
 };
+use crate::place::Place;
 
 /// Tools whose result is a person's answer.
 const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::record::{ApiError, Tokens};
 use crate::json::Text;
-use crate::transcript::{AssistantStep, Outcome, Status, ToolStep, TurnEnd, Usage};
+use crate::model::{AssistantStep, Outcome, Status, ToolStep, TurnEnd, Usage};
 
 /// A stream's `result` record.
 #[derive(Deserialize)]

@@ -3,7 +3,7 @@
 use super::record::Entry;
 use crate::dialect::blocks::Sorted;
 use crate::json::Text;
-use crate::transcript::{ToolFault, ToolStep};
+use crate::model::{ToolFault, ToolStep};
 
 const INTERRUPT: &str = "[Request interrupted by user";
 

@@ -8,8 +8,8 @@ use crate::dialect::blocks::{Content, Sorted, paragraphs};
 use crate::dialect::time::Time;
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
+use crate::model::{ToolStep, Usage};
 use crate::place::Place;
-use crate::transcript::{ToolStep, Usage};
 
 /// The model of a line that Claude Code wrote itself.
 const SYNTHETIC: &str = "<synthetic>";

@@ -12,8 +12,8 @@ use super::record::{Entry, Line, Links, Stamp};
 use crate::dialect::blocks::warn_of_strays;
 use crate::json::Text;
 use crate::log::Log;
+use crate::model::{Call, EventKind, Thread, ToolFault, TurnEnd};
 use crate::place::Place;
-use crate::transcript::{Call, EventKind, Thread, ToolFault, TurnEnd};
 use crate::words::counted;
 
 /// One conversation of a file, with what ties it to others.

@@ -9,7 +9,7 @@ use super::stream::Signal;
 use super::tokens::{Count, Tokens};
 use crate::frame::Record;
 use crate::json::{Flaw, Peek, Text, Value};
-use crate::transcript::{Call, Status, ToolStep};
+use crate::model::{Call, Status, ToolStep};
 
 #[derive(Deserialize)]
 struct Echo {

@@ -8,7 +8,7 @@ use super::stream::{Signal, failure};
 use super::tokens::Tokens;
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
-use crate::transcript::{Call, ToolFault, ToolStep};
+use crate::model::{Call, ToolFault, ToolStep};
 
 pub(super) const COMMAND: &str = "command_execution";
 pub(super) const FILE_CHANGE: &str = "file_change";

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::output::{Output, Part, text_of};
 use super::rollout::Fact;
 use crate::json::{Text, TextOr, Value};
-use crate::transcript::{Call, ToolStep};
+use crate::model::{Call, ToolStep};
 
 /// How the messages begin that Codex itself sends in the user's role.
 const INJECTED: [&str; 5] = [

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::UNKNOWN_TOOL;
 use crate::json::{self, Text, Value};
-use crate::transcript::{Call, ToolFault, ToolStep};
+use crate::model::{Call, ToolFault, ToolStep};
 
 /// `Output:` is looked for no further down than this.
 const HEADER_LINES: usize = 12;

@@ -9,7 +9,7 @@ use super::tokens::Count;
 use crate::dialect::time::Time;
 use crate::frame::Record;
 use crate::json::{Flaw, Peek, Text, Value};
-use crate::transcript::{Call, Category, Outcome, Status, ToolStep, TurnEnd};
+use crate::model::{Call, Category, Outcome, Status, ToolStep, TurnEnd};
 
 const UUID_LENGTH: usize = 36;
 

@@ -9,8 +9,8 @@ use super::task::{Stamp, Task};
 use super::tokens::Meter;
 use crate::json::{self, Text};
 use crate::log::Log;
+use crate::model::{Thread, ToolStep};
 use crate::place::Place;
-use crate::transcript::{Thread, ToolStep};
 use crate::words::{counted, listed};
 
 pub(super) struct Session {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::tokens::{Count, Meter, Tokens};
 use crate::json::Text;
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Call, EventKind, Outcome, Status, Thread, ToolStep, TurnEnd, TurnStart, Usage,
 };
+use crate::place::Place;
 
 /// What one printed line tells.
 pub(super) enum Signal {

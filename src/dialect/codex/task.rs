@@ -2,10 +2,10 @@
 
 use super::output::Output;
 use crate::json::Text;
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Call, Event, EventKind, Outcome, Status, ToolStep, TurnEnd, TurnStart, Usage,
 };
+use crate::place::Place;
 
 /// Where and when a line was written.
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::transcript::Usage;
+use crate::model::Usage;
 
 /// The input includes the cached tokens, and the output includes the reasoning.
 #[derive(Clone, Copy, Deserialize)]

@@ -8,8 +8,8 @@ use super::dump::Dump;
 use super::results::{self, Entry};
 use crate::dialect::Assembly;
 use crate::log::Log;
+use crate::model::{EventKind, Thread};
 use crate::place::{Place, split_path};
-use crate::transcript::{EventKind, Thread};
 use crate::words::{counted, listed};
 
 /// A case or cell: its folder, its id, and the identity that it ran as.

@@ -6,10 +6,10 @@ use super::messages::{self, Message};
 use super::{Loose, Named, each, names, recorded_reason, screen, status_by_reason};
 use crate::dialect::time::Time;
 use crate::json::{self, Text, Value};
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     Category, Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart, Usage,
 };
+use crate::place::Place;
 
 /// One file of a dump.
 pub(in crate::dialect) enum Part {

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use super::dump::OpenTurn;
 use super::{Loose, each};
 use crate::json::{Text, Value};
+use crate::model::{AssistantStep, Call, EventKind, Status, ToolStep, Usage};
 use crate::place::Place;
-use crate::transcript::{AssistantStep, Call, EventKind, Status, ToolStep, Usage};
 
 #[derive(Deserialize)]
 pub(in crate::dialect) struct Message {

@@ -16,8 +16,8 @@ use super::{Assembly, Dialect, Ties};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::json::{Text, Value};
+use crate::model::{Category, EventKind, Status, Termination, TurnStart};
 use crate::place::split_path;
-use crate::transcript::{Category, EventKind, Status, Termination, TurnStart};
 
 /// All the files of a debug dump. Those with something to tell are recognised and read as well.
 const DUMP_FILES: [&str; 9] = [

@@ -6,11 +6,11 @@ use serde::Deserialize;
 
 use super::{Loose, Named, each, names, recorded_reason, status_by_reason, turn_start};
 use crate::json::{self, Text, Value};
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Basis, Call, Category, Event, EventKind, Outcome, Phase, Status, Termination,
     Thread, ToolStep, TurnEnd, Usage,
 };
+use crate::place::Place;
 
 const RUN_FAILED: &str = "SUT run failed: ";
 const REFUSAL_NOTICE: &str = "The model declined to respond";

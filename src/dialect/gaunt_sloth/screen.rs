@@ -5,10 +5,10 @@ use serde::Deserialize;
 use super::dump::OpenTurn;
 use super::{Loose, each};
 use crate::json::{Text, Value};
-use crate::place::Place;
-use crate::transcript::{
+use crate::model::{
     AssistantStep, Basis, Call, Category, EventKind, Outcome, Status, Termination, ToolStep,
 };
+use crate::place::Place;
 
 #[derive(Deserialize)]
 #[serde(rename = "kind", rename_all = "snake_case")]

@@ -15,8 +15,8 @@ use crate::frame::sse::{Part, Parts};
 use crate::frame::{Record, Source};
 use crate::guuey::INVOKE_PATH;
 use crate::json::{self, Flaw, Peek, Text};
+use crate::model::{Category, Outcome, Phase, Status};
 use crate::place::Place;
-use crate::transcript::{Category, Outcome, Phase, Status};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

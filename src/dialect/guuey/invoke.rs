@@ -12,8 +12,8 @@ use crate::dialect::agjson::remarks::{Remark, Remarks};
 use crate::dialect::agjson::run::Run;
 use crate::frame::sse::Frame;
 use crate::json::{self, Flaw, Peek, Text};
+use crate::model::{Category, Outcome, Phase, Status};
 use crate::place::Place;
-use crate::transcript::{Category, Outcome, Phase, Status};
 
 /// A refusal is a sentence or a page. What goes beyond this much of one is not kept.
 const BODY_BYTES: usize = 1 << 20;

@@ -10,8 +10,8 @@ use super::tree::Tree;
 use super::turn;
 use crate::dialect::Assembly;
 use crate::log::Log;
+use crate::model::Thread;
 use crate::place::Place;
-use crate::transcript::Thread;
 use crate::words::{counted, listed};
 
 pub(super) fn assemble(files: Vec<(Arc<str>, Export)>, assembly: &mut Assembly) {

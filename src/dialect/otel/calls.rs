@@ -7,7 +7,7 @@ use super::message::Answer;
 use super::operation::Tool;
 use super::span::Span;
 use crate::json::Text;
-use crate::transcript::Call;
+use crate::model::Call;
 
 /// One call, and the accounts of it so far.
 pub(super) struct Entry<'a> {

@@ -4,7 +4,7 @@ use super::calls::Entry;
 use super::group::Turn;
 use super::span::Span;
 use crate::json::Text;
-use crate::transcript::{Outcome, Status, TurnEnd};
+use crate::model::{Outcome, Status, TurnEnd};
 
 /// The call in which pydantic-ai has a model give structured output. No tool runs for it.
 pub(super) const OUTPUT_TOOL: &str = "final_result";

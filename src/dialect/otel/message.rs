@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::attributes::{Attributes, HIDDEN};
 use crate::json::{self, Text, Value};
-use crate::transcript::Call;
+use crate::model::Call;
 
 /// In the shape of the current conventions, which the flattened families are put into.
 #[derive(Default, Deserialize)]

@@ -11,7 +11,7 @@ use super::attributes::{Attributes, KeyValues};
 use super::history::{History, extended};
 use super::message::{Answer, Flattened, INDEXED, Message, OPEN_INFERENCE, Part, parsed_arguments};
 use crate::json::{self, Text, Value};
-use crate::transcript::{AssistantStep, Call, Usage};
+use crate::model::{AssistantStep, Call, Usage};
 
 const MODEL_NAMES: &[&str] = &["gen_ai.response.model", "gen_ai.request.model", "llm.model_name"];
 const TOOL_STOPS: [&str; 4] = ["tool_call", "tool_calls", "tool_use", "function_call"];

@@ -7,7 +7,7 @@ use super::ending::{self, OUTPUT_TOOL};
 use super::group::Turn;
 use super::span::{Nanos, Span};
 use crate::json::{Text, Value};
-use crate::transcript::{Event, EventKind, Status, ToolStep, TurnStart};
+use crate::model::{Event, EventKind, Status, ToolStep, TurnStart};
 
 /// Something that a span shows to have happened.
 struct Moment<'a> {

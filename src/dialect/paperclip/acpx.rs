@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::run_log::{Stamp, Story};
 use crate::json::{self, Fidelity, Flaw, Peek, Text, Value};
-use crate::transcript::{AssistantStep, Call, EventKind, Outcome, Phase, Status, ToolStep, Usage};
+use crate::model::{AssistantStep, Call, EventKind, Outcome, Phase, Status, ToolStep, Usage};
 
 const TIMEOUT_MESSAGE: &str = "Run exceeded the adapter execution timeout";
 /// Titles that the engine puts where the agent gave none.

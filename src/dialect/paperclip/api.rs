@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::acpx::{Breakdown, phase_named};
 use crate::dialect::time::Time;
 use crate::json::Text;
-use crate::transcript::{Outcome, Phase, Status, Usage};
+use crate::model::{Outcome, Phase, Status, Usage};
 
 /// A byte range of a run's log.
 #[derive(Deserialize)]

@@ -8,8 +8,8 @@ use super::run_log::RunLog;
 use super::{File, Response, pages};
 use crate::dialect::Assembly;
 use crate::log::Log;
+use crate::model::Thread;
 use crate::place::{Place, split_path};
-use crate::transcript::Thread;
 
 /// A log file's content. Only its name can tell which run it is.
 struct LogFile {

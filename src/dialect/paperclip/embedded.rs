@@ -4,8 +4,8 @@ use super::Paperclip;
 use super::run_log::{Line, Story};
 use crate::dialect::{Dialect, read_embedded};
 use crate::frame::Source;
+use crate::model::{EventKind, Thread, TurnEnd, Usage};
 use crate::place::Place;
-use crate::transcript::{EventKind, Thread, TurnEnd, Usage};
 
 pub(super) fn tell(lines: &[Line], source: &mut Source) -> Story {
     let mut story = Story::default();

@@ -3,8 +3,8 @@
 use super::api::RunRecord;
 use super::run_log::{RunLog, Stamp, Story};
 use crate::json::Text;
+use crate::model::{Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart};
 use crate::place::Place;
-use crate::transcript::{Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart};
 
 pub(super) struct Run {
     /// The first file that tells of it, and that file's position in the input.

@@ -8,8 +8,8 @@ use super::{PLACEHOLDER, embedded};
 use crate::dialect::time::Time;
 use crate::frame::{Record, Source};
 use crate::json::{Fidelity, Flaw, Text};
+use crate::model::{Event, EventKind, Outcome, Thread, Usage};
 use crate::place::Place;
-use crate::transcript::{Event, EventKind, Outcome, Thread, Usage};
 use crate::words::{counted, listed};
 
 const HOST_NOTICE: &str = "[paperclip] ";

@@ -12,7 +12,7 @@ use super::phrases::{self, duration, readable, whereabouts};
 use super::story::{Part, Passage, Storyteller, has_fault};
 use crate::analysis::{Finding, Severity, Verdict};
 use crate::json::Value;
-use crate::transcript::{Call, Status, Step, StepKind};
+use crate::model::{Call, Status, Step, StepKind};
 use crate::words::counted;
 
 /// How many lines of a prompt or response, and how many items of a list, show when folded.

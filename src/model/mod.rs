@@ -2,16 +2,18 @@
 //! from those events to turns.
 
 mod calls;
+mod conversation;
 mod event;
-mod model;
 mod outcome;
 mod termination;
 mod usage;
 mod walk;
 
+pub use conversation::{
+    AssistantStep, Call, Conversation, Step, StepKind, ToolStep, Transcript, Turn,
+};
+pub(crate) use conversation::{RunFailure, ToolFault};
 pub(crate) use event::{Event, EventKind, OwnId, Thread, TurnEnd, TurnStart};
-pub use model::{AssistantStep, Call, Conversation, Step, StepKind, ToolStep, Transcript, Turn};
-pub(crate) use model::{RunFailure, ToolFault};
 pub use outcome::{Outcome, Phase, Status};
 pub(crate) use termination::Basis;
 pub use termination::{Category, Termination};
