@@ -78,6 +78,6 @@ pub use schema::Schema;
 pub fn derive_transcript(events: &[serde_json::Value]) -> Option<Transcript> {
     let thread = dialect::agentfootprint::thread_of(&serde_json::to_vec(events).ok()?);
     let mut conversation = model::walk(thread, String::new(), "agentfootprint");
-    analysis::analyse(&mut conversation, &KnownIssues::default());
+    analysis::classify(&mut conversation);
     (!conversation.turns.is_empty()).then_some(Transcript { turns: conversation.turns })
 }

@@ -26,7 +26,7 @@ impl<'a> ToolCoverage<'a> {
         Some(Self::new(conversation.advertised_tools.as_ref()?, called))
     }
 
-    /// `offered` must be distinct.
+    /// `offered` must not name a tool twice.
     pub(crate) fn new(
         offered: impl IntoIterator<Item = &'a String>,
         called: impl Iterator<Item = &'a String> + Clone,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Known;
-use crate::model::{Category, Phase};
+use crate::model::{Category, RuleId};
 use crate::place::Place;
 use crate::words::excerpt;
 
@@ -36,9 +36,8 @@ pub struct Finding {
     pub fingerprint: String,
     /// The known issue that it matches.
     pub known: Option<Known>,
-    /// With the rule and the tool, these make the fingerprint.
+    /// The category of the ending that it reports, where that is part of its fingerprint.
     pub(crate) category: Option<Category>,
-    pub(crate) phase: Option<Phase>,
     /// The start of the recorded text that the message quotes. It is kept as it was, because a secret
     /// that has been cut short or put in lower case can no longer be recognised.
     pub(crate) recorded: String,
@@ -46,8 +45,10 @@ pub struct Finding {
     pub(crate) lead: String,
     /// When a failure outside any turn happened.
     pub(crate) time_ms: Option<i64>,
+    /// The same rule as `rule`, for use inside the crate.
+    pub(crate) rule_id: RuleId,
     /// Rules whose findings in the same turn come closer to the cause.
-    pub(super) explained_by: &'static [&'static str],
+    pub(super) explained_by: &'static [RuleId],
 }
 
 /// How many characters of recorded text a one-line message carries.
@@ -79,7 +80,7 @@ impl Finding {
     }
 
     pub(super) fn is_explained_by(&self, other: &Self) -> bool {
-        self.explained_by.contains(&other.rule)
+        self.explained_by.contains(&other.rule_id)
             && (&self.conversation, self.turn) == (&other.conversation, other.turn)
     }
 }

@@ -4,8 +4,9 @@ use regex_lite::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, rules};
+use super::finding::Finding;
 use crate::error::{InputError, Refusal};
+use crate::model::RuleId;
 
 /// A list of known issues, read from TOML.
 ///
@@ -35,7 +36,7 @@ pub struct Known {
 #[derive(Clone, Debug)]
 struct Entry {
     fingerprint: Option<String>,
-    rule: Option<String>,
+    rule: Option<RuleId>,
     pattern: Option<Regex>,
     known: Known,
 }
@@ -76,7 +77,7 @@ impl KnownIssues {
         entries.collect::<Result<_, _>>().map(Self)
     }
 
-    /// Labels the findings of one conversation that match, and those that such a one explains.
+    /// Labels the findings of one conversation that match an entry, then the findings that those explain.
     pub(super) fn label(&self, findings: &mut [Finding]) {
         if self.0.is_empty() {
             return;
@@ -85,33 +86,32 @@ impl KnownIssues {
             finding.known =
                 self.0.iter().find(|entry| entry.matches(finding)).map(|entry| entry.known.clone());
         }
-        // What explains a finding stands at its step, or anywhere in its turn if it has none.
-        for turn in findings.chunk_by_mut(|a, b| a.turn == b.turn) {
-            let known: Vec<_> =
-                turn.iter().filter(|finding| finding.known.is_some()).cloned().collect();
-            for finding in
-                turn.iter_mut().filter(|it| it.known.is_none() && !it.explained_by.is_empty())
-            {
-                let near = match finding.step {
-                    Some(_) => {
-                        &known[known
-                            .partition_point(|it| it.step.is_some() && it.step < finding.step)..]
-                    }
-                    None => &known[..],
-                };
-                let mut near =
-                    near.iter().take_while(|it| finding.step.is_none() || it.step == finding.step);
-                finding.known =
-                    near.find(|it| finding.is_explained_by(it)).and_then(|it| it.known.clone());
-            }
-        }
+        findings.chunk_by_mut(|a, b| a.turn == b.turn).for_each(label_explained);
     }
+}
+
+/// Gives each finding of one turn the label of a known finding that explains it.
+fn label_explained(turn: &mut [Finding]) {
+    let known: Vec<_> = turn.iter().filter(|finding| finding.known.is_some()).cloned().collect();
+    for finding in turn.iter_mut().filter(|it| it.known.is_none() && !it.explained_by.is_empty()) {
+        // A finding about one step can only be explained at that step. A finding about the whole
+        // turn can be explained by any other.
+        let candidates = finding.step.map_or(&known[..], |step| at_step(&known, step));
+        let explanation = candidates.iter().find(|it| finding.is_explained_by(it));
+        finding.known = explanation.and_then(|it| it.known.clone());
+    }
+}
+
+/// A turn's findings are sorted by step, and those without a step come last.
+fn at_step(turn: &[Finding], step: usize) -> &[Finding] {
+    let rest = &turn[turn.partition_point(|it| it.step.is_some_and(|other| other < step))..];
+    &rest[..rest.partition_point(|it| it.step == Some(step))]
 }
 
 impl Entry {
     fn matches(&self, finding: &Finding) -> bool {
         self.fingerprint.as_ref().is_none_or(|it| *it == finding.fingerprint)
-            && self.rule.as_ref().is_none_or(|it| it == finding.rule)
+            && self.rule.is_none_or(|it| it == finding.rule_id)
             && self.pattern.as_ref().is_none_or(|it| it.is_match(&finding.message))
     }
 }
@@ -124,10 +124,9 @@ impl TryFrom<Written> for Entry {
     ) -> Result<Self, String> {
         if fingerprint.is_none() && rule.is_none() {
             return Err("the entry has neither a fingerprint nor a rule".into());
-        } else if let Some(rule) = rule.as_ref().filter(|rule| !rules::ids().any(|id| id == *rule))
-        {
-            return Err(format!("there is no rule `{rule}`"));
         }
+        let id_of = |name: String| RuleId::named(&name).ok_or(format!("there is no rule `{name}`"));
+        let rule = rule.map(id_of).transpose()?;
         let pattern = pattern.map(|it| Regex::new(&it)).transpose();
         let pattern =
             pattern.map_err(|error| format!("the pattern is no regular expression ({error})"))?;

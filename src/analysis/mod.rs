@@ -1,52 +1,40 @@
-//! What a conversation's endings mean: termination reasons, findings, and the verdict.
+//! Explains conversations: why each turn ended, what the rules find, and the verdict.
+//!
+//! `classify` gives each ending a category. Then `check` runs the `rules` and turns their drafts
+//! into findings, and `known` labels the findings that the user already tracks.
 
-mod blame;
+mod advice;
+mod check;
 mod classify;
 mod coverage;
+mod draft;
+mod error_catalogue;
 mod finding;
 mod fingerprint;
 mod known;
+mod rule;
 mod rules;
+mod tool_results;
+mod verdict;
 
+use rayon::prelude::*;
+
+pub(crate) use classify::classify;
 pub(crate) use coverage::ToolCoverage;
 pub use finding::{Finding, Severity, Side, Verdict};
 pub(crate) use fingerprint::{BLANK, pattern, stable_hash};
 pub use known::{Known, KnownIssues};
+pub(crate) use verdict::{cause, verdict};
 
 use crate::model::Conversation;
 
-/// Gives each turn its termination reason, and returns the findings in the order of the events.
-pub(crate) fn analyse(conversation: &mut Conversation, known: &KnownIssues) -> Vec<Finding> {
-    conversation.turns.iter_mut().for_each(classify::turn);
-    conversation
-        .failures
-        .iter_mut()
-        .for_each(|failure| classify::outcome(&mut failure.outcome, None));
-    let mut findings = rules::apply(conversation);
-    known.label(&mut findings);
-    findings
-}
-
-/// The finding that best explains the run: the gravest and latest, or what explains that one.
-pub(crate) fn cause<'a>(
-    findings: impl DoubleEndedIterator<Item = &'a Finding> + Clone,
-) -> Option<&'a Finding> {
-    let faults = || findings.clone().filter(|finding| finding.severity > Severity::Info);
-    let mut cause = faults().max_by_key(|finding| finding.severity)?;
-    while let Some(deeper) = faults().rfind(|other| cause.is_explained_by(other)) {
-        cause = deeper;
-    }
-    Some(cause)
-}
-
-pub(crate) fn verdict<'a>(
-    findings: impl Iterator<Item = &'a Finding>,
-    has_conversation: bool,
-) -> Verdict {
-    match findings.map(|finding| finding.severity).max() {
-        Some(Severity::Error) => Verdict::Failed,
-        Some(Severity::Warning) => Verdict::Suspect,
-        _ if has_conversation => Verdict::Ok,
-        _ => Verdict::Empty,
-    }
+/// Gives each turn its termination reason, and returns the findings of all the conversations.
+///
+/// Pass every conversation of the report, after linking, and include those that have no turns: they
+/// can hold a failure. Findings are ordered by conversation, and within one by event.
+pub(crate) fn analyse(conversations: &mut [Conversation], known: &KnownIssues) -> Vec<Finding> {
+    conversations.par_iter_mut().for_each(classify);
+    let mut findings = check::run_rules(conversations);
+    findings.par_iter_mut().for_each(|findings| known.label(findings));
+    findings.into_iter().flatten().collect()
 }

@@ -5,6 +5,7 @@ mod calls;
 mod conversation;
 mod event;
 mod outcome;
+mod rule_id;
 mod termination;
 mod usage;
 mod walk;
@@ -15,6 +16,7 @@ pub use conversation::{
 pub(crate) use conversation::{RunFailure, ToolFault};
 pub(crate) use event::{Event, EventKind, OwnId, Thread, TurnEnd, TurnStart};
 pub use outcome::{Outcome, Phase, Status};
+pub(crate) use rule_id::RuleId;
 pub(crate) use termination::Basis;
 pub use termination::{Category, Termination};
 pub use usage::Usage;

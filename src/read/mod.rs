@@ -131,9 +131,7 @@ impl Reader {
 
     /// Analyses and masks a report whose conversations were put together from captures.
     pub(crate) fn conclude(&self, report: &mut Report) {
-        for conversation in &mut report.conversations {
-            report.findings.extend(crate::analysis::analyse(conversation, &self.known));
-        }
+        report.findings.extend(crate::analysis::analyse(&mut report.conversations, &self.known));
         report.note_secrets(!self.shows_secrets);
     }
 

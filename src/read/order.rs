@@ -39,14 +39,14 @@ pub(super) fn report(gathered: Gathered, known: &KnownIssues) -> Report {
         events: threads.iter().map(|placed| placed.thread.records).sum::<u64>() + loose_records,
         turns: 0,
     };
-    let (mut conversations, findings): (Vec<_>, Vec<_>) = (threads.into_par_iter().zip(&ids))
+    let mut conversations: Vec<_> = (threads.into_par_iter().zip(&ids))
         .map(|(Placed { thread, dialect, parent, .. }, id)| {
             let mut conversation = walk(thread, id.clone(), dialect);
             conversation.parent = parent.map(|parent| ids[parent].clone());
-            let findings = analysis::analyse(&mut conversation, known);
-            (conversation, findings)
+            conversation
         })
-        .unzip();
+        .collect();
+    let findings = analysis::analyse(&mut conversations, known);
     check_copies(copies, &conversations, &own_ids, &mut log);
 
     let silent: Vec<_> = conversations.extract_if(.., |it| it.turns.is_empty()).collect();
@@ -76,7 +76,6 @@ pub(super) fn report(gathered: Gathered, known: &KnownIssues) -> Report {
         ..Manifest::default()
     };
     manifest.add_redacted_keys(redacted_keys);
-    let findings = findings.into_iter().flatten().collect();
     Report::new(conversations, findings, manifest)
 }
 

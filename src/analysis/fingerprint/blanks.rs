@@ -1,7 +1,7 @@
 //! The likely secrets that a `v1` fingerprint leaves out of an error.
 //!
-//! This is part of the stored format, and not what hides secrets: a search that found one more or
-//! one fewer would move fingerprints that users have saved. It sees at most 2,000 bytes.
+//! This code does not mask anything: `privacy` does that. Do not improve it, because finding one secret
+//! more or fewer would change fingerprints that users have saved. It is given at most 2,000 bytes.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -9,7 +9,9 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 use super::named_blanks as named;
+use super::scan::{is_word, run_end, starts_word};
 
+/// What to test where an anchor was found.
 #[derive(Clone, Copy)]
 enum Check {
     /// The anchor starts a word that has at least this many more characters.
@@ -24,6 +26,7 @@ enum Check {
     Name,
 }
 
+/// An anchor is a short string that appears in or just before a kind of secret.
 #[rustfmt::skip]
 const ANCHORS: &[(&[&str], Check)] = &[
     (&["sk-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "AIza", "ya29.", "GOCSPX-", "glpat-"], Check::Token(20)),
@@ -43,7 +46,7 @@ const ANCHORS: &[(&[&str], Check)] = &[
     ], Check::Name),
 ];
 
-/// In order and without overlap.
+/// The byte ranges of the likely secrets, in order and without overlap.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     static SEARCH: LazyLock<(AhoCorasick, Vec<Check>)> = LazyLock::new(|| {
         let anchors =
@@ -54,7 +57,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     });
     let (search, checks) = &*SEARCH;
     let (mut found, mut from) = (Vec::new(), if text.len() < 8 { text.len() } else { 0 });
-    // Where a long run was measured and held nothing, the same check waits until near its end.
+    // Once a check has rejected a long word, it ignores further anchors until near that word's end.
     let (mut tokens_from, mut jwts_from, mut values_from) = (0, 0, 0);
     while let Some(anchor) = search.find(Input::new(text).range(from..)) {
         let (start, end) = (anchor.start(), anchor.end());
@@ -85,26 +88,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-pub(super) fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
-}
-
-/// Where the run of bytes that `fits` ends. `fits` must treat all bytes over 127 alike.
-pub(super) fn run_end(text: &str, from: usize, fits: impl Fn(u8) -> bool) -> usize {
-    text.ceil_char_boundary(from + text[from..].bytes().take_while(|&byte| fits(byte)).count())
-}
-
-/// The letter of an escape (`\n`, `%3D`, a colour's `m`) is no part of the word after it.
-pub(super) fn starts_word(text: &str, at: usize) -> bool {
-    match text.as_bytes()[..at] {
-        [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] | [.., b'\\', b'u', _, _, _, _] => true,
-        [.., b'[' | b';', b'0'..=b'9', b'm'] | [.., b'[' | b';', _, b'0'..=b'9', b'm'] => true,
-        [.., before] => !before.is_ascii_alphanumeric(),
-        [] => true,
-    }
-}
-
-/// Keys have digits or capitals, which `sk-learn-is-a-library` and `hf_hub_download` have not.
+/// Tells a key from a name such as `hf_hub_download`: a key has digits, capitals or a very long word.
 fn looks_random(body: &str) -> bool {
     body.bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
         || body.split(['-', '_']).any(|word| word.len() >= 20)
@@ -130,7 +114,7 @@ fn jwt(text: &str, start: usize) -> Option<Range<usize>> {
     Some(start..after_dot(claims)?)
 }
 
-/// Through its end marker, or as far as its base64 goes if it was cut.
+/// A PEM private key up to its end marker, or to the end of its base64 if the marker was cut off.
 fn private_key(text: &str, begin: Range<usize>) -> Option<Range<usize>> {
     let label = &text
         [begin.end..run_end(text, begin.end, |byte| byte.is_ascii_uppercase() || byte == b' ')];

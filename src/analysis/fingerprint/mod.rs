@@ -1,134 +1,32 @@
-//! Fingerprints: the same for the same failure, whatever its ids, numbers and paths.
+//! A fingerprint is an id that all occurrences of a failure share, whatever their numbers and paths.
 //!
-//! Users store these, so the result for a given input must never change. A better recipe gets a new
-//! version prefix. Only recorded text goes in, so that our own wording stays free to change.
+//! Users store fingerprints, so the result for a given input must never change. A better method needs a
+//! new version prefix. Our own messages are not part of the hash, so they can be reworded freely.
 
 mod blanks;
 mod named_blanks;
+mod pattern;
+mod scan;
 
 use sha2::{Digest, Sha256};
 
-use super::Finding;
-use crate::model::Phase;
+pub(crate) use self::pattern::{BLANK, pattern};
+use super::draft::Draft;
+use crate::model::{Phase, RuleId};
 
-/// What stands for a blanked word.
-pub(crate) const BLANK: &str = "*";
-/// Further on, an error is mostly a stack trace or quoted output.
-const WORDS: usize = 30;
-const BYTES: usize = 2000;
-const SEPARATORS: [char; 12] = [',', ';', '(', ')', '[', ']', '{', '}', '<', '>', '=', '|'];
-const QUOTES: [char; 5] = ['"', '\'', '`', '“', '‘'];
-/// In an error that is JSON, the values that say what went wrong.
-const TELLING_KEYS: [&str; 7] = ["message", "error", "type", "code", "status", "reason", "detail"];
-
-pub(super) fn fingerprint(finding: &Finding) -> String {
-    let category = finding.category.map(|category| category.name()).unwrap_or_default();
-    let phase = match finding.phase {
+pub(super) fn fingerprint(rule: RuleId, draft: &Draft) -> String {
+    let category = draft.category.map(|category| category.name()).unwrap_or_default();
+    let phase = match draft.phase {
         Some(Phase::PrepareTurn) => "prepare_turn",
         Some(Phase::Turn) => "turn",
         None => "",
     };
-    let tool = finding.tool.as_deref().unwrap_or_default();
-    format!(
-        "v1-{:016x}",
-        stable_hash(&[finding.rule, &category, phase, tool, &finding.pattern()].join("\0"))
-    )
+    let tool = draft.tool.as_deref().unwrap_or_default();
+    let parts = [rule.as_str(), &category, phase, tool, &pattern(&draft.recorded)];
+    format!("v1-{:016x}", stable_hash(&parts.join("\0")))
 }
 
-/// The same on every machine and in every release.
+/// A hash that is the same on every machine and in every release.
 pub(crate) fn stable_hash(text: &str) -> u64 {
     Sha256::digest(text).iter().take(8).fold(0, |hash, &byte| hash << 8 | u64::from(byte))
-}
-
-/// The first words of an error in lower case, with what varies from one occurrence to the next blanked.
-pub(crate) fn pattern(error: &str) -> String {
-    let mut text = error[..error.floor_char_boundary(BYTES)].to_owned();
-    for secret in blanks::find(&text).into_iter().rev() {
-        text.replace_range(secret, "0");
-    }
-    let text = without_quoted(&text);
-    let pieces = text.split(|char: char| {
-        char.is_whitespace() || char.is_control() || SEPARATORS.contains(&char)
-    });
-    let mut words: Vec<String> = Vec::new();
-    for word in pieces
-        .filter(|piece| !piece.is_empty())
-        .map(|piece| piece.trim_matches(['.', ':', '!', '?', '#', '-', '…']))
-    {
-        if words.len() == WORDS {
-            break;
-        } else if !varies(word) {
-            words.extend(word.contains(char::is_alphabetic).then(|| word.to_lowercase()));
-        } else if words.last().is_none_or(|last| last != BLANK) {
-            words.push(BLANK.to_owned());
-        }
-    }
-    words.join(" ")
-}
-
-/// A number, an id, a path, a file, a host or an address.
-fn varies(word: &str) -> bool {
-    let is_hex =
-        word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-    let tail = word.rsplit_once('_').map_or("", |(_, tail)| tail);
-    let is_token =
-        tail.len() >= 8 && tail.contains(char::is_uppercase) && tail.contains(char::is_lowercase);
-    let is_marked = word.len() > 1 && word.contains(['/', '\\', '@', '.']);
-    is_hex || is_token || is_marked || word.contains(char::is_numeric) || word.contains("REDACTED")
-}
-
-/// Puts a digit in the place of each quoted value. JSON keeps its keys and its telling values.
-fn without_quoted(mut rest: &str) -> String {
-    let (mut out, mut key) = (String::new(), "");
-    while let Some((open, quote)) = rest.char_indices().find(|(_, char)| QUOTES.contains(char)) {
-        let (before, after) = (&rest[..open], &rest[open + quote.len_utf8()..]);
-        let closer = match quote {
-            '“' => '”',
-            '‘' => '’',
-            quote => quote,
-        };
-        let mut closers = after.match_indices(closer).map(|(at, _)| at);
-        // An apostrophe opens nothing.
-        let close = closers
-            .find(|&at| !after[..at].ends_with('\\'))
-            .filter(|_| !before.ends_with(char::is_alphanumeric));
-        out.push_str(before);
-        rest = after;
-        let Some(close) = close else { continue };
-        let quoted = &after[..close];
-        rest = &after[close + closer.len_utf8()..];
-        let is_key = rest.starts_with(':') && before.trim_end().ends_with(['{', ',']);
-        let is_telling = before.trim() == ":" && TELLING_KEYS.contains(&key);
-        let kept = if is_telling {
-            without_quoted(&quoted.replace("\\\"", "\""))
-        } else {
-            quoted.to_owned()
-        };
-        out.extend([" ", if is_key || is_telling { &kept } else { "0" }, " "]);
-        key = if is_key { quoted } else { "" };
-    }
-    out + rest
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_varies_is_blanked() {
-        for (error, expected) in [
-            (
-                "429 Rate limit, retry after 3s (request req_AbCdEfGhIj)",
-                "* rate limit retry after * request *",
-            ),
-            ("Can't open '/tmp/a b.txt' as bob@example.com", "cant open * as *"),
-            ("connect ECONNREFUSED 10.0.0.7:5432 at C:\\app\\db.js", "connect econnrefused * at *"),
-            (
-                r#"{"error":{"type":"overloaded","message":"No \"gpu\" left"},"user":"ann"}"#,
-                "error type overloaded message no * left user *",
-            ),
-        ] {
-            assert_eq!(pattern(error), expected);
-        }
-    }
 }

@@ -1,23 +1,25 @@
-//! The values that a `v1` fingerprint leaves out for their name. As the rest of it, this is frozen.
+//! The values that a `v1` fingerprint leaves out because they follow a name such as `password`.
+//!
+//! Saved fingerprints depend on exactly what this finds, so its behaviour must not change.
 
 use std::ops::Range;
 
-use super::blanks::{is_word, run_end, starts_word};
+use super::scan::{is_word, run_end, starts_word};
 
 const LONGEST_NAME: usize = 64;
-/// How much of the end of a value that is no secret is searched for another name's value.
+/// After an unquoted value has been examined, another one may only start in this many of its last bytes.
 const VALUE_TAIL: usize = 1 << 10;
 
-/// How much a name says about its value.
+/// The kind of secret that a name suggests.
 #[derive(Clone, Copy, PartialEq)]
 enum Name {
-    /// A person chose it, so it can look like anything.
+    /// A person chose the value, so it can look like anything.
     Password,
-    /// A machine made it.
+    /// A program generated the value, so it is long and has no spaces.
     Key,
-    /// As a key, but the word has other uses.
+    /// Like a key, but "token" has harmless meanings too, so the value must also look random.
     Token,
-    /// Its value runs to the end of the line.
+    /// An HTTP header, whose value runs to the end of the line.
     Header,
 }
 
@@ -77,14 +79,14 @@ impl Name {
     }
 }
 
-/// A count, a UUID or a commit hash.
+/// Whether the value is a number, a UUID or a commit hash.
 fn is_id(value: &str) -> bool {
     let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     value.parse::<f64>().is_ok()
         || (is_hex && (value.len() == 40 || value.split('-').map(str::len).eq([8, 4, 4, 4, 12])))
 }
 
-/// What stands in for a secret, ours included.
+/// Whether the value only stands in for a secret, as `${TOKEN}` and our own `[REDACTED]` do.
 pub(super) fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_wrapped = |open, close| value.starts_with(open) && value.ends_with(close);
@@ -126,7 +128,8 @@ pub(super) fn value_after(
 
 /// The value that follows the name at `name`, if it could be a secret.
 ///
-/// An unquoted value starts no earlier than `from`, which moves on as those are measured.
+/// An unquoted value must start at or after `from`. This function moves `from` forward past each such
+/// value that it examines.
 fn value_of(text: &str, name: Range<usize>, from: &mut usize) -> Option<Range<usize>> {
     let skip = |from: usize, skipped: &[u8]| {
         from + text[from..]
@@ -150,7 +153,7 @@ fn value_of(text: &str, name: Range<usize>, from: &mut usize) -> Option<Range<us
     let range = match text.as_bytes().get(quote_at) {
         Some(&quote @ (b'"' | b'\'')) => {
             let range = quote_at + 1..closing_quote(text, quote_at, quote, quote_at - start)?;
-            // That quote closed the string which the name was in.
+            // If punctuation follows the quote, it closed the string around the name and opened nothing.
             Some(range).filter(|range| !text[range.clone()].starts_with([',', '}', ']']))?
         }
         _ if start < *from => return None,
@@ -170,13 +173,13 @@ fn value_of(text: &str, name: Range<usize>, from: &mut usize) -> Option<Range<us
         }
     };
     let value = &text[range.clone()];
-    // The credentials behind a scheme are found on their own.
+    // What follows `Bearer` or `Basic` is found by the check for those words.
     let has_scheme =
         ["Bearer ", "bearer ", "Basic "].iter().any(|scheme| value.starts_with(scheme));
     (kind.fits(value) && !has_scheme).then_some(range)
 }
 
-/// Where the string opened at `open` ends. `escapes` backslashes stood before its quote.
+/// Where the string that opens at `open` ends. `escapes` counts the backslashes before its opening quote.
 fn closing_quote(text: &str, open: usize, quote: u8, escapes: usize) -> Option<usize> {
     let line = &text.as_bytes()[open + 1..];
     memchr::memchr2_iter(quote, b'\n', line).take_while(|&at| line[at] == quote).find_map(|at| {
@@ -185,7 +188,7 @@ fn closing_quote(text: &str, open: usize, quote: u8, escapes: usize) -> Option<u
     })
 }
 
-/// Tells `password = form.password` and `password: try again` from a value.
+/// Whether the value is code or a sentence, as in `password = form.password` or `password: try again`.
 fn is_code_or_prose(value: &str, rest: &str) -> bool {
     let is_words = value.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.?!:".contains(&byte));
     let names_itself = Name::of(value).is_some() || value.trim_end_matches('.').contains('.');

@@ -1,19 +1,22 @@
 //! The answer stopped at the model's output limit.
 
-use super::{Scene, Severity, Sighting, TurnRule};
-use crate::analysis::blame::blame;
-use crate::model::Category;
+use crate::analysis::advice::advice_for;
+use crate::analysis::draft::Draft;
+use crate::analysis::finding::Severity;
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Category, Turn};
 
-pub(super) const RULE: TurnRule = TurnRule { id: "answer-truncated", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
-fn check(&Scene { turn, .. }: &Scene) -> Vec<Sighting> {
+fn check(turn: &Turn) -> Vec<Draft> {
     let category = turn.outcome.category();
     if category != Some(Category::OutputTruncated) {
         return Vec::new();
     }
-    // A bare model call gave nobody an answer, and its caller may have capped it on purpose.
+    // A model call outside any marked turn is not an answer to a person, and the program that made
+    // it may have limited the output on purpose.
     let is_bare_call = turn.is_derived && turn.final_answer.is_none();
     let severity = if is_bare_call { Severity::Info } else { Severity::Warning };
-    let message = "The response was cut short at the output limit".to_owned();
-    vec![Sighting::new(severity, message, blame(category)).at_last_response(turn)]
+    let lead = "The response was cut short at the output limit";
+    vec![Draft::new(severity, lead, advice_for(category)).at_last_response(turn)]
 }

@@ -1,23 +1,25 @@
-//! The recording of a turn stops while a call is open.
+//! The recording of a turn stops while a call is still waiting for its result.
 
-use super::{Scene, Severity, Side, Sighting, TurnRule, quote};
-use crate::model::Status;
+use crate::analysis::draft::{Draft, tool_name};
+use crate::analysis::finding::{Severity, Side};
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Status, Turn};
 use crate::words::counted;
 
-pub(super) const RULE: TurnRule = TurnRule { id: "call-never-returned", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
 const ADVICE: &str =
     "Run the tool by hand with the same arguments, and check whether the process was killed.";
 
-fn check(scene: &Scene) -> Vec<Sighting> {
+fn check(turn: &Turn) -> Vec<Draft> {
     let (Status::Incomplete, [first, others @ ..]) =
-        (scene.turn.outcome.status, &scene.turn.unfinished_calls[..])
+        (turn.outcome.status, &turn.unfinished_calls[..])
     else {
         return Vec::new();
     };
-    let mut message = format!("The call to {} never returned", quote(&first.name));
+    let mut lead = format!("The call to {} never returned", tool_name(first));
     if !others.is_empty() {
-        message += &format!(", nor did {}", counted(others.len(), "other call"));
+        lead += &format!(", nor did {}", counted(others.len(), "other call"));
     }
-    vec![Sighting::new(Severity::Error, message, (Side::Tool, ADVICE)).about(first, None)]
+    vec![Draft::new(Severity::Error, lead, (Side::Tool, ADVICE)).about(first, None)]
 }

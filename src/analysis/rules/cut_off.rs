@@ -1,26 +1,31 @@
-//! The recording of a turn just stops, with no call open.
+//! The recording of a turn stops without an ending, and no call is waiting for its result.
 
-use super::{Scene, Severity, Side, Sighting, TurnRule};
-use crate::model::Status;
+use crate::analysis::draft::Draft;
+use crate::analysis::finding::{Severity, Side};
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Conversation, Status, Turn};
 
-pub(super) const RULE: TurnRule = TurnRule { id: "cut-off", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 
-fn check(&Scene { turn, is_last, .. }: &Scene) -> Vec<Sighting> {
-    // Parallel agents share the open turn, so one's end lands in another's turn.
-    let is_displaced = turn.branch.is_some() && !is_last;
-    if turn.outcome.status != Status::Incomplete
-        || !turn.unfinished_calls.is_empty()
-        || is_displaced
-    {
-        return Vec::new();
-    }
+const ADVICE: &str = "Check whether the process was killed, or the recording was saved too early.";
+
+fn check(conversation: &Conversation) -> Vec<(usize, Draft)> {
+    let is_cut_off = |&(position, turn): &(usize, &Turn)| {
+        // When agents run in parallel, their events all go to the turn that began last. An earlier
+        // agent's turn then has no ending even though nothing went wrong.
+        let ends_elsewhere = turn.branch.is_some() && position + 1 < conversation.turns.len();
+        turn.outcome.status == Status::Incomplete
+            && turn.unfinished_calls.is_empty()
+            && !ends_elsewhere
+    };
+    let turns = conversation.turns.iter().enumerate().filter(is_cut_off);
+    turns.map(|(position, turn)| (position, describe(turn))).collect()
+}
+
+fn describe(turn: &Turn) -> Draft {
     if turn.outcome.is_normal_end || (turn.is_derived && turn.open_requests == 0) {
-        let message = "The turn has no recorded end, which is normal for such a recording";
-        return vec![Sighting::new(
-            Severity::Info,
-            message.into(),
-            (Side::Unknown, "Nothing to do."),
-        )];
+        let lead = "The turn has no recorded end, which is normal for such a recording";
+        return Draft::new(Severity::Info, lead, (Side::Unknown, "Nothing to do."));
     }
     let when = match turn.steps.last() {
         _ if turn.open_requests > 0 || turn.partial_reply.is_some() => "during a model call",
@@ -28,7 +33,6 @@ fn check(&Scene { turn, is_last, .. }: &Scene) -> Vec<Sighting> {
         Some(_) => "after a response",
         None => "before any response",
     };
-    let advice = "Check whether the process was killed, or the recording was saved too early.";
-    let message = format!("The turn's recording stops {when}");
-    vec![Sighting::new(Severity::Warning, message, (Side::Unknown, advice))]
+    let lead = format!("The turn's recording stops {when}");
+    Draft::new(Severity::Warning, lead, (Side::Unknown, ADVICE))
 }

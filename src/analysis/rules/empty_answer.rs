@@ -1,34 +1,38 @@
-//! The turn completed with nothing to show for it.
+//! The turn ended with a blank answer.
 
-use super::{Scene, Severity, Sighting, TurnRule};
-use crate::analysis::blame::blame;
-use crate::model::{Category, Step};
+use crate::analysis::advice::advice_for;
+use crate::analysis::draft::Draft;
+use crate::analysis::finding::Severity;
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Category, Conversation, Turn};
 
-pub(super) const RULE: TurnRule = TurnRule { id: "empty-answer", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 
-fn check(&Scene { turn, conversation, .. }: &Scene) -> Vec<Sighting> {
-    let last = turn.last_response().map(|(_, response)| response);
-    let answer = turn.final_answer.as_ref().or(turn
-        .steps
-        .last()
-        .and_then(Step::assistant)
-        .map(|it| &it.content));
-    // Some agents answer by calling a closing tool.
-    let ends_with_call =
-        last.and_then(|response| response.tool_call_count).is_some_and(|calls| calls > 0.0);
-    let is_empty = match turn.outcome.category() {
+fn check(conversation: &Conversation) -> Vec<(usize, Draft)> {
+    // If the recorder was set to leave text out, every answer looks blank.
+    if conversation.is_content_withheld {
+        return Vec::new();
+    }
+    let advice = advice_for(Some(Category::EmptyResponse));
+    let turns = conversation.turns.iter().enumerate().filter(|(_, turn)| has_empty_answer(turn));
+    let drafts = turns.map(|(position, turn)| {
+        let draft = Draft::new(Severity::Warning, "The turn ended with an empty answer", advice);
+        (position, draft.at_last_response(turn))
+    });
+    drafts.collect()
+}
+
+fn has_empty_answer(turn: &Turn) -> bool {
+    let last_text = || Some(&turn.steps.last()?.assistant()?.content);
+    let answer = turn.final_answer.as_ref().or_else(last_text);
+    // Some agents give their answer by calling a tool such as `finish`, and write no text.
+    let last_calls = turn.last_response().and_then(|(_, response)| response.tool_call_count);
+    let ends_with_call = last_calls.is_some_and(|calls| calls > 0.0);
+    match turn.outcome.category() {
         Some(Category::EmptyResponse) => true,
         Some(Category::Completed) => {
             answer.is_some_and(|answer| answer.trim().is_empty()) && !ends_with_call
         }
         _ => false,
-    };
-    if !is_empty || conversation.is_content_withheld {
-        return Vec::new();
     }
-    let message = "The turn ended with an empty answer".to_owned();
-    vec![
-        Sighting::new(Severity::Warning, message, blame(Some(Category::EmptyResponse)))
-            .at_last_response(turn),
-    ]
 }

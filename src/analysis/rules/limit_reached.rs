@@ -1,20 +1,19 @@
 //! A step or cost limit ended the turn.
 
-use super::{Scene, Severity, Side, Sighting, TurnRule};
-use crate::model::{Category, Turn};
+use crate::analysis::draft::Draft;
+use crate::analysis::finding::{Severity, Side};
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Category, RuleId, Turn};
 
-pub(super) const RULE: TurnRule =
-    TurnRule { id: "limit-reached", explained_by: &["tool-loop"], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[RuleId::ToolLoop], scope: Scope::Turn(check) };
 
 const ADVICE: &str = "See whether the agent was making progress; if so, raise the limit.";
 
-fn check(scene: &Scene) -> Vec<Sighting> {
-    let sighting = |limit| {
-        let message = format!("The turn reached its {limit} limit");
-        let category = scene.turn.outcome.category();
-        Sighting { category, ..Sighting::new(Severity::Warning, message, (Side::Setup, ADVICE)) }
-    };
-    limit(scene.turn).map(sighting).into_iter().collect()
+fn check(turn: &Turn) -> Vec<Draft> {
+    let Some(limit) = limit(turn) else { return Vec::new() };
+    let lead = format!("The turn reached its {limit} limit");
+    let draft = Draft::new(Severity::Warning, lead, (Side::Setup, ADVICE));
+    vec![Draft { category: turn.outcome.category(), ..draft }]
 }
 
 fn limit(turn: &Turn) -> Option<&'static str> {

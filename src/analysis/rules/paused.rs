@@ -1,10 +1,17 @@
-//! The turn waits for a person. Its open calls are no fault.
+//! The turn waits for a person. Calls that it left open are expected, and are not reported.
 
-use super::{Scene, Sighting, TurnRule, on_status};
-use crate::model::Status;
+use crate::analysis::advice::advice_for;
+use crate::analysis::draft::Draft;
+use crate::analysis::finding::Severity;
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Status, Turn};
 
-pub(super) const RULE: TurnRule = TurnRule { id: "paused", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
-fn check(scene: &Scene) -> Vec<Sighting> {
-    on_status(scene, Status::Paused, "The turn is paused, waiting for an answer")
+fn check(turn: &Turn) -> Vec<Draft> {
+    if turn.outcome.status != Status::Paused {
+        return Vec::new();
+    }
+    let advice = advice_for(turn.outcome.category());
+    vec![Draft::new(Severity::Info, "The turn is paused, waiting for an answer", advice)]
 }

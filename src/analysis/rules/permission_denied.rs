@@ -1,25 +1,30 @@
 //! A policy, a sandbox or the system did not let a call run.
 
-use super::{Scene, Severity, Side, Sighting, TurnRule, error_head, quote};
-use crate::model::{ToolFault, ToolStep};
+use crate::analysis::draft::{Draft, tool_name};
+use crate::analysis::finding::{Severity, Side};
+use crate::analysis::rule::{Rule, Scope};
+use crate::analysis::tool_results::{Successes, error_start};
+use crate::model::{ToolFault, ToolStep, Turn};
 
-pub(super) const RULE: TurnRule = TurnRule { id: "permission-denied", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
 const ADVICE: &str = "Allow the call if the task needs it, or tell the agent not to try.";
 
-fn check(scene: &Scene) -> Vec<Sighting> {
-    let is_denied = |(at, tool): &(usize, &ToolStep)| match tool.fault {
+fn check(turn: &Turn) -> Vec<Draft> {
+    let successes = Successes::of(turn);
+    let is_denied = |&(at, tool): &(usize, &ToolStep)| match tool.fault {
         Some(fault) if fault != ToolFault::Failed => fault == ToolFault::Denied,
-        // Only the error's words say so, so a tool that worked later gets the benefit of the doubt.
+        // The format does not mark a denial, so the error's text is the only evidence. That is
+        // weak, and does not count if the same tool succeeded later.
         _ => {
             tool.is_error
-                && error_head(tool).contains("permission denied")
-                && !scene.recovers(*at, tool)
+                && error_start(tool).contains("permission denied")
+                && !successes.after(at, tool)
         }
     };
-    let sightings = scene.tool_steps().filter(is_denied).map(|(at, tool)| {
-        let message = format!("{} was denied", quote(&tool.call.name));
-        Sighting::new(Severity::Warning, message, (Side::Setup, ADVICE)).with_result(at, tool)
+    let drafts = turn.tool_steps().filter(is_denied).map(|(at, tool)| {
+        let lead = format!("{} was denied", tool_name(&tool.call));
+        Draft::new(Severity::Warning, lead, (Side::Setup, ADVICE)).with_result(at, tool)
     });
-    sightings.collect()
+    drafts.collect()
 }

@@ -1,16 +1,18 @@
 //! The model or a filter declined to answer.
 
-use super::{Scene, Severity, Sighting, TurnRule};
-use crate::analysis::blame::blame;
-use crate::model::Category;
+use crate::analysis::advice::advice_for;
+use crate::analysis::draft::Draft;
+use crate::analysis::finding::Severity;
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Category, Turn};
 
-pub(super) const RULE: TurnRule = TurnRule { id: "refusal", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
-fn check(&Scene { turn, .. }: &Scene) -> Vec<Sighting> {
+fn check(turn: &Turn) -> Vec<Draft> {
     let category = turn.outcome.category();
     if category != Some(Category::ContentRefusal) {
         return Vec::new();
     }
-    let message = "The model or a content filter declined to answer".to_owned();
-    vec![Sighting::new(Severity::Warning, message, blame(category)).at_last_response(turn)]
+    let lead = "The model or a content filter declined to answer";
+    vec![Draft::new(Severity::Warning, lead, advice_for(category)).at_last_response(turn)]
 }

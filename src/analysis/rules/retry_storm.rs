@@ -1,18 +1,21 @@
-//! Model calls had to be tried again and again.
+//! Model calls were retried many times in one turn.
 
-use super::{Scene, Severity, Side, Sighting, TurnRule};
+use crate::analysis::draft::Draft;
+use crate::analysis::finding::{Severity, Side};
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::Turn;
 
-pub(super) const RULE: TurnRule = TurnRule { id: "retry-storm", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
-/// One or two retries in a turn are everyday weather.
-const STORM: usize = 3;
+/// One or two retries in a turn are normal.
+const MIN_RETRIES: usize = 3;
 const ADVICE: &str = "Check the provider's status and the account's rate limits.";
 
-fn check(&Scene { turn, .. }: &Scene) -> Vec<Sighting> {
-    if turn.retries.len() < STORM {
+fn check(turn: &Turn) -> Vec<Draft> {
+    if turn.retries.len() < MIN_RETRIES {
         return Vec::new();
     }
-    let message = format!("Model calls were retried {} times", turn.retries.len());
+    let lead = format!("Model calls were retried {} times", turn.retries.len());
     let last_error = turn.retries.iter().flatten().next_back().map(|error| error.as_str());
-    vec![Sighting::new(Severity::Warning, message, (Side::Provider, ADVICE)).quoting(last_error)]
+    vec![Draft::new(Severity::Warning, lead, (Side::Provider, ADVICE)).quoting(last_error)]
 }

@@ -1,11 +1,20 @@
-//! A run failed outside any turn, such as while starting.
+//! A run failed outside any turn, such as while starting. The recording may hold nothing else.
 
-use super::Sighting;
-use crate::analysis::blame::blame;
-use crate::model::Outcome;
+use crate::analysis::advice::advice_for;
+use crate::analysis::draft::Draft;
+use crate::analysis::rule::{Location, Rule, Scope, Subject};
+use crate::model::{Conversation, RunFailure};
 
-pub(super) const ID: &str = "run-failed";
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Report(check) };
 
-pub(super) fn check(outcome: &Outcome) -> Sighting {
-    Sighting::of_failure("The run failed outside any turn", outcome, blame(outcome.category()))
+fn check(conversations: &[Conversation]) -> Vec<(Location, Draft)> {
+    let mut drafts = Vec::new();
+    for (conversation, Conversation { failures, .. }) in conversations.iter().enumerate() {
+        for (position, RunFailure { outcome, .. }) in failures.iter().enumerate() {
+            let advice = advice_for(outcome.category());
+            let draft = Draft::of_failure("The run failed outside any turn", outcome, advice);
+            drafts.push((Location { conversation, subject: Subject::Failure(position) }, draft));
+        }
+    }
+    drafts
 }

@@ -1,27 +1,33 @@
-//! A call failed. That is a fault only if its tool never succeeded later in the turn.
+//! A call failed. That is a warning, unless the tool succeeded later in the turn or the user refused it.
 
-use super::{Scene, Severity, Side, Sighting, TurnRule, quote};
-use crate::model::ToolFault;
+use crate::analysis::draft::{Draft, tool_name};
+use crate::analysis::finding::{Severity, Side};
+use crate::analysis::rule::{Rule, Scope};
+use crate::analysis::tool_results::Successes;
+use crate::model::{RuleId, ToolFault, Turn};
 
-pub(super) const RULE: TurnRule =
-    TurnRule { id: "tool-error", explained_by: &["unknown-tool", "permission-denied"], check };
+pub(super) const RULE: Rule = Rule {
+    explained_by: &[RuleId::UnknownTool, RuleId::PermissionDenied],
+    scope: Scope::Turn(check),
+};
 
 const ADVICE: &str = "Run the tool by hand with the same arguments.";
 
-fn check(scene: &Scene) -> Vec<Sighting> {
-    let failed = scene
+fn check(turn: &Turn) -> Vec<Draft> {
+    let successes = Successes::of(turn);
+    let failed = turn
         .tool_steps()
         .filter(|(_, tool)| tool.is_error || tool.fault == Some(ToolFault::Failed));
-    let sightings = failed.map(|(at, tool)| {
-        let name = quote(&tool.call.name);
-        let (severity, what, blamed) = if tool.fault == Some(ToolFault::RefusedByUser) {
+    let drafts = failed.map(|(at, tool)| {
+        let name = tool_name(&tool.call);
+        let (severity, lead, advice) = if tool.fault == Some(ToolFault::RefusedByUser) {
             (Severity::Info, format!("The user refused {name}"), (Side::User, "Nothing to do."))
-        } else if scene.recovers(at, tool) {
+        } else if successes.after(at, tool) {
             (Severity::Info, format!("{name} failed, and worked later"), (Side::Tool, ADVICE))
         } else {
             (Severity::Warning, format!("{name} failed"), (Side::Tool, ADVICE))
         };
-        Sighting::new(severity, what, blamed).with_result(at, tool)
+        Draft::new(severity, lead, advice).with_result(at, tool)
     });
-    sightings.collect()
+    drafts.collect()
 }

@@ -1,22 +1,23 @@
-//! The same tool was called with the same arguments three times running.
+//! The same tool was called with the same arguments three times in a row.
 
 use foldhash::HashMap;
 
-use super::{Scene, Severity, Side, Sighting, TurnRule, quote};
-use crate::model::Call;
+use crate::analysis::draft::{Draft, tool_name};
+use crate::analysis::finding::{Severity, Side};
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Call, Turn};
 
-pub(super) const RULE: TurnRule = TurnRule { id: "tool-loop", explained_by: &[], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
 const REPEATS: usize = 3;
 const ADVICE: &str = "Read what the tool returned: the model is not getting what it needs from it.";
 
-fn check(scene: &Scene) -> Vec<Sighting> {
-    let steps = scene.turn.steps.iter().enumerate();
+fn check(turn: &Turn) -> Vec<Draft> {
+    let steps = turn.steps.iter().enumerate();
     let finished =
         steps.filter_map(|(at, step)| Some((Some(at), &step.branch, &step.tool()?.call)));
-    let unfinished =
-        scene.turn.unfinished_calls.iter().map(|call| (None, &scene.turn.branch, call));
-    // Parallel agents each have a sequence of their own.
+    let unfinished = turn.unfinished_calls.iter().map(|call| (None, &turn.branch, call));
+    // The calls of parallel agents are mixed in the turn, so each agent's are checked separately.
     let mut sequences: Vec<Vec<_>> = Vec::new();
     let mut by_branch = HashMap::default();
     for (step, branch, call) in finished.chain(unfinished) {
@@ -26,16 +27,17 @@ fn check(scene: &Scene) -> Vec<Sighting> {
     }
     let streaks =
         sequences.iter().flat_map(|calls| calls.chunk_by(|(_, a), (_, b)| is_repeat(a, b)));
-    let sighting = |streak: &[(Option<usize>, &Call)]| {
+    let describe = |streak: &[(Option<usize>, &Call)]| {
         let (step, call) = *streak.get(REPEATS - 1)?;
-        let (name, times) = (quote(&call.name), streak.len());
-        let message = format!("{name} was called {times} times running with the same arguments");
-        Some(Sighting::new(Severity::Warning, message, (Side::Agent, ADVICE)).about(call, step))
+        let (name, times) = (tool_name(call), streak.len());
+        let lead = format!("{name} was called {times} times running with the same arguments");
+        Some(Draft::new(Severity::Warning, lead, (Side::Agent, ADVICE)).about(call, step))
     };
-    streaks.filter_map(sighting).collect()
+    streaks.filter_map(describe).collect()
 }
 
-/// Arguments that were not recorded, or only as a marker such as `[REDACTED]`, prove nothing.
+/// Calls whose arguments are missing, or were replaced by a marker such as `[REDACTED]`, may have
+/// differed. They never count as repeats.
 fn is_repeat(a: &Call, b: &Call) -> bool {
     let is_known = a.args.as_ref().is_some_and(|args| {
         !args.as_text().is_some_and(|text| text.starts_with('[') || text.contains("REDACTED"))

@@ -1,18 +1,18 @@
 //! An error ended the turn.
 
-use super::{Scene, Sighting, TurnRule};
-use crate::analysis::blame::blame;
-use crate::model::{Phase, Status};
+use crate::analysis::advice::advice_for;
+use crate::analysis::draft::Draft;
+use crate::analysis::rule::{Rule, Scope};
+use crate::model::{Phase, RuleId, Status, Turn};
 
-pub(super) const RULE: TurnRule =
-    TurnRule { id: "turn-failed", explained_by: &["tool-loop"], check };
+pub(super) const RULE: Rule = Rule { explained_by: &[RuleId::ToolLoop], scope: Scope::Turn(check) };
 
-fn check(scene: &Scene) -> Vec<Sighting> {
-    let outcome = &scene.turn.outcome;
-    let what = match (outcome.status, outcome.phase) {
+fn check(turn: &Turn) -> Vec<Draft> {
+    let outcome = &turn.outcome;
+    let lead = match (outcome.status, outcome.phase) {
         (Status::Failed, Some(Phase::PrepareTurn)) => "The turn failed before the model was asked",
         (Status::Failed, _) => "The turn failed",
         _ => return Vec::new(),
     };
-    vec![Sighting::of_failure(what, outcome, blame(outcome.category()))]
+    vec![Draft::of_failure(lead, outcome, advice_for(outcome.category()))]
 }

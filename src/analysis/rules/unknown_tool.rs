@@ -1,9 +1,14 @@
 //! The model called a tool that does not exist.
 
-use super::{Scene, Severity, Side, Sighting, TurnRule, error_head, quote};
-use crate::model::ToolStep;
+use foldhash::HashSet;
 
-pub(super) const RULE: TurnRule = TurnRule { id: "unknown-tool", explained_by: &[], check };
+use crate::analysis::draft::{Draft, tool_name};
+use crate::analysis::finding::{Severity, Side};
+use crate::analysis::rule::{Rule, Scope};
+use crate::analysis::tool_results::{Successes, error_start};
+use crate::model::{Conversation, ToolStep};
+
+pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 
 const PHRASES: [&str; 6] = [
     "unknown tool",
@@ -13,26 +18,34 @@ const PHRASES: [&str; 6] = [
     "unsupported call",
     "unknown function",
 ];
-/// What dialects call a tool whose call was not recorded.
+/// The names that dialects give to a result whose call was not recorded.
 const NAMELESS: [&str; 2] = ["unknown", "unknown-tool"];
 const ADVICE: &str = "Check that the prompt names only tools that are on offer.";
 
-fn check(scene: &Scene) -> Vec<Sighting> {
-    let is_unknown = |tool: &ToolStep| {
-        let name = tool.call.name.as_str();
-        let is_unlisted = scene.offered.is_some_and(|offered| !offered.contains(name));
-        let head = error_head(tool);
-        PHRASES.iter().any(|phrase| head.contains(phrase))
-            || (is_unlisted
-                && !NAMELESS.contains(&name)
-                && tool.fault.is_none()
-                && !scene.ever_works(tool))
-    };
-    let unknown = scene.tool_steps().filter(|(_, tool)| tool.is_error && is_unknown(tool));
-    let sightings = unknown.map(|(at, tool)| {
-        let message =
-            format!("The model called {}, which is not a known tool", quote(&tool.call.name));
-        Sighting::new(Severity::Warning, message, (Side::Agent, ADVICE)).about(&tool.call, Some(at))
-    });
-    sightings.collect()
+fn check(conversation: &Conversation) -> Vec<(usize, Draft)> {
+    let offered = conversation.advertised_tools.as_ref();
+    let offered = offered.map(|tools| tools.iter().map(String::as_str).collect());
+    let mut drafts = Vec::new();
+    for (position, turn) in conversation.turns.iter().enumerate() {
+        let successes = Successes::of(turn);
+        for (at, tool) in turn.tool_steps() {
+            if tool.is_error && is_unknown(tool, offered.as_ref(), &successes) {
+                let name = tool_name(&tool.call);
+                let lead = format!("The model called {name}, which is not a known tool");
+                let draft = Draft::new(Severity::Warning, lead, (Side::Agent, ADVICE));
+                drafts.push((position, draft.about(&tool.call, Some(at))));
+            }
+        }
+    }
+    drafts
+}
+
+/// The list of tools on offer can be incomplete. A tool that it lacks therefore counts as unknown only
+/// if it never succeeded in the turn, and the recording gives no other reason for the failure.
+fn is_unknown(tool: &ToolStep, offered: Option<&HashSet<&str>>, successes: &Successes) -> bool {
+    let name = tool.call.name.as_str();
+    let is_unlisted = offered.is_some_and(|it| !it.contains(name)) && !NAMELESS.contains(&name);
+    let error = error_start(tool);
+    PHRASES.iter().any(|phrase| error.contains(phrase))
+        || (is_unlisted && tool.fault.is_none() && !successes.ever(tool))
 }

@@ -1,9 +1,9 @@
 //! Whose side each kind of ending is on, and what to do about it.
 
-use super::Side;
+use super::finding::Side;
 use crate::model::Category::{self, *};
 
-pub(super) fn blame(category: Option<Category>) -> (Side, &'static str) {
+pub(super) fn advice_for(category: Option<Category>) -> (Side, &'static str) {
     match category.unwrap_or(Unknown) {
         RateLimited => {
             (Side::Provider, "Back off and retry, or raise the account's limit or quota.")

@@ -1,0 +1,123 @@
+//! Runs every rule at its scope, and makes ordered findings of what the rules report.
+
+use rayon::prelude::*;
+
+use super::draft::Draft;
+use super::finding::Finding;
+use super::fingerprint::fingerprint;
+use super::rule::{Location, Scope, Subject};
+use super::rules::rule;
+use crate::model::{Conversation, RuleId};
+
+/// A draft, with the rule that made it and what it is about.
+struct Reported {
+    id: RuleId,
+    subject: Subject,
+    draft: Draft,
+}
+
+/// The findings of each conversation, in the order of its events.
+pub(super) fn run_rules(conversations: &[Conversation]) -> Vec<Vec<Finding>> {
+    let with_report_rules = conversations.par_iter().zip(run_report_rules(conversations));
+    with_report_rules
+        .map(|(conversation, mut reported)| {
+            run_turn_and_conversation_rules(conversation, &mut reported);
+            sort_by_event(&mut reported, conversation);
+            reported.into_iter().map(|it| it.into_finding(conversation)).collect()
+        })
+        .collect()
+}
+
+/// Returns one list for each conversation.
+fn run_report_rules(conversations: &[Conversation]) -> Vec<Vec<Reported>> {
+    let mut reported: Vec<_> = conversations.iter().map(|_| Vec::new()).collect();
+    for &id in RuleId::ALL {
+        if let Scope::Report(check) = rule(id).scope {
+            for (Location { conversation, subject }, draft) in check(conversations) {
+                reported[conversation].push(Reported { id, subject, draft });
+            }
+        }
+    }
+    reported
+}
+
+fn run_turn_and_conversation_rules(conversation: &Conversation, reported: &mut Vec<Reported>) {
+    for &id in RuleId::ALL {
+        let in_turn = |turn, draft| Reported { id, subject: Subject::Turn(turn), draft };
+        match rule(id).scope {
+            Scope::Turn(check) => {
+                for (position, turn) in conversation.turns.iter().enumerate() {
+                    reported.extend(check(turn).into_iter().map(|draft| in_turn(position, draft)));
+                }
+            }
+            Scope::Conversation(check) => {
+                let drafts = check(conversation).into_iter();
+                reported.extend(drafts.map(|(position, draft)| in_turn(position, draft)));
+            }
+            Scope::Report(_) => {}
+        }
+    }
+}
+
+/// When something happened, relative to one turn. The variants are in order of time.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Moment {
+    /// Before the turn began. Holds a position in `Conversation::failures`.
+    Before(usize),
+    Step(usize),
+    End,
+}
+
+fn sort_by_event(reported: &mut [Reported], conversation: &Conversation) {
+    // The running maximum keeps the failures in their recorded order, whatever their turn counts say.
+    let next_turns = conversation.failures.iter().scan(0, |next_turn, failure| {
+        *next_turn = failure.after_turns.max(*next_turn);
+        Some(*next_turn)
+    });
+    let next_turns: Vec<_> = next_turns.collect();
+    reported.sort_by_key(|Reported { id, subject, draft }| match *subject {
+        Subject::Failure(failure) => (next_turns[failure], Moment::Before(failure), *id),
+        Subject::Turn(turn) => (turn, draft.step.map_or(Moment::End, Moment::Step), *id),
+    });
+}
+
+impl Reported {
+    fn into_finding(self, conversation: &Conversation) -> Finding {
+        let Self { id, subject, draft } = self;
+        let (turn, source, time_ms) = match subject {
+            Subject::Turn(position) => {
+                let turn = &conversation.turns[position];
+                (Some(position), draft.step.map_or(&turn.end, |at| &turn.steps[at].place), None)
+            }
+            Subject::Failure(position) => {
+                let failure = &conversation.failures[position];
+                (None, &failure.place, failure.time_ms)
+            }
+        };
+        let fingerprint = fingerprint(id, &draft);
+        let Draft { severity, lead, recorded, side, advice, step, tool, category, .. } = draft;
+        let mut finding = Finding {
+            rule: id.as_str(),
+            rule_id: id,
+            explained_by: rule(id).explained_by,
+            severity,
+            message: String::new(),
+            lead,
+            recorded,
+            side,
+            advice,
+            // A conversation with no turns is left out of the report, so its id would lead nowhere.
+            conversation: (!conversation.turns.is_empty()).then(|| conversation.id.clone()),
+            turn,
+            step,
+            tool,
+            source: source.clone(),
+            time_ms,
+            category,
+            fingerprint,
+            known: None,
+        };
+        finding.compose_message();
+        finding
+    }
+}
