@@ -51,6 +51,7 @@ pub use model::{
     AssistantStep, Call, Category, Conversation, Outcome, Phase, Status, Step, StepKind,
     Termination, ToolStep, Transcript, Turn, Usage,
 };
+pub use model::{ShellCommand, TextChange, ToolFacts, ToolKind};
 pub use output::{OutputError, is_folder_in_use};
 pub use place::Place;
 pub use read::Reader;
