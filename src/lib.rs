@@ -26,7 +26,6 @@ mod input;
 mod json;
 mod limits;
 mod log;
-mod manifest;
 mod model;
 mod output;
 mod parallel;
@@ -35,29 +34,31 @@ mod privacy;
 mod read;
 mod redact;
 pub mod replay;
-mod report;
 mod schema;
 #[cfg(test)]
 mod testing;
+mod view;
+mod wire;
 mod words;
+mod write;
 
-pub use analysis::{Finding, Known, KnownIssues, Severity, Side, Verdict};
+pub use analysis::KnownIssues;
 pub use batch::{Batch, Groups, Index, Progress};
 pub use diff::Diff;
 pub use error::InputError;
 pub use json::{Text, Value};
-pub use manifest::Manifest;
 pub use model::{
-    AssistantStep, Call, Category, Conversation, Outcome, Phase, Status, Step, StepKind,
-    Termination, ToolStep, Transcript, Turn, Usage,
+    AssistantStep, Call, Category, Conversation, Finding, Known, Manifest, Outcome, Phase, Report,
+    Severity, ShellCommand, Side, Status, Step, StepKind, Termination, TextChange, ToolFacts,
+    ToolKind, ToolStep, Transcript, Turn, Usage, Verdict,
 };
-pub use model::{ShellCommand, TextChange, ToolFacts, ToolKind};
 pub use output::{OutputError, is_folder_in_use};
 pub use place::Place;
 pub use read::Reader;
 pub use redact::{RedactError, Redaction, redact, redact_until};
-pub use report::{Report, SafeJson, Show, View, safe_line};
 pub use schema::Schema;
+pub use view::{SafeJson, Show, safe_line};
+pub use write::View;
 
 /// Derives the turns of one conversation from agentfootprint events, as that library does.
 ///

@@ -1,7 +1,8 @@
 //! A parallel map that is bounded and keeps its order.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, sync_channel};
 
 /// Jobs in flight for each thread. Most of them are done, and only wait for their turn.

@@ -6,7 +6,9 @@ use schemars::{JsonSchema, json_schema};
 use crate::batch::{Groups, Row};
 use crate::diff::Diff;
 use crate::replay::TurnResult;
-use crate::report::{AnalysisV1, ManifestV1, Trajectory};
+use crate::wire::analysis::AnalysisV1;
+use crate::wire::atif::Trajectory;
+use crate::wire::manifest::ManifestV1;
 
 /// A JSON output that has a schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

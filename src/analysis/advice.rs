@@ -1,7 +1,7 @@
 //! Whose side each kind of ending is on, and what to do about it.
 
-use super::finding::Side;
 use crate::model::Category::{self, *};
+use crate::model::Side;
 
 pub(super) fn advice_for(category: Option<Category>) -> (Side, &'static str) {
     match category.unwrap_or(Unknown) {

@@ -3,11 +3,10 @@
 use rayon::prelude::*;
 
 use super::draft::Draft;
-use super::finding::Finding;
 use super::fingerprint::fingerprint;
 use super::rule::{Location, Scope, Subject};
 use super::rules::rule;
-use crate::model::{Conversation, RuleId};
+use crate::model::{Conversation, Finding, RuleId};
 
 /// A draft, with the rule that made it and what it is about.
 struct Reported {

@@ -1,7 +1,6 @@
 //! What a rule reports, before it gets its rule id, its place and its fingerprint.
 
-use super::finding::{Severity, Side, quote};
-use crate::model::{Call, Category, Outcome, Phase, ToolStep, Turn};
+use crate::model::{Call, Category, Outcome, Phase, Severity, Side, ToolStep, Turn, quote};
 
 /// How much recorded text a draft keeps. That is more than a message or a fingerprint uses, because
 /// masking can shorten the text later.

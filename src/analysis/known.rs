@@ -1,12 +1,10 @@
 //! Known issues: failures that are already tracked, so that only new ones raise an alarm.
 
 use regex_lite::Regex;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::finding::Finding;
 use crate::error::{InputError, Refusal};
-use crate::model::RuleId;
+use crate::model::{Finding, Known, RuleId};
 
 /// A list of known issues, read from TOML.
 ///
@@ -21,17 +19,6 @@ use crate::model::RuleId;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct KnownIssues(Vec<Entry>);
-
-/// What a finding is known as.
-#[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Known {
-    /// A few words for it.
-    pub label: String,
-    /// Where it is tracked.
-    pub link: Option<String>,
-}
 
 #[derive(Clone, Debug)]
 struct Entry {
@@ -131,21 +118,5 @@ impl TryFrom<Written> for Entry {
         let pattern =
             pattern.map_err(|error| format!("the pattern is no regular expression ({error})"))?;
         Ok(Self { fingerprint, rule, pattern, known: Known { label, link } })
-    }
-}
-
-impl Known {
-    /// The link, if a page may lead to it.
-    pub(crate) fn web_link(&self) -> Option<&str> {
-        self.link
-            .as_deref()
-            .filter(|link| link.starts_with("https://") || link.starts_with("http://"))
-    }
-}
-
-impl std::fmt::Display for Known {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "known: {}", self.label)?;
-        self.link.iter().try_for_each(|link| write!(f, ", {link}"))
     }
 }

@@ -9,7 +9,6 @@ mod classify;
 mod coverage;
 mod draft;
 mod error_catalogue;
-mod finding;
 mod fingerprint;
 mod known;
 mod rule;
@@ -17,16 +16,14 @@ mod rules;
 mod tool_results;
 mod verdict;
 
-use rayon::prelude::*;
-
 pub(crate) use classify::classify;
 pub(crate) use coverage::ToolCoverage;
-pub use finding::{Finding, Severity, Side, Verdict};
 pub(crate) use fingerprint::{BLANK, pattern, stable_hash};
-pub use known::{Known, KnownIssues};
-pub(crate) use verdict::{cause, verdict};
+pub use known::KnownIssues;
+use rayon::prelude::*;
+pub(crate) use verdict::cause;
 
-use crate::model::Conversation;
+use crate::model::{Conversation, Finding};
 
 /// Gives each turn its termination reason, and returns the findings of all the conversations.
 ///

@@ -1,6 +1,24 @@
 //! Sums findings up as a verdict and a cause.
 
-use super::finding::{Finding, Severity, Verdict};
+use crate::model::{Finding, Report, Severity, Verdict};
+
+impl Report {
+    /// The report in one word.
+    pub fn verdict(&self) -> Verdict {
+        verdict(self.findings.iter(), !self.conversations.is_empty())
+    }
+
+    /// The verdict as it would be without the known issues.
+    pub fn new_verdict(&self) -> Verdict {
+        let new = self.findings.iter().filter(|finding| finding.known.is_none());
+        verdict(new, !self.conversations.is_empty() || !self.findings.is_empty())
+    }
+
+    /// The error or warning that best explains the run.
+    pub fn cause(&self) -> Option<&Finding> {
+        cause(self.findings.iter())
+    }
+}
 
 /// The finding that best explains the run.
 ///
@@ -16,7 +34,7 @@ pub(crate) fn cause<'a>(
     Some(cause)
 }
 
-pub(crate) fn verdict<'a>(
+fn verdict<'a>(
     findings: impl Iterator<Item = &'a Finding>,
     has_conversation: bool,
 ) -> Verdict {

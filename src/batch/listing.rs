@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{InputError, Refusal};
 use crate::input;
-use crate::output::Given;
+use crate::model::InputPaths;
 use crate::place::split_path;
 
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub(super) struct Listing {
     /// The folder or archive that the recordings' paths are relative to, with its final `/`.
     pub root: String,
     pub passed_over: usize,
-    pub given: Given,
+    pub given: InputPaths,
     /// The inputs that are missing, unreadable or empty, as a disk that is not mounted is.
     pub absent: Vec<InputError>,
 }

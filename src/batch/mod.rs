@@ -28,7 +28,7 @@ use crate::analysis::stable_hash;
 use crate::error::{InputError, Refusal};
 use crate::output::{self, Lock, OutputError};
 use crate::read::Reader;
-use crate::report::View;
+use crate::write::View;
 
 /// Reads many recordings, each into a report of its own.
 ///

@@ -15,10 +15,11 @@ use super::names::folder_of;
 use super::survey::File;
 use super::{Batch, Progress};
 use crate::input;
+use crate::model::Report;
 use crate::output::names::{ANALYSIS, HTML};
 use crate::output::{self, OutputError};
 use crate::privacy::{Scrubber, Secrets};
-use crate::report::{Report, View};
+use crate::write::View;
 
 /// A job and its key.
 type Keyed = (u64, Job);
@@ -106,7 +107,7 @@ impl Runner<'_> {
         // Only the recording itself shows whether its name holds one of its secrets.
         let scrubber = match &self.batch.redacted_keys {
             Some(keys) => Some(report.redact_with(Secrets::with_names(keys))),
-            None => report.to_mask.clone().filter(|it| !it.is_empty()).map(Scrubber::new),
+            None => report.secrets_to_mask().filter(|it| !it.is_empty()).map(Scrubber::new),
         };
         let path = scrubber.and_then(|mut it| it.label_if_changed(&job.path));
         let folder = path.as_ref().map_or(job.folder.clone(), |path| folder_of(path, &job.folder));

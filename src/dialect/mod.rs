@@ -25,8 +25,7 @@ pub(crate) use self::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::log::Log;
-use crate::manifest::Bundle;
-use crate::model::Thread;
+use crate::model::{Bundle, Thread};
 
 /// Where two dialects would claim a record, the earlier has it.
 pub(crate) const DIALECTS: &[&dyn AnyDialect] = &[

@@ -9,12 +9,13 @@ use super::{Assembly, Dialect, Ties};
 use crate::error::Refusal;
 use crate::frame::{Probe, Record, Source};
 use crate::json::{self, Fidelity, Text, Value};
-use crate::manifest::{ANALYSIS_FORMAT, MANIFEST_FORMAT};
 use crate::model::{
     AssistantStep, Call, Event, EventKind, Outcome, OwnId, Phase, Status, Termination, Thread,
     ToolStep, TurnEnd, TurnStart, Usage,
 };
 use crate::place::{Place, split_path};
+use crate::wire::analysis::ANALYSIS_FORMAT;
+use crate::wire::manifest::MANIFEST_FORMAT;
 
 pub(super) struct Transcript;
 

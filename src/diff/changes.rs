@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Change;
-use crate::model::{Turn, Usage};
-use crate::report::Report;
-use crate::report::phrases::grouped;
+use crate::model::{Report, Turn, Usage};
+use crate::view::phrases::grouped;
 use crate::words::listed;
 
 pub(super) fn changes(reports: [&Report; 2]) -> Vec<Change> {

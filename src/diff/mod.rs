@@ -10,9 +10,8 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use self::moments::{Moment, moments};
-use crate::model::Turn;
-use crate::report::Report;
-use crate::report::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen};
+use crate::model::{Report, Turn};
+use crate::view::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen};
 
 /// The differences between two runs, A and B. Ids, times and durations are none.
 ///

@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::io::{self, BufRead, Read, Seek};
 use std::rc::Rc;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use flate2::bufread::DeflateDecoder;
 use zip::ZipArchive;

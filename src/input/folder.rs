@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Refusal;
-use crate::output::{self, Given};
+use crate::model::InputPaths;
+use crate::output;
 
 /// What one input stands for.
 #[derive(Default)]
@@ -15,7 +16,7 @@ pub(crate) struct Listing {
     pub files: Vec<PathBuf>,
     /// Pipes, sockets and links back into the input, none of which hides a recording.
     pub passed_over: Vec<PathBuf>,
-    pub given: Given,
+    pub given: InputPaths,
 }
 
 /// `input` itself, or the files below it, without those that turnscribe wrote into `output`.

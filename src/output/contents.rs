@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use self::names::*;
 use crate::json::Peek;
-use crate::manifest::MANIFEST_FORMAT;
+use crate::wire::manifest::MANIFEST_FORMAT;
 
 pub(crate) mod names {
     pub(crate) const MANIFEST: &str = "manifest.json";

@@ -2,7 +2,7 @@
 //! that cannot be made again.
 
 mod contents;
-mod given;
+mod inputs;
 mod lock;
 mod report_folder;
 mod staging;
@@ -11,7 +11,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::contents::{batch_files, is_batch_folder, names, written_in};
-pub(crate) use self::given::Given;
 pub(crate) use self::lock::Lock;
 pub use self::lock::is_folder_in_use;
 pub(crate) use self::report_folder::{Destination, file, remove_report};

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use super::contents::{Contents, is_live, stays_inside};
 use super::names::{EARLIER_REPLAYS, MANIFEST};
 use super::staging::{Staged, remove_unfinished};
-use super::{Given, Lock, OutputError};
+use super::{Lock, OutputError};
+use crate::model::InputPaths;
 
 /// More files than this are not all kept open at once.
 const MANY: usize = 16;
@@ -32,7 +33,7 @@ pub(crate) fn file<'a>(
 /// A folder, and what decides whether a report may go there.
 pub(crate) struct Destination<'a> {
     pub folder: &'a Path,
-    pub given: &'a Given,
+    pub given: &'a InputPaths,
     pub is_scrubbed: bool,
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::Kind;
+use crate::model::SecretKind;
 
 /// One thing to hide. A secret that was streamed in pieces has a span for each.
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub(crate) struct Hit {
 #[derive(Clone)]
 pub(super) enum Change {
     Hide {
-        kind: Kind,
+        kind: SecretKind,
         /// As it reads once decoded.
         value: String,
         /// The JSON key whose whole value it is.
@@ -36,7 +36,7 @@ pub(crate) struct Edit {
 }
 
 impl Hit {
-    pub(super) fn new(range: Range<usize>, kind: Kind, value: &str) -> Self {
+    pub(super) fn new(range: Range<usize>, kind: SecretKind, value: &str) -> Self {
         let change =
             Change::Hide { kind, value: value.to_owned(), key: None, quote: String::new() };
         Self { spans: vec![range], change }

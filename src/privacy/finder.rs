@@ -10,7 +10,8 @@ use super::decoded::Decoded;
 use super::detect::{self, Found};
 use super::edit::{Change, Edit, Hit, legible};
 use super::secrets::{Known, Secrets};
-use super::{Kind, sieve, structure};
+use super::{sieve, structure};
+use crate::model::SecretKind;
 
 /// Strings inside strings. What lies deeper is searched as prose, escapes and all.
 const NESTING: usize = 12;
@@ -134,7 +135,8 @@ impl Finder<'_> {
 
 pub(super) fn hit(text: &str, Found { kind, range }: Found) -> Hit {
     let value = &text[range.clone()];
-    let is_by_context = matches!(kind, Kind::NamedValue | Kind::BearerToken | Kind::UrlPassword);
+    let is_by_context =
+        matches!(kind, SecretKind::NamedValue | SecretKind::BearerToken | SecretKind::UrlPassword);
     Hit::new(range, is_by_context.then(|| detect::kind_of(value)).flatten().unwrap_or(kind), value)
 }
 

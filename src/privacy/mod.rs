@@ -10,7 +10,7 @@ mod detect;
 mod edit;
 mod finder;
 mod json_tokens;
-mod kind;
+mod report;
 mod runs;
 mod scrub;
 mod secrets;
@@ -21,6 +21,5 @@ mod tests;
 
 pub(crate) use self::edit::{Edit, Hit, legible};
 pub(crate) use self::json_tokens::Boundary;
-pub(crate) use self::kind::Kind;
 pub(crate) use self::scrub::{Field, Scrubber};
 pub(crate) use self::secrets::Secrets;

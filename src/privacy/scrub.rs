@@ -10,11 +10,12 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use super::Secrets;
 use super::edit::{Change, Edit, Hit};
 use super::finder::Finder;
 use super::secrets::Known;
-use super::{Kind, Secrets};
 use crate::json::{Text, Value};
+use crate::model::SecretKind;
 
 /// A piece of recorded text, wherever it is kept.
 pub(crate) enum Field<'a> {
@@ -51,7 +52,7 @@ pub(crate) struct Scrubber {
     /// The keys whose whole value was replaced.
     pub keys: BTreeSet<String>,
     /// How many places were changed, by kind.
-    pub replaced: BTreeMap<Kind, usize>,
+    pub replaced: BTreeMap<SecretKind, usize>,
 }
 
 impl Scrubber {
@@ -72,8 +73,9 @@ impl Scrubber {
 
     /// Puts `[REDACTED]` in the place of these values, and leaves all else alone.
     pub(crate) fn exact(values: &[String]) -> Self {
-        let known =
-            Known::new(values.iter().map(|it| (it.as_str(), String::new(), Kind::NamedValue)));
+        let known = Known::new(
+            values.iter().map(|it| (it.as_str(), String::new(), SecretKind::NamedValue)),
+        );
         Self::of(Scope::Exact, known, Secrets::default())
     }
 
@@ -174,7 +176,7 @@ impl Scrubber {
                 self.keys.extend(key);
                 match kind {
                     // Without brackets, a path stays one that a shell and a URL take.
-                    Kind::HomeFolder => format!("REDACTED-user-{number}"),
+                    SecretKind::HomeFolder => format!("REDACTED-user-{number}"),
                     _ => format!("{quote}[REDACTED-{}-{number}]{quote}", kind.as_str()),
                 }
             }

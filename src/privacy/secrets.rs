@@ -2,14 +2,14 @@
 //! it away.
 
 use std::collections::HashMap;
-use std::fmt;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use super::Field;
 use super::detect::{is_distinctive, lines_of_key, user_key};
 use super::edit::{Change, Edit, Hit};
 use super::finder::Finder;
-use super::{Field, Kind};
+use crate::model::{Secret, SecretKind, SecretList};
 
 /// Secrets, e-mail addresses and users are each numbered from 1, in order of appearance.
 #[derive(Clone, Default)]
@@ -22,18 +22,10 @@ pub(crate) struct Secrets {
     pub(super) chosen: Vec<String>,
 }
 
-#[derive(Clone)]
-struct Secret {
-    value: String,
-    kind: Kind,
-    /// It is replaced also where nothing gives it away.
-    spreads: bool,
-}
-
-/// Says how many, and never what.
-impl fmt::Debug for Secrets {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} secrets", self.values.len())
+impl From<SecretList> for Secrets {
+    fn from(SecretList(values): SecretList) -> Self {
+        let numbers = values.iter().map(|secret| secret.value.clone()).zip(1..).collect();
+        Self { numbers, values, ..Self::default() }
     }
 }
 
@@ -43,16 +35,21 @@ impl Secrets {
         Self { chosen, ..Self::default() }
     }
 
+    /// The secrets alone, without the addresses and users.
+    pub(super) fn into_list(self) -> SecretList {
+        SecretList(self.values)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.values.is_empty()
     }
 
     /// Remembers the secrets in `field`, and returns the kind of each.
-    pub(crate) fn learn(&mut self, field: &Field) -> Vec<Kind> {
+    pub(crate) fn learn(&mut self, field: &Field) -> Vec<SecretKind> {
         self.learn_text(field.as_str())
     }
 
-    pub(crate) fn learn_text(&mut self, text: &str) -> Vec<Kind> {
+    pub(crate) fn learn_text(&mut self, text: &str) -> Vec<SecretKind> {
         let (hits, mut kinds) = (self.finder().find(text, 0), Vec::new());
         if !hits.is_empty() {
             self.remember_all(Edit::of(hits), &mut kinds);
@@ -84,7 +81,7 @@ impl Secrets {
         self.users.contains_key(key)
     }
 
-    fn remember_all(&mut self, edits: Vec<Edit>, kinds: &mut Vec<Kind>) {
+    fn remember_all(&mut self, edits: Vec<Edit>, kinds: &mut Vec<SecretKind>) {
         for change in edits.into_iter().filter_map(|edit| edit.change) {
             match change {
                 Change::Hide { kind, value, key, .. } => {
@@ -97,14 +94,19 @@ impl Secrets {
     }
 
     /// The value's number, and the kind that it was first found as. `key` is the name it stood under.
-    pub(super) fn remember(&mut self, value: &str, kind: Kind, key: Option<&str>) -> (usize, Kind) {
+    pub(super) fn remember(
+        &mut self,
+        value: &str,
+        kind: SecretKind,
+        key: Option<&str>,
+    ) -> (usize, SecretKind) {
         let number_in = |numbers: &mut HashMap<String, usize>, value: String| {
             let next = numbers.len() + 1;
             *numbers.entry(value).or_insert(next)
         };
         match kind {
-            Kind::Email => (number_in(&mut self.addresses, value.to_lowercase()), kind),
-            Kind::HomeFolder => (number_in(&mut self.users, user_key(value)), kind),
+            SecretKind::Email => (number_in(&mut self.addresses, value.to_lowercase()), kind),
+            SecretKind::HomeFolder => (number_in(&mut self.users, user_key(value)), kind),
             _ => {
                 let number = number_in(&mut self.numbers, value.to_owned());
                 if number > self.values.len() {
@@ -122,15 +124,17 @@ impl Secrets {
     /// A search for the secrets that spread, and for each line of a private key.
     pub(super) fn known(&self) -> Option<Known> {
         Known::new(self.values.iter().flat_map(|Secret { value, kind, spreads }| {
-            let lines =
-                (*kind == Kind::PrivateKey).then(|| lines_of_key(value)).into_iter().flatten();
+            let lines = (*kind == SecretKind::PrivateKey)
+                .then(|| lines_of_key(value))
+                .into_iter()
+                .flatten();
             lines.chain(spreads.then_some(value.as_str())).map(|it| (it, value.clone(), *kind))
         }))
     }
 }
 
 /// Whether no other text is likely to hold the secret with this number by chance.
-fn spreads(value: &str, kind: Kind, is_chosen: bool, number: usize) -> bool {
+fn spreads(value: &str, kind: SecretKind, is_chosen: bool, number: usize) -> bool {
     /// Past this many, tokens are left to be found by their shape, which takes no memory.
     const MOST_TOKENS: usize = 10_000;
     match kind {
@@ -140,9 +144,11 @@ fn spreads(value: &str, kind: Kind, is_chosen: bool, number: usize) -> bool {
             value.len() >= if is_plain { 12 } else { 6 }
         }
         // Many cookies hold a setting, which the recording needs elsewhere.
-        Kind::Cookie => value.len() >= 16 && is_distinctive(value),
-        Kind::NamedValue | Kind::UrlPassword | Kind::BearerToken => is_distinctive(value),
-        Kind::PrivateKey => false,
+        SecretKind::Cookie => value.len() >= 16 && is_distinctive(value),
+        SecretKind::NamedValue | SecretKind::UrlPassword | SecretKind::BearerToken => {
+            is_distinctive(value)
+        }
+        SecretKind::PrivateKey => false,
         _ => number <= MOST_TOKENS,
     }
 }
@@ -151,7 +157,7 @@ fn spreads(value: &str, kind: Kind, is_chosen: bool, number: usize) -> bool {
 pub(super) struct Known {
     search: AhoCorasick,
     /// For each spelling, the secret that it is or is a part of.
-    secrets: Vec<(String, Kind)>,
+    secrets: Vec<(String, SecretKind)>,
 }
 
 impl Known {
@@ -159,7 +165,7 @@ impl Known {
     pub(super) const SHORTEST: usize = 4;
 
     pub(super) fn new<'a>(
-        spellings: impl Iterator<Item = (&'a str, String, Kind)>,
+        spellings: impl Iterator<Item = (&'a str, String, SecretKind)>,
     ) -> Option<Self> {
         let (spellings, secrets): (Vec<_>, Vec<_>) =
             spellings.map(|(spelling, value, kind)| (spelling, (value, kind))).unzip();

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use super::Kind;
 use super::decoded::Decoded;
 use super::detect::{self, Name};
 use super::edit::{Change, Hit};
@@ -11,6 +10,7 @@ use super::finder::{Finder, hit};
 use super::json_tokens::{Token, Tokens};
 use super::runs::Runs;
 use crate::json::Peek;
+use crate::model::SecretKind;
 
 /// A longer object or array is searched in parts of this many members.
 const MEMBERS: usize = 4096;
@@ -279,7 +279,7 @@ impl<'a> Walk<'a> {
     fn hide_cookie(&mut self, member: &Member) -> bool {
         let whole = |value: &str| {
             let is_secret = self.finder.finds_secrets && !detect::is_placeholder(value);
-            Vec::from_iter(is_secret.then(|| Hit::new(0..value.len(), Kind::Cookie, value)))
+            Vec::from_iter(is_secret.then(|| Hit::new(0..value.len(), SecretKind::Cookie, value)))
         };
         let hits = self.finder.string(self.text, member.range.clone(), whole);
         self.hits.extend(hits);
@@ -308,7 +308,7 @@ impl<'a> Walk<'a> {
                 return false;
             }
             _ if spelled == "null" => return false,
-            _ => vec![Hit::new(member.range.clone(), Kind::NamedValue, spelled)],
+            _ => vec![Hit::new(member.range.clone(), SecretKind::NamedValue, spelled)],
         };
         let is_whole = matches!(&hits[..], [only] if only.extent() == member.range);
         if let (true, [Hit { change: Change::Hide { key, quote, .. }, .. }]) =

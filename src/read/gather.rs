@@ -7,7 +7,7 @@ use crate::dialect::{DIALECTS, Reading, Recording};
 use crate::error::{InputError, Refusal};
 use crate::input::Opened;
 use crate::log::Log;
-use crate::manifest::Input;
+use crate::model::Input;
 use crate::place::split_path;
 use crate::words::{counted, listed};
 

@@ -18,9 +18,8 @@ use crate::dialect::{self, DIALECTS, Reading, Ties};
 use crate::frame::{Settings, Source};
 use crate::input::{self, Opened};
 use crate::log::Log;
-use crate::output::Given;
+use crate::model::{InputPaths, Report};
 use crate::place::split_path;
-use crate::report::Report;
 
 /// Reads recordings into a [`Report`].
 ///
@@ -87,7 +86,7 @@ impl Reader {
     /// An input that cannot be read costs the others nothing, and is listed in
     /// [`Manifest::errors`](crate::Manifest::errors).
     pub fn read(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Report {
-        let (mut log, mut given) = (Log::default(), Given::default());
+        let (mut log, mut given) = (Log::default(), InputPaths::default());
         let (mut listed, mut seen) = (Vec::new(), HashSet::new());
         for input in inputs {
             let listing = input::list(input.as_ref(), self.skipped_folder.as_deref());

@@ -9,10 +9,8 @@ use super::gather::{Found, Gathered};
 use crate::analysis::{self, KnownIssues};
 use crate::dialect::{DIALECTS, TRANSCRIPT};
 use crate::log::{Log, sum_up};
-use crate::manifest::{Bundle, Counts, Manifest};
-use crate::model::{Conversation, OwnId, Thread, walk};
+use crate::model::{Bundle, Conversation, Counts, Manifest, OwnId, Report, Thread, walk};
 use crate::place::split_path;
-use crate::report::Report;
 use crate::words::{counted, listed};
 
 /// A thread and where it stands.

@@ -23,11 +23,11 @@ use self::pack::Packing;
 use self::pass::Pass;
 use self::target::Target;
 use self::unpack::Input;
-use crate::error::Refusal;
+use crate::error::{InputError, Refusal};
 use crate::input::shown;
 use crate::privacy::{Scrubber, Secrets};
+use crate::view::safe_line;
 use crate::words::counted;
-use crate::{InputError, safe_line};
 
 /// What [`redact`] did. It holds no secret, and displays as a few lines that are safe to print.
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,8 @@
 //! that a secret near the edge needs: its name, its other lines, or its other streamed pieces.
 
 use std::io::{self, Read, Write};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Failure;
 use super::ledger::Ledger;

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use serde_with::skip_serializing_none;
 
 use crate::model::Termination;
-use crate::report::TerminationV1;
+use crate::wire::analysis::TerminationV1;
 
 /// One entry of the history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

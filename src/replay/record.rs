@@ -6,15 +6,13 @@ use super::{Completion, StepError, TurnStats};
 use crate::dialect::CHAT;
 use crate::frame;
 use crate::limits::CAPTURED_BYTES;
-use crate::manifest::{Input, Manifest};
 use crate::model::{
-    AssistantStep, Conversation, EventKind, Outcome, Phase, RunFailure, Status, Thread, Turn,
-    TurnEnd, TurnStart, walk,
+    AssistantStep, Conversation, EventKind, Input, Manifest, Outcome, Phase, Report, RunFailure,
+    Status, Thread, Turn, TurnEnd, TurnStart, walk,
 };
 use crate::output::names::CAPTURES;
 use crate::place::Place;
 use crate::read::Reader;
-use crate::report::Report;
 use crate::words::{counted, size};
 
 pub(super) const ID: &str = "conv-1";

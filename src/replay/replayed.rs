@@ -5,15 +5,16 @@ use std::path::Path;
 
 use super::record::{Record, answer_of, stats_of};
 use super::{Script, TurnResult};
-use crate::analysis::Verdict;
 use crate::diff::Diff;
+use crate::model::{Report, Verdict};
 use crate::output::OutputError;
 use crate::output::names::TURN_RESULTS;
 use crate::privacy::{Scrubber, Secrets};
 use crate::read::Reader;
 use crate::redact::clean_in_memory;
-use crate::report::screen::Screen;
-use crate::report::{Report, View, write_json};
+use crate::view::screen::Screen;
+use crate::wire::write_json;
+use crate::write::View;
 
 /// Whether the recorded failure came again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +121,7 @@ fn redact(
     keys: &[String],
 ) {
     let mut secrets = Secrets::with_names(keys);
-    secrets.append(report.to_mask.take().unwrap_or_default());
+    secrets.append(report.to_mask.take().unwrap_or_default().into());
     prompts.iter().for_each(|prompt| drop(secrets.learn_text(prompt)));
     let mut captures: Vec<_> = captures.iter_mut().map(|(_, bytes)| bytes).collect();
     let secrets = clean_in_memory(&mut captures, Scrubber::for_sharing(secrets));

@@ -17,8 +17,9 @@ use crate::output::names::{ANALYSIS, CONVERSATION, TURN_RESULTS};
 use crate::output::{Destination, OutputError};
 use crate::privacy::{Scrubber, Secrets};
 use crate::read::Reader;
-use crate::report::{View, safe_line};
+use crate::view::safe_line;
 use crate::words::excerpt;
+use crate::write::View;
 
 /// How much of a prompt or an answer is shown while the replay runs.
 const SHOWN_CHARS: usize = 200;
@@ -116,7 +117,7 @@ impl Replay {
             }
         };
         let mut secrets = Secrets::with_names(redacted_keys.as_deref().unwrap_or_default());
-        secrets.append(script.recording.to_mask.clone().unwrap_or_default());
+        secrets.append(script.recording.secrets_to_mask().unwrap_or_default());
         let is_masked = !reader.shows_secrets || redacted_keys.is_some();
         let message = format!("the turn took longer than {} s", timeout.as_secs_f64());
         let mut live = Live {

@@ -1,9 +1,8 @@
 //! What is to be sent, and the recorded conversation that the new run is held against.
 
 use super::SetupError;
-use crate::model::{Conversation, Turn};
+use crate::model::{Conversation, Report, Turn};
 use crate::privacy::Scrubber;
-use crate::report::Report;
 use crate::words::{counted, listed};
 
 /// The prompts of one recorded conversation.
@@ -54,7 +53,7 @@ impl Script {
 
     /// The prompts as people may see them: masked, if the recording was read so.
     pub fn shown_prompts(&self) -> Vec<String> {
-        let mut mask = self.recording.to_mask.clone().map(Scrubber::new);
+        let mut mask = self.recording.secrets_to_mask().map(Scrubber::new);
         let show = |prompt: &String| {
             mask.as_mut().and_then(|it| it.text(prompt)).unwrap_or(prompt.clone())
         };

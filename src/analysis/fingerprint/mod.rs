@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use self::pattern::{BLANK, pattern};
 use super::draft::Draft;
-use crate::model::{Phase, RuleId};
+use crate::model::{Finding, Phase, RuleId};
 
 pub(super) fn fingerprint(rule: RuleId, draft: &Draft) -> String {
     let category = draft.category.map(|category| category.name()).unwrap_or_default();
@@ -24,6 +24,13 @@ pub(super) fn fingerprint(rule: RuleId, draft: &Draft) -> String {
     let tool = draft.tool.as_deref().unwrap_or_default();
     let parts = [rule.as_str(), &category, phase, tool, &pattern(&draft.recorded)];
     format!("v1-{:016x}", stable_hash(&parts.join("\0")))
+}
+
+impl Finding {
+    /// The recorded text without what varies from one occurrence to the next.
+    pub(crate) fn pattern(&self) -> String {
+        pattern(&self.recorded)
+    }
 }
 
 /// A hash that is the same on every machine and in every release.

@@ -1,9 +1,8 @@
 //! The recording of a turn stops while a call is still waiting for its result.
 
 use crate::analysis::draft::{Draft, tool_name};
-use crate::analysis::finding::{Severity, Side};
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Status, Turn};
+use crate::model::{Severity, Side, Status, Turn};
 use crate::words::counted;
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };

@@ -1,9 +1,8 @@
 //! The recording of a turn stops without an ending, and no call is waiting for its result.
 
 use crate::analysis::draft::Draft;
-use crate::analysis::finding::{Severity, Side};
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Conversation, Status, Turn};
+use crate::model::{Conversation, Severity, Side, Status, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 

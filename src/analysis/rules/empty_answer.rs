@@ -2,9 +2,8 @@
 
 use crate::analysis::advice::advice_for;
 use crate::analysis::draft::Draft;
-use crate::analysis::finding::Severity;
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Category, Conversation, Turn};
+use crate::model::{Category, Conversation, Severity, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 

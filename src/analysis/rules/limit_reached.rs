@@ -1,9 +1,8 @@
 //! A step or cost limit ended the turn.
 
 use crate::analysis::draft::Draft;
-use crate::analysis::finding::{Severity, Side};
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Category, RuleId, Turn};
+use crate::model::{Category, RuleId, Severity, Side, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[RuleId::ToolLoop], scope: Scope::Turn(check) };
 

@@ -2,9 +2,8 @@
 
 use crate::analysis::advice::advice_for;
 use crate::analysis::draft::Draft;
-use crate::analysis::finding::Severity;
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Status, Turn};
+use crate::model::{Severity, Status, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 

@@ -1,10 +1,9 @@
 //! A policy, a sandbox or the system did not let a call run.
 
 use crate::analysis::draft::{Draft, tool_name};
-use crate::analysis::finding::{Severity, Side};
 use crate::analysis::rule::{Rule, Scope};
 use crate::analysis::tool_results::{Successes, error_start};
-use crate::model::{ToolFault, ToolStep, Turn};
+use crate::model::{Severity, Side, ToolFault, ToolStep, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 

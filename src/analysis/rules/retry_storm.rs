@@ -1,9 +1,8 @@
 //! Model calls were retried many times in one turn.
 
 use crate::analysis::draft::Draft;
-use crate::analysis::finding::{Severity, Side};
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::Turn;
+use crate::model::{Severity, Side, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 

@@ -1,10 +1,9 @@
 //! A call failed. That is a warning, unless the tool succeeded later in the turn or the user refused it.
 
 use crate::analysis::draft::{Draft, tool_name};
-use crate::analysis::finding::{Severity, Side};
 use crate::analysis::rule::{Rule, Scope};
 use crate::analysis::tool_results::Successes;
-use crate::model::{RuleId, ToolFault, Turn};
+use crate::model::{RuleId, Severity, Side, ToolFault, Turn};
 
 pub(super) const RULE: Rule = Rule {
     explained_by: &[RuleId::UnknownTool, RuleId::PermissionDenied],

@@ -3,9 +3,8 @@
 use foldhash::HashMap;
 
 use crate::analysis::draft::{Draft, tool_name};
-use crate::analysis::finding::{Severity, Side};
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Call, Turn};
+use crate::model::{Call, Severity, Side, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 

@@ -2,9 +2,8 @@
 
 use crate::analysis::advice::advice_for;
 use crate::analysis::draft::{Draft, tool_name};
-use crate::analysis::finding::Side;
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Category, RuleId, Status, Turn};
+use crate::model::{Category, RuleId, Side, Status, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[RuleId::ToolLoop], scope: Scope::Turn(check) };
 

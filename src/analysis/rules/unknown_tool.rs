@@ -3,10 +3,9 @@
 use foldhash::HashSet;
 
 use crate::analysis::draft::{Draft, tool_name};
-use crate::analysis::finding::{Severity, Side};
 use crate::analysis::rule::{Rule, Scope};
 use crate::analysis::tool_results::{Successes, error_start};
-use crate::model::{Conversation, ToolStep};
+use crate::model::{Conversation, Severity, Side, ToolStep};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::Row;
-use crate::report::safe_line;
+use crate::view::safe_line;
 
 type Cell = fn(&Row) -> Option<String>;
 

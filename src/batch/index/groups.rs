@@ -9,10 +9,10 @@ use serde_with::skip_serializing_none;
 
 use super::merge::{merge, words};
 use super::row::{Row, Standing, rounded_cost};
-use crate::analysis::{BLANK, Known, Side, ToolCoverage};
-use crate::model::{Category, Usage};
-use crate::report::phrases::tokens;
-use crate::report::screen::{BOLD, DIM, PLAIN, Screen};
+use crate::analysis::{BLANK, ToolCoverage};
+use crate::model::{Category, Known, Side, Usage};
+use crate::view::phrases::tokens;
+use crate::view::screen::{BOLD, DIM, PLAIN, Screen};
 use crate::words::{counted, listed};
 
 const FORMAT: &str = "turnscribe.groups.v1";

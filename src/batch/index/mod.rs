@@ -12,14 +12,14 @@ use std::path::Path;
 pub use self::groups::Groups;
 pub(crate) use self::row::Row;
 use self::row::Standing;
-use crate::analysis::{Severity, Verdict};
 use crate::error::{InputError, Refusal};
 use crate::input;
 use crate::json::Peek;
+use crate::model::{InputPaths, Severity, Verdict};
 use crate::output::names::{CSV, GROUPS, INDEX_PAGE, ROWS};
-use crate::output::{self, Given, Lock, OutputError};
+use crate::output::{self, Lock, OutputError};
 use crate::privacy::{Scrubber, Secrets};
-use crate::report::write_json;
+use crate::wire::write_json;
 
 const FILES: [&str; 4] = [GROUPS, ROWS, CSV, INDEX_PAGE];
 
@@ -32,17 +32,17 @@ pub struct Index {
     /// Whether its page, which is made for sharing, hides people.
     pub(super) is_masked: bool,
     /// The files that it was read from.
-    given: Given,
+    given: InputPaths,
 }
 
 impl Index {
     pub(super) fn new(rows: Vec<Row>, passed_over: usize) -> Self {
-        Self { rows, passed_over, gaps: Vec::new(), is_masked: true, given: Given::default() }
+        Self { rows, passed_over, gaps: Vec::new(), is_masked: true, given: InputPaths::default() }
     }
 
     /// Merges the indexes at `paths`, each an `index.jsonl` or the folder that holds it.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self, InputError> {
-        let (mut rows, mut given) = (Vec::new(), Given::default());
+        let (mut rows, mut given) = (Vec::new(), InputPaths::default());
         for path in paths.iter().map(AsRef::as_ref) {
             let path = if path.is_dir() { path.join(ROWS) } else { path.to_owned() };
             read_rows(&path, &mut rows).map_err(|refusal| refusal.at(&input::shown(&path)))?;

@@ -8,8 +8,8 @@ use maud::{Markup, html};
 
 use super::groups::{Group, Groups};
 use super::row::{Row, Standing};
-use crate::report::phrases::grouped;
-use crate::report::{page, visible};
+use crate::view::phrases::grouped;
+use crate::view::{page, visible};
 use crate::words::{counted, excerpt, listed};
 
 /// How many rows show at once while the script runs. `index.js` has the same number.

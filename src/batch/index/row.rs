@@ -6,11 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::analysis::{Known, Severity, Side, Verdict};
 use crate::batch::shard::Shard;
-use crate::model::{Category, Usage};
+use crate::model::{Category, Known, Report, Severity, Side, Usage, Verdict};
 use crate::privacy::{Field, Scrubber};
-use crate::report::Report;
 use crate::words::listed;
 
 pub(super) const FORMAT: &str = "turnscribe.index.v1";

@@ -1,7 +1,8 @@
 //! `redact`: a cleaned copy of a recording.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use clap::Args;
 use turnscribe::{RedactError, Redaction, safe_line};

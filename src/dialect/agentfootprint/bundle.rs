@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::frame::Source;
 use crate::json::Value;
 use crate::log::Log;
-use crate::manifest::{BugReport, Bundle};
+use crate::model::{BugReport, Bundle};
 use crate::place::split_path;
 use crate::words::{counted, listed};
 

@@ -16,8 +16,7 @@ use super::{Assembly, Dialect, Ties};
 use crate::error::Refusal;
 use crate::frame::{Probe, Record, Search, Settings, Source};
 use crate::json::{Flaw, Peek};
-use crate::place::Place;
-use crate::place::split_path;
+use crate::place::{Place, split_path};
 
 static PLACEHOLDER: LazyLock<Search> = LazyLock::new(|| Search::new("***REDACTED***"));
 

@@ -6,7 +6,7 @@ use super::name::{Name, words};
 use super::named::{Named, bare_value};
 use super::text::{QUOTES, behind, first_line, head, is_word, last_run, literal, quoted, run};
 use super::value::{is_slug, is_words, looks_secret};
-use super::{Found, Kind};
+use super::{Found, SecretKind};
 
 /// `define('DB_PASSWORD', '…')`, `setPassword("…")`, `auth=("me", "…")` and their like.
 pub(super) fn value_of(named: Named<'_>) -> Option<&str> {
@@ -49,7 +49,7 @@ pub(super) fn login(text: &str, anchor: Range<usize>) -> Option<Found> {
         }
         _ => return None,
     };
-    Name::Password.fits(password).then(|| Found::new(Kind::NamedValue, text, password))
+    Name::Password.fits(password).then(|| Found::new(SecretKind::NamedValue, text, password))
 }
 
 /// The argument at this position if it is a literal, and so is the user's name before it.
@@ -106,5 +106,5 @@ pub(super) fn sql_login(text: &str, at: usize) -> Option<Found> {
     };
     let password = quoted(rest).filter(|it| is_statement || looks_secret(it)).or_else(bare)?;
     (by.eq_ignore_ascii_case("by") && Name::Password.fits(password))
-        .then(|| Found::new(Kind::NamedValue, text, password))
+        .then(|| Found::new(SecretKind::NamedValue, text, password))
 }

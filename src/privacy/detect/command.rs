@@ -2,7 +2,7 @@
 
 use super::name::Name;
 use super::text::{argument, behind, first_line, is_among, is_word, range_of, run, tail};
-use super::{Found, Kind, header};
+use super::{Found, SecretKind, header};
 
 /// Where a flag has its secret.
 #[derive(Clone, Copy)]
@@ -112,7 +112,7 @@ fn take(secret: Secret, text: &str, line: &str, rest: &str, found: &mut Vec<Foun
             || value.split_once(':').is_some_and(|(port, _)| port.parse::<u16>().is_ok())
     };
     let value = value.filter(|value| !is_other(value) && Name::Password.fits(value));
-    found.extend(value.map(|value| Found::new(Kind::NamedValue, text, value)));
+    found.extend(value.map(|value| Found::new(SecretKind::NamedValue, text, value)));
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::text::{LONGEST, head, is_word, run, starts_word};
 use super::value::{is_code, is_common, is_placeholder, is_slug, is_words, looks_secret};
-use super::{Found, Kind};
+use super::{Found, SecretKind};
 
 /// The unquoted value of the header `name`, up to the end of its line or of the string it is in.
 pub(super) fn rest_of_line<'a>(rest: &'a str, name: &str) -> &'a str {
@@ -40,7 +40,7 @@ pub(super) fn cookies(header: &str) -> Option<Vec<Found>> {
     });
     let values =
         values.map(|value| value.trim_end_matches('\\')).filter(|value| !is_placeholder(value));
-    Some(values.map(|value| Found::new(Kind::Cookie, header, value)).collect())
+    Some(values.map(|value| Found::new(SecretKind::Cookie, header, value)).collect())
 }
 
 /// The credentials, if `header` starts with a scheme. Outside an authorization header only the
@@ -62,7 +62,10 @@ pub(super) fn credentials(header: &str, is_authorization: bool) -> Option<Vec<Fo
             .is_some_and(|_| is_words(credentials) && credentials.len() < 13);
     let is_secret = !is_stand_in && (is_authorization || looks_secret(credentials));
     Some(
-        is_secret.then(|| Found::new(Kind::BearerToken, header, credentials)).into_iter().collect(),
+        is_secret
+            .then(|| Found::new(SecretKind::BearerToken, header, credentials))
+            .into_iter()
+            .collect(),
     )
 }
 
@@ -77,7 +80,7 @@ pub(super) fn bearer(text: &str, anchor: Range<usize>) -> Option<Found> {
     let judged = token(head(rest, 200));
     let is_token = looks_secret(judged) || (is_slug(judged) && judged.contains(char::is_numeric));
     (judged.len() >= 12 && is_token && !is_code(rest))
-        .then(|| Found::new(Kind::BearerToken, text, token(rest)))
+        .then(|| Found::new(SecretKind::BearerToken, text, token(rest)))
 }
 
 /// `user:password` in base64, as Docker and npm store it.

@@ -26,18 +26,18 @@ pub(super) use self::people::{people, user_key};
 pub(super) use self::private_key::lines_of_key;
 pub(super) use self::token::kind_of;
 pub(super) use self::value::{is_distinctive, is_placeholder};
-use super::Kind;
 use super::anchors::Anchors;
+use crate::model::SecretKind;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Found {
-    pub kind: Kind,
+    pub kind: SecretKind,
     pub range: Range<usize>,
 }
 
 impl Found {
     /// `part` must be a slice of `text`.
-    fn new(kind: Kind, text: &str, part: &str) -> Self {
+    fn new(kind: SecretKind, text: &str, part: &str) -> Self {
         Self { kind, range: text::range_of(text, part) }
     }
 }

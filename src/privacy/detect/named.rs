@@ -8,7 +8,7 @@ use super::text::{
     run, without_gutter,
 };
 use super::value::{is_code, is_common, is_slug, is_type, is_words, looks_secret};
-use super::{Found, Kind, call, header, prose, url};
+use super::{Found, SecretKind, call, header, prose, url};
 
 /// A telling name in its text.
 #[derive(Clone, Copy)]
@@ -51,8 +51,9 @@ pub(in crate::privacy) fn in_value(class: Name, value: &str) -> Vec<Found> {
         _ => header::credentials(value, class == Name::Authorization),
     };
     let is_login = || class == Name::Vague && header::is_encoded_login(value);
-    let whole =
-        || (class.fits(value) || is_login()).then(|| Found::new(Kind::NamedValue, value, value));
+    let whole = || {
+        (class.fits(value) || is_login()).then(|| Found::new(SecretKind::NamedValue, value, value))
+    };
     parts.unwrap_or_else(|| whole().into_iter().collect())
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::text::{head, is_among, is_word, last_run, run, starts_word, tail};
-use super::{Found, Kind};
+use super::{Found, SecretKind};
 
 /// `is_user` tells whether a name, as [`user_key`] spells it, has a home folder elsewhere.
 pub(in crate::privacy) fn people(
@@ -17,9 +17,9 @@ pub(in crate::privacy) fn people(
         AhoCorasick::new(["home", "Users", "users", "USERS"]).expect("four words fit any automaton")
     });
     let users = FOLDERS.find_iter(text).filter_map(|it| user(text, it.start(), it.end(), &is_user));
-    found.extend(users.map(|name| Found::new(Kind::HomeFolder, text, name)));
+    found.extend(users.map(|name| Found::new(SecretKind::HomeFolder, text, name)));
     let addresses = memchr::memchr_iter(b'@', text.as_bytes()).filter_map(|at| address(text, at));
-    found.extend(addresses.map(|address| Found::new(Kind::Email, text, address)));
+    found.extend(addresses.map(|address| Found::new(SecretKind::Email, text, address)));
 }
 
 /// A name as Claude Code spells it in the name of a project's folder.

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::text::{LONGEST, head, is_base64, range_of, run, tail};
 use super::value::is_words;
-use super::{Found, Kind};
+use super::{Found, SecretKind};
 
 /// How far apart two lines of a key can be, with a long path from `grep` before each.
 const GAP: usize = 400;
@@ -21,7 +21,7 @@ pub(super) fn at_marker(text: &str, name: Range<usize>) -> Option<Found> {
         true => start..body_end(text, marker, 5)?,
         false => body_start(text, start)?..marker,
     };
-    Some(Found { kind: Kind::PrivateKey, range })
+    Some(Found { kind: SecretKind::PrivateKey, range })
 }
 
 fn marker_end(text: &str, key: usize) -> Option<usize> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::name::{Name, words};
 use super::text::{first_line, is_among, line_before, range_of, without_gutter};
 use super::value::{is_common, is_words, looks_secret};
-use super::{Found, Kind};
+use super::{Found, SecretKind};
 
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
 const ACCOUNTS: &str = "account email host login user username";
@@ -15,7 +15,7 @@ pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> us
     let rest = first_line(&text[name.end..]);
     let end = name.end + rest.len();
     if let Some(value) = next_cell(text, name.clone(), rest) {
-        found.push(Found::new(Kind::NamedValue, text, value));
+        found.push(Found::new(SecretKind::NamedValue, text, value));
         return name.end;
     }
     let is_heading = |cell: &str| {
@@ -57,7 +57,7 @@ pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> us
             let is_remark = is_words(cell) && (cell.contains(' ') || is_common(cell));
             let fits = |class: Name| class.fits(cell) && (takes_words(class) || looks_secret(cell));
             if class.is_some_and(fits) && !is_remark {
-                found.push(Found::new(Kind::NamedValue, text, cell));
+                found.push(Found::new(SecretKind::NamedValue, text, cell));
             }
         }
         end = range_of(text, line).end;

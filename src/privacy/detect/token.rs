@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::text::{head, is_base64, is_word, last_run, run, starts_word};
 use super::value::{is_placeholder, is_random, is_slug, is_uuid, is_words};
-use super::{Found, Kind, private_key};
+use super::{Found, SecretKind, private_key};
 
 /// What must follow a prefix.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ enum Body {
 #[rustfmt::skip]
 const PREFIXES: &[Prefix] = {
     use Body::*;
-    use Kind::{GithubToken, GoogleKey, ModelProviderKey, ServiceToken, SlackToken, StripeKey};
+    use SecretKind::{GithubToken, GoogleKey, ModelProviderKey, ServiceToken, SlackToken, StripeKey};
     &[
         ("sk-", ModelProviderKey, Any(20)),
         ("gsk_ xai- pplx- nvapi- tvly- lsv2_ pcsk_ csk- tgp_v1_ jina_", ModelProviderKey, Any(24)),
@@ -35,7 +35,7 @@ const PREFIXES: &[Prefix] = {
         ("ya29.", GoogleKey, Dotted(20)),
         ("xoxa- xoxb- xoxc- xoxd- xoxe- xoxo- xoxp- xoxr- xoxs- xapp-", SlackToken, Any(12)),
         ("sk_live_ sk_test_ rk_live_ rk_test_ whsec_", StripeKey, Any(10)),
-        ("IQoJb3JpZ2lu FwoGZXIvYXdz", Kind::AwsKey, Base64(40)),
+        ("IQoJb3JpZ2lu FwoGZXIvYXdz", SecretKind::AwsKey, Base64(40)),
         ("glpat- gldt- glrt- glptt- glcbt- gloas- GR1348941", ServiceToken, Dotted(20)),
         ("pypi-Ag dckr_pat_ dckr_oat_ rubygems_ shpat_ shpss_ shpca_ shppa_ dop_v1_ doo_v1_ dor_v1_ \
           lin_api_ lin_oauth_ sq0atp- sq0csp- xkeysib- xsmtpsib- PMAK- NRAK- NRII- glsa_ tskey- \
@@ -45,12 +45,12 @@ const PREFIXES: &[Prefix] = {
           EAA ddapp_ xau_ lmn_ cmVmdGtu waka_", ServiceToken, Random(28)),
         ("SG. hvs. hvb. dp.pt. dp.st. dp.sa. sl. sk.eyJ pat dt0c01.", ServiceToken, Dotted(24)),
         ("ATATT3 ATCTT3 sntrys_ glc_ ops_eyJ fm2_ eyJhdXRocyI6 eyJrIjoi AAAAAAAAAAAAAAAAAAAAA", ServiceToken, Base64(30)),
-        ("eyJ", Kind::Jwt, Jwt),
-        ("MII MHcCAQEE MIGHAgEA MIGkAgEB MC4CAQAw b3BlbnNzaC1rZXk LS0tLS1CRUdJTi", Kind::PrivateKey, PrivateKey),
+        ("eyJ", SecretKind::Jwt, Jwt),
+        ("MII MHcCAQEE MIGHAgEA MIGkAgEB MC4CAQAw b3BlbnNzaC1rZXk LS0tLS1CRUdJTi", SecretKind::PrivateKey, PrivateKey),
     ]
 };
 
-type Prefix = (&'static str, Kind, Body);
+type Prefix = (&'static str, SecretKind, Body);
 
 /// Each list has the longest prefix first.
 static BY_FIRST_BYTE: LazyLock<Vec<Vec<Prefix>>> = LazyLock::new(|| {
@@ -148,7 +148,8 @@ fn token_at(text: &str, at: usize, word: usize) -> Option<Found> {
             let length = body.length(rest, prefix.len()).filter(|_| !is_inside_word)?;
             Some(Found { kind, range: at..at + length })
         });
-    prefixed.or_else(|| Some(Found::new(Kind::ServiceToken, text, unprefixed(text, at, word)?)))
+    prefixed
+        .or_else(|| Some(Found::new(SecretKind::ServiceToken, text, unprefixed(text, at, word)?)))
 }
 
 impl Body {
@@ -242,17 +243,19 @@ pub(super) fn aws(text: &str, start: usize, found: &mut Vec<Found>) {
             near.split(|char: char| !char.is_ascii_alphanumeric() && !"+/".contains(char));
         let secret = words
             .find(|word| word.len() == 40 && word.contains(char::is_uppercase) && !is_words(word));
-        found.extend([id].into_iter().chain(secret).map(|it| Found::new(Kind::AwsKey, text, it)));
+        found.extend(
+            [id].into_iter().chain(secret).map(|it| Found::new(SecretKind::AwsKey, text, it)),
+        );
     }
 }
 
 /// A value that its context gave away is named by its own shape, if it has one.
-pub(in crate::privacy) fn kind_of(value: &str) -> Option<Kind> {
+pub(in crate::privacy) fn kind_of(value: &str) -> Option<SecretKind> {
     let mut found = Vec::new();
     found.extend(token_at(value, 0, run(value, |byte| byte.is_ascii_alphanumeric()).len()));
     if value.starts_with("AKIA") || value.starts_with("ASIA") {
         aws(value, 0, &mut found);
     }
-    let is_key = value.starts_with("-----BEGIN").then_some(Kind::PrivateKey);
+    let is_key = value.starts_with("-----BEGIN").then_some(SecretKind::PrivateKey);
     found.first().map(|token| token.kind).or(is_key)
 }

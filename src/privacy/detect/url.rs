@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::text::{head, is_word, last_run, line_before, run, without_gutter};
 use super::value::{is_placeholder, is_random, is_slug, is_uuid, is_words, looks_secret};
-use super::{Found, Kind};
+use super::{Found, SecretKind};
 
 /// After one of these, the rest of a URL's path lets anyone post to it.
 const WEBHOOKS: [&str; 14] = [
@@ -34,9 +34,11 @@ pub(super) fn find(text: &str, start: usize, found: &mut Vec<Found>) {
     // `split_once` takes longer to set up its search than this takes on a whole URL.
     let next = url.match_indices(':').find(|&(at, _)| url[at..].starts_with("://"));
     let url = next.map_or(url, |(at, _)| &url[..at]);
-    let password = credentials(url).map(|it| Found::new(Kind::UrlPassword, text, it));
+    let password = credentials(url).map(|it| Found::new(SecretKind::UrlPassword, text, it));
     found.extend(
-        password.into_iter().chain(webhook(url).map(|it| Found::new(Kind::Webhook, text, it))),
+        password
+            .into_iter()
+            .chain(webhook(url).map(|it| Found::new(SecretKind::Webhook, text, it))),
     );
 }
 
@@ -91,7 +93,8 @@ fn webhook(url: &str) -> Option<&str> {
 
 pub(super) fn slack_hook(text: &str, start: usize) -> Option<Found> {
     let path = run(&text[start..], |byte| is_word(byte) || byte == b'/');
-    (path.len() >= 30 && !is_placeholder(path)).then(|| Found::new(Kind::SlackToken, text, path))
+    (path.len() >= 30 && !is_placeholder(path))
+        .then(|| Found::new(SecretKind::SlackToken, text, path))
 }
 
 pub(super) fn is_parameter(text: &str, name: Range<usize>) -> bool {
@@ -111,7 +114,7 @@ pub(super) fn parameter(text: &str, start: usize) -> Option<Found> {
     } else {
         is_random(&value.replace('%', ""))
     };
-    (fits && !is_placeholder(value)).then(|| Found::new(Kind::NamedValue, text, value))
+    (fits && !is_placeholder(value)).then(|| Found::new(SecretKind::NamedValue, text, value))
 }
 
 /// The password in Go's `user:password@tcp(host)`, or in a line of `.pgpass`.
@@ -125,5 +128,7 @@ pub(super) fn without_scheme(text: &str, anchor: Range<usize>) -> Option<Found> 
         let (database, user, password) = (fields.next()?, fields.next()?, fields.next()?);
         Some(password).filter(|_| !host.ends_with(' ') && is_name(database) && is_name(user))?
     };
-    super::Name::Password.fits(password).then(|| Found::new(Kind::UrlPassword, text, password))
+    super::Name::Password
+        .fits(password)
+        .then(|| Found::new(SecretKind::UrlPassword, text, password))
 }

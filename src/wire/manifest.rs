@@ -7,9 +7,11 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use crate::json::Value;
-use crate::manifest::{BugReport, Counts, MANIFEST_FORMAT, Manifest};
+use crate::model::{BugReport, Counts, Manifest};
 
-pub(super) fn write(
+pub(crate) const MANIFEST_FORMAT: &str = "turnscribe.manifest.v1";
+
+pub(crate) fn write(
     manifest: &Manifest,
     files: &[String],
     kept: &[String],

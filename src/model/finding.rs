@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Known;
-use crate::model::{Category, RuleId};
+use super::{Category, Known, RuleId};
 use crate::place::Place;
 use crate::words::excerpt;
 
@@ -48,13 +47,13 @@ pub struct Finding {
     /// The same rule as `rule`, for use inside the crate.
     pub(crate) rule_id: RuleId,
     /// Rules whose findings in the same turn come closer to the cause.
-    pub(super) explained_by: &'static [RuleId],
+    pub(crate) explained_by: &'static [RuleId],
 }
 
 /// How many characters of recorded text a one-line message carries.
 const QUOTED: usize = 300;
 
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     excerpt(text, QUOTED)
 }
 
@@ -67,11 +66,6 @@ impl Finding {
         };
     }
 
-    /// The recorded text without what varies from one occurrence to the next.
-    pub(crate) fn pattern(&self) -> String {
-        super::fingerprint::pattern(&self.recorded)
-    }
-
     /// The message, and what it is known as.
     pub(crate) fn labelled(&self) -> std::borrow::Cow<'_, str> {
         self.known
@@ -79,7 +73,7 @@ impl Finding {
             .map_or((&self.message).into(), |known| format!("{} [{known}]", self.message).into())
     }
 
-    pub(super) fn is_explained_by(&self, other: &Self) -> bool {
+    pub(crate) fn is_explained_by(&self, other: &Self) -> bool {
         self.explained_by.contains(&other.rule_id)
             && (&self.conversation, self.turn) == (&other.conversation, other.turn)
     }

@@ -7,9 +7,9 @@ use maud::{Markup, PreEscaped, html};
 
 use super::safe::visible;
 use super::story::Storyteller;
-use super::{Report, phrases, terminal};
-use crate::analysis::{self, Finding, Severity};
-use crate::model::{Conversation, Status};
+use super::{phrases, terminal};
+use crate::analysis;
+use crate::model::{Conversation, Finding, Report, Severity, Status};
 
 struct Case<'a> {
     name: String,
@@ -35,7 +35,7 @@ impl<'a> Ending<'a> {
     }
 }
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let storyteller = Storyteller::new(report);
     let outside = report.findings.iter().filter(|finding| finding.turn.is_none());
     let case = |name: &str, ending| Case {

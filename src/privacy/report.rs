@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::Report;
+use super::{Field, Scrubber, Secrets};
 use crate::json::{Text, Value};
-use crate::manifest::{Exposure, Manifest};
-use crate::model::{Basis, Call, Conversation, Outcome, StepKind, Turn};
-use crate::privacy::{Field, Scrubber, Secrets};
+use crate::model::{
+    Basis, Call, Conversation, Exposure, Manifest, Outcome, Report, StepKind, Turn,
+};
 use crate::words::{counted, listed};
 
 /// The positions of a turn, and of a step in it.
@@ -37,12 +37,17 @@ impl Report {
         if mask && !secrets.is_empty() {
             self.scrub(Self::visit_sentences, &mut Scrubber::new(secrets.clone()));
         }
-        self.to_mask = mask.then_some(secrets);
+        self.to_mask = mask.then(|| secrets.into_list());
+    }
+
+    /// What the views must hide. `None` if they are to show everything, or it is hidden already.
+    pub(crate) fn secrets_to_mask(&self) -> Option<Secrets> {
+        self.to_mask.clone().map(Secrets::from)
     }
 
     /// The report as whoever has the recording may see it: without secrets.
     pub(crate) fn masked(&self) -> Cow<'_, Self> {
-        let secrets = self.to_mask.clone().filter(|secrets| !secrets.is_empty());
+        let secrets = self.secrets_to_mask().filter(|secrets| !secrets.is_empty());
         let Some(secrets) = secrets else { return Cow::Borrowed(self) };
         let mut masked = Self { to_mask: None, ..self.clone() };
         masked.scrub(Self::visit, &mut Scrubber::new(secrets));
@@ -51,7 +56,7 @@ impl Report {
 
     /// The report as anyone may see it: also without e-mail addresses and the user's name.
     pub(crate) fn for_sharing(&self) -> Cow<'_, Self> {
-        let Some(mut secrets) = self.to_mask.clone() else { return Cow::Borrowed(self) };
+        let Some(mut secrets) = self.secrets_to_mask() else { return Cow::Borrowed(self) };
         let mut shared = Self { to_mask: None, ..self.clone() };
         shared.visit(&mut |field| secrets.learn_users(&field));
         let scrubber =
@@ -73,7 +78,7 @@ impl Report {
     /// in any other text.
     pub(crate) fn redact_with(&mut self, mut secrets: Secrets) -> Scrubber {
         // These are numbered first, as the findings already show them.
-        secrets.append(self.to_mask.take().unwrap_or_default());
+        secrets.append(self.to_mask.take().unwrap_or_default().into());
         self.visit(&mut |field| {
             secrets.learn(&field);
             secrets.learn_users(&field);

@@ -4,8 +4,8 @@ use maud::{Markup, html};
 
 use super::{step_anchor, turn_anchor};
 use crate::model::{Conversation, Usage};
-use crate::report::phrases::{duration, grouped, tokens};
-use crate::report::safe::visible;
+use crate::view::phrases::{duration, grouped, tokens};
+use crate::view::safe::visible;
 
 /// More bars than this could not be told apart, so neighbours are merged.
 const BARS: usize = 240;

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use crate::report::safe::visible;
+use crate::view::safe::visible;
 
 const BASE_STYLE: &str = include_str!("base.css");
 

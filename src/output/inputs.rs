@@ -1,24 +1,11 @@
-//! What a run was given to read, and so must not replace or remove.
+//! Keeps a run from replacing or removing a file that it was given to read.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::OutputError;
+use crate::model::InputPaths;
 
-/// Files and folders, by their real paths.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Given(Vec<PathBuf>);
-
-impl Given {
-    pub(crate) fn add(&mut self, path: &Path) {
-        // Where the system has this link, it leads to the file that the shell redirected.
-        let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
-        self.0.extend(path.canonicalize());
-    }
-
-    pub(crate) fn append(&mut self, mut other: Self) {
-        self.0.append(&mut other.0);
-    }
-
+impl InputPaths {
     /// Fails if a file in `folder` that is about to change was given, or lies in a folder that was.
     ///
     /// `changing` is asked only if an input lies in `folder` at all.

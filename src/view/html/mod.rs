@@ -11,16 +11,16 @@ use std::io::{self, Write};
 use maud::{Markup, html};
 
 use self::turns::Renderer;
-use super::Report;
 use super::phrases::{self, whereabouts};
 use super::safe::visible;
-use crate::analysis::{Finding, Severity};
+use crate::json::Value;
+use crate::model::{Finding, Report, Severity};
 use crate::words::counted;
 
 /// How many findings or sentences a list at the top holds. Each finding is also at its step.
 const LISTED: usize = 50;
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let numbers: HashMap<_, _> =
         report.conversations.iter().enumerate().map(|(at, it)| (it.id.as_str(), at + 1)).collect();
     let verdict = report.verdict().as_str();
@@ -110,7 +110,7 @@ fn context(report: &Report, numbers: &HashMap<&str, usize>) -> Markup {
 }
 
 /// "node v22, platform linux", for the flat object that it should be.
-fn environment(value: &crate::Value) -> String {
+fn environment(value: &Value) -> String {
     match value.parse::<std::collections::BTreeMap<String, String>>() {
         Some(facts) => {
             facts.iter().map(|(name, it)| format!("{name} {it}")).collect::<Vec<_>>().join(", ")

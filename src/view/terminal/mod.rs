@@ -7,12 +7,10 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use self::screen::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use super::Report;
 use super::phrases::{self, duration, readable, whereabouts};
 use super::story::{Part, Passage, Storyteller, has_fault};
-use crate::analysis::{Finding, Severity, Verdict};
-use crate::json::Value;
-use crate::model::{Call, Status, Step, StepKind};
+use crate::json::{Text, Value};
+use crate::model::{Call, Finding, Report, Severity, Status, Step, StepKind, Verdict};
 use crate::words::counted;
 
 /// How many lines of a prompt or response, and how many items of a list, show when folded.
@@ -194,7 +192,7 @@ impl Terminal<'_> {
         match &step.kind {
             StepKind::Assistant(response) => {
                 let is_wanted =
-                    |text: &&crate::Text| self.show.is_full || self.matching_lines(text).is_some();
+                    |text: &&Text| self.show.is_full || self.matching_lines(text).is_some();
                 if let Some(reasoning) = response.reasoning.as_ref().filter(is_wanted) {
                     self.text((DIM, "thinking"), DIM, reasoning, false)?;
                 }

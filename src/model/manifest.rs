@@ -5,12 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::SecretKind;
 use crate::error::InputError;
 use crate::json::Value;
-use crate::privacy::Kind;
-
-pub(crate) const MANIFEST_FORMAT: &str = "turnscribe.manifest.v1";
-pub(crate) const ANALYSIS_FORMAT: &str = "turnscribe.analysis.v1";
 
 /// What was read, and what is missing.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +28,7 @@ pub struct Manifest {
     pub(crate) bundles: Vec<Bundle>,
     pub(crate) exposed_secrets: Vec<Exposure>,
     /// How many places of each kind redaction changed, if it ran.
-    pub(crate) scrubbed: Option<BTreeMap<Kind, usize>>,
+    pub(crate) scrubbed: Option<BTreeMap<SecretKind, usize>>,
 }
 
 impl Manifest {
@@ -46,7 +43,7 @@ impl Manifest {
 /// Where a likely secret stands.
 #[derive(Clone, Debug)]
 pub(crate) struct Exposure {
-    pub kind: Kind,
+    pub kind: SecretKind,
     pub conversation: String,
     pub turn: usize,
     pub step: Option<usize>,

@@ -3,7 +3,7 @@
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use crate::report::safe::visible;
+use crate::view::safe::visible;
 use crate::words::size;
 
 /// Of one value, this much is put in the page. The whole is in `conversation.json`.

@@ -1,7 +1,29 @@
-//! What a hidden value seems to be. The names stand in placeholders and in the manifest.
+//! The secrets that were found in a report, as plain data. Finding and hiding them is `privacy`'s job.
 
+use std::fmt;
+
+/// Secrets in the order in which they were found, which gives their placeholders their numbers.
+#[derive(Clone, Default)]
+pub(crate) struct SecretList(pub Vec<Secret>);
+
+#[derive(Clone)]
+pub(crate) struct Secret {
+    pub value: String,
+    pub kind: SecretKind,
+    /// It is replaced wherever it occurs, even with nothing around it to mark it as a secret.
+    pub spreads: bool,
+}
+
+/// Says how many, and never what.
+impl fmt::Debug for SecretList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} secrets", self.0.len())
+    }
+}
+
+/// What a hidden value seems to be. The names appear in placeholders and in the manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Kind {
+pub(crate) enum SecretKind {
     ModelProviderKey,
     GithubToken,
     AwsKey,
@@ -24,7 +46,7 @@ pub(crate) enum Kind {
     HomeFolder,
 }
 
-impl Kind {
+impl SecretKind {
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::ModelProviderKey => "model-provider-key",

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::json::{Text, Value, print};
-use crate::model::{Conversation, Step, StepKind, Turn};
+use crate::model::{Conversation, Report, Step, StepKind, Turn};
 use crate::parallel::map_in_order;
 
 /// About how many steps are printed as one job.
@@ -11,7 +11,14 @@ const STEPS_IN_A_JOB: usize = 128;
 /// About how much printed text is held at once. A job that prints more is done again, in pieces.
 const HELD_TEXT: usize = 4 << 20;
 
-pub(super) fn write(conversations: &[Conversation], out: &mut dyn Write) -> io::Result<()> {
+impl Report {
+    /// Writes `conversation.json`, or nothing if there is no conversation.
+    pub fn write_conversations(&self, mut out: impl Write) -> io::Result<()> {
+        write(&self.conversations, &mut out)
+    }
+}
+
+fn write(conversations: &[Conversation], out: &mut dyn Write) -> io::Result<()> {
     if conversations.is_empty() {
         return Ok(());
     }

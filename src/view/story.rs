@@ -2,10 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::Report;
-use crate::analysis::{Finding, Severity};
 use crate::json::Text;
-use crate::model::{Call, Conversation, Step, Turn};
+use crate::model::{Call, Conversation, Finding, Report, Severity, Step, Turn};
 
 /// One agent's turn. It differs from a [`Turn`] only where parallel agents were recorded into each
 /// other's turns: those are taken apart again.

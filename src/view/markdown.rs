@@ -2,14 +2,14 @@
 //! where nothing is a link, an image or a mention.
 
 use super::phrases::{self, readable, whereabouts};
+use super::safe_line;
 use super::story::{Part, Passage, Storyteller, has_fault};
-use super::{Report, safe_line};
 use crate::json::Value;
-use crate::model::{Call, Conversation, StepKind};
+use crate::model::{Call, Conversation, Report, StepKind};
 use crate::words::{counted, excerpt, size};
 
 /// GitHub allows 65,536 characters in a comment. Bytes are counted, which is never fewer.
-pub(super) const COMMENT_BYTES: usize = 65_000;
+pub(crate) const COMMENT_BYTES: usize = 65_000;
 /// Kept free for closing a fold and saying what was dropped.
 const RESERVE: usize = 400;
 const LISTED: usize = 10;
@@ -37,7 +37,14 @@ const LEVELS: [(Detail, Option<Detail>, &str); 5] = {
     ]
 };
 
-pub(super) fn markdown(report: &Report, limit: usize) -> String {
+impl Report {
+    /// The report as Markdown, cause first, in at most 65,000 bytes or `limit` if that is less.
+    pub fn markdown(&self, limit: usize) -> String {
+        markdown(&self.for_sharing(), limit.min(COMMENT_BYTES))
+    }
+}
+
+pub(crate) fn markdown(report: &Report, limit: usize) -> String {
     let storyteller = Storyteller::new(report);
     let passages = report.in_view_order().flat_map(|conversation| {
         storyteller.passages(conversation).into_iter().map(move |passage| (conversation, passage))

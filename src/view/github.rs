@@ -1,8 +1,8 @@
 //! Annotations for a GitHub Actions job: the only workflow commands that are ever printed.
 
 use super::phrases::{self, whereabouts};
-use super::{Report, safe_line};
-use crate::analysis::Severity;
+use super::safe_line;
+use crate::model::{Report, Severity};
 
 /// GitHub shows no more than this many of a kind for one step.
 const ANNOTATIONS: usize = 10;

@@ -7,13 +7,11 @@ use rayon::prelude::*;
 
 use super::prose::{preformatted, prose};
 use super::{charts, step_anchor, turn_anchor};
-use crate::analysis::Finding;
 use crate::json::Value;
-use crate::model::{AssistantStep, Call, Step, StepKind, ToolStep};
-use crate::report::Report;
-use crate::report::phrases::{self, duration, readable};
-use crate::report::safe::visible;
-use crate::report::story::{Part, Passage, Storyteller, has_fault};
+use crate::model::{AssistantStep, Call, Finding, Report, Step, StepKind, ToolStep};
+use crate::view::phrases::{self, duration, readable};
+use crate::view::safe::visible;
+use crate::view::story::{Part, Passage, Storyteller, has_fault};
 use crate::words::{counted, excerpt};
 
 /// Sub-agents deeper than this stand by themselves.

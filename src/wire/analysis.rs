@@ -6,13 +6,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::Report;
-use crate::analysis::{Finding, Known, Severity, Side, ToolCoverage, Verdict};
+use crate::analysis::ToolCoverage;
 use crate::json::Value;
-use crate::manifest::ANALYSIS_FORMAT;
-use crate::model::{Basis, Call, Category, Conversation, Phase, Status, Termination, Turn, Usage};
+use crate::model::{
+    Basis, Call, Category, Conversation, Finding, Known, Phase, Report, Severity, Side, Status,
+    Termination, Turn, Usage, Verdict,
+};
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) const ANALYSIS_FORMAT: &str = "turnscribe.analysis.v1";
+
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let analysis = AnalysisV1 {
         format: ANALYSIS_FORMAT,
         verdict: report.verdict(),

@@ -2,11 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::Report;
-use crate::analysis::{Finding, Verdict};
 use crate::json::{Value, print};
-use crate::manifest::Bundle;
-use crate::model::{Conversation, Turn, Usage};
+use crate::model::{Bundle, Conversation, Finding, Report, Turn, Usage, Verdict};
 use crate::words::{counted, listed};
 
 /// What went wrong, or that nothing did.

@@ -10,7 +10,7 @@ use serde_with::skip_serializing_none;
 use crate::json::Value;
 use crate::model::{Call, Conversation, Phase, Status, StepKind, Turn, Usage};
 
-pub(super) fn write(conversation: &Conversation, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(conversation: &Conversation, out: &mut dyn Write) -> io::Result<()> {
     let mut steps = Vec::new();
     conversation.turns.iter().for_each(|turn| add_turn(turn, &mut steps));
     let total =

@@ -1,0 +1,19 @@
+//! What a run was given to read, and so must not replace or remove.
+
+use std::path::{Path, PathBuf};
+
+/// Files and folders, by their real paths.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct InputPaths(pub Vec<PathBuf>);
+
+impl InputPaths {
+    pub(crate) fn add(&mut self, path: &Path) {
+        // Where the system has this link, it leads to the file that the shell redirected.
+        let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
+        self.0.extend(path.canonicalize());
+    }
+
+    pub(crate) fn append(&mut self, mut other: Self) {
+        self.0.append(&mut other.0);
+    }
+}

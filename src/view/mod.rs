@@ -1,0 +1,18 @@
+//! A report as people read it: terminal, HTML, Markdown, JUnit and annotations. They decide nothing.
+
+mod github;
+pub(crate) mod html;
+pub(crate) mod junit;
+pub(crate) mod markdown;
+mod order;
+pub(crate) mod phrases;
+mod safe;
+mod story;
+mod summary;
+mod terminal;
+
+pub(crate) use self::html::page::page;
+pub(crate) use self::safe::visible;
+pub use self::safe::{SafeJson, safe_line};
+pub use self::terminal::Show;
+pub(crate) use self::terminal::screen;

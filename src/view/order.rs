@@ -1,0 +1,24 @@
+//! The order in which the views show conversations.
+
+use std::collections::HashSet;
+
+use crate::model::{Conversation, Report, Severity};
+
+impl Report {
+    /// Has the views show conversations with an error or warning before the others.
+    pub fn put_failures_first(&mut self) {
+        self.has_failures_first = true;
+    }
+
+    pub(super) fn in_view_order(&self) -> impl Iterator<Item = &Conversation> {
+        let faults = self
+            .findings
+            .iter()
+            .filter(|it| self.has_failures_first && it.severity > Severity::Info);
+        let faulty: HashSet<_> =
+            faults.filter_map(|finding| finding.conversation.as_ref()).collect();
+        let (first, rest): (Vec<_>, Vec<_>) =
+            self.conversations.iter().partition(|it| faulty.contains(&it.id));
+        first.into_iter().chain(rest)
+    }
+}

@@ -1,0 +1,3 @@
+//! `conversation.json`.
+
+mod write;

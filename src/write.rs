@@ -1,0 +1,91 @@
+//! Saves a report as a folder: chooses its files, and gives each the right degree of masking.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use crate::model::Report;
+use crate::output::{self, Destination, OutputError, names};
+use crate::view::{html, junit, markdown};
+use crate::wire::{analysis, atif, manifest};
+
+/// A file that a report can be written as, besides the three JSON files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum View {
+    /// report.html, one page that works offline
+    Html,
+    /// report.md, which fits an issue comment
+    #[value(name = "md", alias = "markdown")]
+    Markdown,
+    /// junit.xml, with a test case for each turn
+    Junit,
+    /// atif/ID.json, an ATIF trajectory for each conversation
+    Atif,
+}
+
+impl View {
+    /// The name of its file. `conversation` is an id, which only ATIF has a file for each of.
+    pub(crate) fn file_name(self, conversation: &str) -> String {
+        match self {
+            Self::Html => names::HTML.to_owned(),
+            Self::Markdown => names::MARKDOWN.to_owned(),
+            Self::Junit => names::JUNIT.to_owned(),
+            Self::Atif => format!("{}{conversation}.json", names::ATIF),
+        }
+    }
+}
+
+impl Report {
+    /// Writes the report's files into `folder`, each whole or not at all, and returns their names.
+    ///
+    /// Files of an earlier report there are replaced or removed, unless this report was read from
+    /// them, which is an error. No other file is touched. If another run is writing into the
+    /// folder, this waits for it.
+    pub fn write_to(
+        &self,
+        folder: impl AsRef<Path>,
+        views: &[View],
+    ) -> Result<Vec<String>, OutputError> {
+        self.write_with(folder.as_ref(), views, &[])
+    }
+
+    /// As [`Self::write_to`], with further files, by name, that count as the report's own.
+    pub(crate) fn write_with(
+        &self,
+        folder: &Path,
+        views: &[View],
+        extra: &[(&str, &[u8])],
+    ) -> Result<Vec<String>, OutputError> {
+        let is_shared = views.iter().any(|view| *view != View::Atif);
+        let shared = if is_shared { self.for_sharing() } else { Cow::Borrowed(self) };
+        let masked = if views.contains(&View::Atif) { self.masked() } else { Cow::Borrowed(self) };
+        let shared = &*shared;
+        let mut files = Vec::new();
+        if !self.conversations.is_empty() {
+            files.push(output::file(names::CONVERSATION, |out| self.write_conversations(out)));
+        }
+        files.push(output::file(names::ANALYSIS, |out| analysis::write(self, out)));
+        if views.contains(&View::Html) {
+            files.push(output::file(names::HTML, |out| html::write(shared, out)));
+        }
+        if views.contains(&View::Markdown) {
+            let text = || markdown::markdown(shared, markdown::COMMENT_BYTES);
+            files.push(output::file(names::MARKDOWN, move |out| out.write_all(text().as_bytes())));
+        }
+        if views.contains(&View::Junit) {
+            files.push(output::file(names::JUNIT, |out| junit::write(shared, out)));
+        }
+        if views.contains(&View::Atif) {
+            files.extend(masked.conversations.iter().map(|conversation| {
+                let name = View::Atif.file_name(&conversation.id);
+                output::file(name, move |out| atif::write(conversation, out))
+            }));
+        }
+        files.extend(
+            extra.iter().map(|(name, bytes)| output::file(*name, |out| out.write_all(bytes))),
+        );
+        let is_scrubbed = self.manifest.scrubbed.is_some();
+        Destination { folder, given: &self.given, is_scrubbed }
+            .write(files, |names, kept, out| manifest::write(&self.manifest, names, kept, out))
+    }
+}
