@@ -8,6 +8,7 @@ use crate::diff::Diff;
 use crate::replay::TurnResult;
 use crate::wire::analysis::AnalysisV1;
 use crate::wire::atif::Trajectory;
+use crate::wire::conversation;
 use crate::wire::manifest::ManifestV1;
 
 /// A JSON output that has a schema.
@@ -38,7 +39,7 @@ impl Schema {
     /// The schema, in JSON Schema 2020-12. Later releases may add keys and enum values.
     pub fn to_json(self) -> serde_json::Value {
         match self {
-            Self::Conversation => conversation(),
+            Self::Conversation => conversation::schema(DRAFT),
             Self::Manifest => of::<ManifestV1>(),
             Self::Analysis => of::<AnalysisV1>(),
             Self::Atif => of::<Trajectory>(),
@@ -58,66 +59,7 @@ fn of<T: JsonSchema>() -> schemars::Schema {
     SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>()
 }
 
-/// This file is printed by hand, to match JavaScript's bytes.
-fn conversation() -> schemars::Schema {
-    json_schema!({
-        "$schema": DRAFT,
-        "title": "conversation.json",
-        "type": "object",
-        "required": ["conversations"],
-        "properties": {"conversations": {"type": "array", "items": {"$ref": "#/$defs/conversation"}}},
-        "$defs": {
-            "conversation": {
-                "type": "object",
-                "required": ["id", "turns"],
-                "properties": {
-                    "id": {"type": "string"},
-                    "sessionId": {"type": "string"},
-                    "turns": {"type": "array", "items": {"$ref": "#/$defs/turn"}},
-                },
-            },
-            "turn": {
-                "type": "object",
-                "required": ["index", "steps"],
-                "properties": {
-                    "index": {"type": "number"},
-                    "steps": {
-                        "type": "array",
-                        "items": {"oneOf": [{"$ref": "#/$defs/assistant"}, {"$ref": "#/$defs/tool"}]},
-                    },
-                    "user": {"type": "string"},
-                    "derived": {"const": "no-turn-markers"},
-                    "final": {"type": "string"},
-                },
-            },
-            "assistant": {
-                "type": "object",
-                "required": ["kind", "content"],
-                "properties": {
-                    "kind": {"const": "assistant"},
-                    "content": {"type": "string"},
-                    "stopReason": {"type": "string"},
-                    "toolCallCount": {"type": "number"},
-                },
-            },
-            "tool": {
-                "type": "object",
-                "required": ["kind", "name"],
-                "properties": {
-                    "kind": {"const": "tool"},
-                    "name": {"type": "string"},
-                    "toolCallId": {"type": "string"},
-                    "args": true,
-                    "result": true,
-                    "error": {"const": true},
-                    "notDispatched": true,
-                },
-            },
-        },
-    })
-}
-
-/// These are printed by hand too, as an absent key and a null mean different things.
+/// Events are printed by hand, as an absent key and a null mean different things.
 fn events() -> schemars::Schema {
     json_schema!({
         "$schema": DRAFT,

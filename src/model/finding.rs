@@ -52,6 +52,8 @@ pub struct Finding {
 
 /// How many characters of recorded text a one-line message carries.
 const QUOTED: usize = 300;
+/// What separates a message's lead from the recorded text that it quotes.
+const BEFORE_QUOTE: &str = ": ";
 
 pub(crate) fn quote(text: &str) -> String {
     excerpt(text, QUOTED)
@@ -62,8 +64,15 @@ impl Finding {
     pub(crate) fn compose_message(&mut self) {
         self.message = match self.recorded.as_str() {
             "" => self.lead.clone(),
-            recorded => format!("{}: {}", self.lead, quote(recorded)),
+            recorded => format!("{}{BEFORE_QUOTE}{}", self.lead, quote(recorded)),
         };
+    }
+
+    /// The inverse of [`Self::compose_message`]: the recorded text that `message` quotes, if any.
+    ///
+    /// It is exact for a lead without the separator, such as one that names no tool.
+    pub(crate) fn quoted_in(message: &str) -> Option<&str> {
+        message.split_once(BEFORE_QUOTE).map(|(_lead, quoted)| quoted)
     }
 
     /// The message, and what it is known as.

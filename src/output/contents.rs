@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use walkdir::WalkDir;
 
 use self::names::*;
 use crate::json::Peek;
-use crate::wire::manifest::MANIFEST_FORMAT;
+use crate::wire::manifest::ManifestV1;
 
 pub(crate) mod names {
     pub(crate) const MANIFEST: &str = "manifest.json";
@@ -45,25 +43,16 @@ pub(super) struct Contents {
 
 impl Contents {
     pub(super) fn of(folder: &Path) -> Self {
-        #[derive(Deserialize)]
-        struct Listing {
-            format: String,
-            files: Vec<String>,
-            #[serde(default)]
-            kept: Vec<String>,
-            scrubbed: Option<IgnoredAny>,
-        }
-        let listing = serde_json::from_slice::<Listing>(&read_file(&folder.join(MANIFEST))).ok();
-        let Some(listing) = listing.filter(|it| it.format == MANIFEST_FORMAT) else {
+        let Some(manifest) = ManifestV1::parse(&read_file(&folder.join(MANIFEST))) else {
             return Self::default();
         };
         // A manifest may have come from anywhere, so it cannot make just any file ours.
-        let listed = listing.files.into_iter().chain(listing.kept).chain([MANIFEST.to_owned()]);
+        let listed = manifest.file_names().cloned().chain([MANIFEST.to_owned()]);
         let (mut live, mut report): (BTreeSet<_>, BTreeSet<_>) =
             listed.filter(|name| stays_inside(folder, name)).partition(|name| is_live(name));
         live.retain(|name| folder.join(name).is_file());
         report.retain(|name| is_of_report(name));
-        Self { report, live, is_scrubbed: listing.scrubbed.is_some() }
+        Self { report, live, is_scrubbed: manifest.is_scrubbed() }
     }
 
     fn into_names(self) -> impl Iterator<Item = String> {

@@ -1,11 +1,11 @@
 //! Several turns on one growing history, as Gaunt Sloth's `runConversation` runs them.
 
 use schemars::JsonSchema;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use crate::model::Termination;
-use crate::wire::analysis::TerminationV1;
+use crate::wire::termination::{self, TerminationV1};
 
 /// One entry of the history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -66,7 +66,7 @@ pub struct TurnStats {
     pub advertised_tools: Option<Vec<String>>,
     /// Why the turn ended.
     #[serialize_always]
-    #[serde(serialize_with = "as_in_analysis")]
+    #[serde(serialize_with = "termination::serialize")]
     #[schemars(with = "Option<TerminationV1>")]
     pub termination_reason: Option<Termination>,
 }
@@ -96,10 +96,6 @@ impl TurnResult {
         };
         Self { ok: error.is_none(), answer, error, stats }
     }
-}
-
-fn as_in_analysis<S: Serializer>(reason: &Option<Termination>, out: S) -> Result<S::Ok, S::Error> {
-    reason.as_ref().map(TerminationV1::from).serialize(out)
 }
 
 /// Runs each prompt on the history so far, and returns a result for each turn attempted.

@@ -1,15 +1,21 @@
-//! `analysis.json`. It has types of its own, so that a change to the model cannot change the file.
+//! `analysis.json`: how each turn ended, and the findings.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_with::skip_serializing_none;
 
+use super::fields::{LossyText, WriteOnly};
+use super::serde_io::{read_item, write_json};
+use super::termination::{self, TerminationV1};
 use crate::analysis::ToolCoverage;
-use crate::json::Value;
+use crate::frame::Source;
+use crate::json::{Text, Value};
 use crate::model::{
-    Basis, Call, Category, Conversation, Finding, Known, Phase, Report, Severity, Side, Status,
+    Call, Conversation, Finding, Known, Outcome, Phase, Report, Severity, Side, Status,
     Termination, Turn, Usage, Verdict,
 };
 
@@ -17,84 +23,89 @@ pub(crate) const ANALYSIS_FORMAT: &str = "turnscribe.analysis.v1";
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let analysis = AnalysisV1 {
-        format: ANALYSIS_FORMAT,
-        verdict: report.verdict(),
-        cause: report.cause().map(FindingV1::from),
+        format: ANALYSIS_FORMAT.into(),
+        verdict: report.verdict().into(),
+        cause: report.cause().map(FindingV1::from).into(),
         conversations: report.conversations.iter().map(ConversationV1::from).collect(),
         findings: report.findings.iter().map(FindingV1::from).collect(),
     };
-    super::write_json(&analysis, out)
+    write_json(&analysis, out)
 }
 
-#[derive(Serialize, JsonSchema)]
+/// Reads item by item, so that a damaged file keeps its whole conversations and findings.
+pub(crate) fn read(source: &mut Source) -> AnalysisV1<'static> {
+    let mut analysis = AnalysisV1::default();
+    while source.next_document() {
+        source.members(|source, key| match key {
+            "conversations" => analysis.conversations = source.map_items(read_item),
+            "findings" => analysis.findings = source.map_items(read_item),
+            _ => {}
+        });
+    }
+    analysis
+}
+
+#[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct AnalysisV1<'a> {
-    format: &'static str,
-    verdict: Verdict,
-    cause: Option<FindingV1<'a>>,
-    conversations: Vec<ConversationV1<'a>>,
+    format: WriteOnly<&'static str>,
+    verdict: WriteOnly<Verdict>,
+    cause: WriteOnly<Option<FindingV1<'a>>>,
+    pub conversations: Vec<ConversationV1<'a>>,
     findings: Vec<FindingV1<'a>>,
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct ConversationV1<'a> {
-    id: &'a str,
-    dialect: &'a str,
-    source: String,
-    parent: Option<&'a str>,
-    models: &'a [String],
-    advertised_tools: Option<&'a [String]>,
-    tool_coverage: Option<ToolCoverage<'a>>,
-    turns: Vec<TurnV1<'a>>,
+pub(crate) struct ConversationV1<'a> {
+    pub id: Cow<'a, str>,
+    dialect: WriteOnly<&'a str>,
+    source: WriteOnly<String>,
+    pub parent: Option<Cow<'a, str>>,
+    pub models: Cow<'a, [String]>,
+    pub advertised_tools: Option<Cow<'a, [String]>>,
+    tool_coverage: Option<WriteOnly<ToolCoverage<'a>>>,
+    pub turns: Vec<TurnV1<'a>>,
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct TurnV1<'a> {
-    ok: bool,
+pub(crate) struct TurnV1<'a> {
+    ok: WriteOnly<bool>,
     status: Status,
     phase: Option<Phase>,
-    timed_out: bool,
-    error: Option<&'a str>,
-    raw_error: Option<&'a str>,
-    error_code: Option<&'a str>,
+    timed_out: WriteOnly<bool>,
+    error: Option<LossyText<'a>>,
+    raw_error: Option<LossyText<'a>>,
+    error_code: Option<LossyText<'a>>,
     #[serialize_always]
-    termination_reason: Option<TerminationV1<'a>>,
-    tools: &'a [String],
+    #[serde(serialize_with = "termination::serialize")]
+    #[schemars(with = "Option<TerminationV1>")]
+    termination_reason: Option<Cow<'a, Termination>>,
+    tools: WriteOnly<&'a [String]>,
     unfinished_calls: Vec<CallV1<'a>>,
     usage: Option<UsageV1>,
-    duration_ms: Option<u64>,
+    #[serde(serialize_with = "whole_milliseconds")]
+    #[schemars(with = "Option<u64>")]
+    duration_ms: Option<f64>,
+}
+
+fn whole_milliseconds<S: Serializer>(duration: &Option<f64>, out: S) -> Result<S::Ok, S::Error> {
+    duration.map(|duration| duration.round() as u64).serialize(out)
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-#[serde(untagged, rename_all_fields = "camelCase")]
-pub(crate) enum TerminationV1<'a> {
-    Derived {
-        category: Category,
-        source: &'static str,
-        retryable_as_is: bool,
-        retryable_after_remedy: bool,
-        remedy: Option<&'static str>,
-        provider: Option<&'static str>,
-        detail: Option<&'a str>,
-    },
-    Recorded(&'a Value),
-}
-
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct CallV1<'a> {
-    name: &'a str,
-    tool_call_id: Option<&'a str>,
-    args: Option<&'a Value>,
+    name: LossyText<'a>,
+    tool_call_id: Option<LossyText<'a>>,
+    args: Option<Cow<'a, Value>>,
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct UsageV1 {
     input_tokens: Option<u64>,
@@ -107,32 +118,52 @@ struct UsageV1 {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct FindingV1<'a> {
-    rule: &'a str,
-    severity: Severity,
-    message: &'a str,
-    side: Side,
-    advice: &'a str,
-    fingerprint: &'a str,
-    known: Option<&'a Known>,
-    conversation: Option<&'a str>,
+    rule: Cow<'a, str>,
+    // A word, so that a severity from a later release does not cost the finding.
+    #[schemars(with = "Severity")]
+    severity: Cow<'a, str>,
+    message: Cow<'a, str>,
+    side: WriteOnly<Side>,
+    advice: WriteOnly<&'a str>,
+    fingerprint: WriteOnly<&'a str>,
+    known: Option<WriteOnly<&'a Known>>,
+    conversation: Option<Cow<'a, str>>,
     turn: Option<usize>,
-    step: Option<usize>,
-    tool: Option<&'a str>,
-    source: String,
+    step: Option<WriteOnly<usize>>,
+    tool: Option<WriteOnly<&'a str>>,
+    source: WriteOnly<String>,
+}
+
+impl AnalysisV1<'_> {
+    /// The turns, by conversation id and position, that stop where their format normally does not.
+    pub(crate) fn cut_off_turns(&self) -> HashSet<(Option<&str>, Option<usize>)> {
+        (self.findings.iter())
+            .filter(|it| it.rule == "cut-off" && it.severity != Severity::Info.as_str())
+            .map(|it| (it.conversation.as_deref(), it.turn))
+            .collect()
+    }
+
+    /// The failures outside any turn. This format has their errors only inside findings' messages.
+    pub(crate) fn run_failures(&self) -> impl Iterator<Item = Outcome> {
+        self.findings.iter().filter(|finding| finding.rule == "run-failed").map(|finding| {
+            let error = Finding::quoted_in(&finding.message).map(Text::from);
+            Outcome { error, ..Status::Failed.into() }
+        })
+    }
 }
 
 impl<'a> From<&'a Conversation> for ConversationV1<'a> {
     fn from(conversation: &'a Conversation) -> Self {
         Self {
-            id: &conversation.id,
-            dialect: conversation.dialect,
-            source: conversation.source.to_string(),
-            parent: conversation.parent.as_deref(),
-            models: &conversation.models,
-            advertised_tools: conversation.advertised_tools.as_deref(),
-            tool_coverage: ToolCoverage::of(conversation),
+            id: Cow::from(&conversation.id),
+            dialect: conversation.dialect.into(),
+            source: conversation.source.to_string().into(),
+            parent: conversation.parent.as_ref().map(Cow::from),
+            models: Cow::from(&conversation.models),
+            advertised_tools: conversation.advertised_tools.as_ref().map(Cow::from),
+            tool_coverage: ToolCoverage::of(conversation).map(WriteOnly::from),
             turns: conversation.turns.iter().map(TurnV1::from).collect(),
         }
     }
@@ -142,44 +173,66 @@ impl<'a> From<&'a Turn> for TurnV1<'a> {
     fn from(turn: &'a Turn) -> Self {
         let outcome = &turn.outcome;
         Self {
-            ok: outcome.status == Status::Completed,
+            ok: (outcome.status == Status::Completed).into(),
             status: outcome.status,
             phase: outcome.phase,
-            timed_out: outcome.status == Status::TimedOut,
-            error: outcome.error.as_deref(),
-            raw_error: outcome.raw_error.as_deref(),
-            error_code: outcome.error_code.as_deref(),
-            termination_reason: outcome.termination.as_ref().map(TerminationV1::from),
-            tools: &turn.tools,
+            timed_out: (outcome.status == Status::TimedOut).into(),
+            error: outcome.error.as_ref().map(LossyText::from),
+            raw_error: outcome.raw_error.as_ref().map(LossyText::from),
+            error_code: outcome.error_code.as_ref().map(LossyText::from),
+            termination_reason: outcome.termination.as_ref().map(Cow::Borrowed),
+            tools: turn.tools.as_slice().into(),
             unfinished_calls: turn.unfinished_calls.iter().map(CallV1::from).collect(),
             usage: turn.usage.map(UsageV1::from),
-            duration_ms: turn.duration_ms.map(|duration| duration.round() as u64),
+            duration_ms: turn.duration_ms,
         }
     }
 }
 
-impl<'a> From<&'a Termination> for TerminationV1<'a> {
-    fn from(Termination { category, detail, provider, basis }: &'a Termination) -> Self {
-        Self::Derived {
-            source: match basis {
-                Basis::Recorded(recorded) => return Self::Recorded(recorded),
-                Basis::FinishReason => "metadata",
-                Basis::Error => "exception",
-                Basis::Control => "control",
+/// What `analysis.json` adds to a turn of `conversation.json`, in the model's types.
+pub(crate) struct TurnEnding {
+    pub outcome: Outcome,
+    pub unfinished_calls: Vec<Call>,
+    pub usage: Option<Usage>,
+    pub duration_ms: Option<f64>,
+}
+
+impl From<TurnV1<'_>> for TurnEnding {
+    fn from(turn: TurnV1) -> Self {
+        Self {
+            outcome: Outcome {
+                phase: turn.phase,
+                error: turn.error.map(Text::from),
+                raw_error: turn.raw_error.map(Text::from),
+                error_code: turn.error_code.map(Text::from),
+                termination: turn.termination_reason.map(Cow::into_owned),
+                is_termination_recorded: true,
+                ..turn.status.into()
             },
-            category: *category,
-            retryable_as_is: category.is_retryable_as_is(),
-            retryable_after_remedy: category.remedy().is_some(),
-            remedy: category.remedy(),
-            provider: *provider,
-            detail: detail.as_deref(),
+            unfinished_calls: turn.unfinished_calls.into_iter().map(Call::from).collect(),
+            usage: turn.usage.map(Usage::from),
+            duration_ms: turn.duration_ms,
         }
     }
 }
 
 impl<'a> From<&'a Call> for CallV1<'a> {
     fn from(call: &'a Call) -> Self {
-        Self { name: &call.name, tool_call_id: call.id.as_deref(), args: call.args.as_ref() }
+        Self {
+            name: LossyText::from(&call.name),
+            tool_call_id: call.id.as_ref().map(LossyText::from),
+            args: call.args.as_ref().map(Cow::Borrowed),
+        }
+    }
+}
+
+impl From<CallV1<'_>> for Call {
+    fn from(CallV1 { name, tool_call_id, args }: CallV1) -> Self {
+        Self {
+            name: name.into(),
+            id: tool_call_id.map(Text::from),
+            args: args.map(Cow::into_owned),
+        }
     }
 }
 
@@ -196,21 +249,35 @@ impl From<Usage> for UsageV1 {
     }
 }
 
+impl From<UsageV1> for Usage {
+    fn from(usage: UsageV1) -> Self {
+        let total = usage.total_input_tokens.unwrap_or(0);
+        Self {
+            input_tokens: usage.input_tokens,
+            output_tokens: usage.output_tokens,
+            cache_read_tokens: usage.cache_read_tokens,
+            cache_write_tokens: usage.cache_write_tokens,
+            cost_usd: usage.cost_usd,
+            uncounted_input: total.saturating_sub(usage.input_tokens.unwrap_or(0)),
+        }
+    }
+}
+
 impl<'a> From<&'a Finding> for FindingV1<'a> {
     fn from(finding: &'a Finding) -> Self {
         Self {
-            rule: finding.rule,
-            severity: finding.severity,
-            message: &finding.message,
-            side: finding.side,
-            advice: finding.advice,
-            fingerprint: &finding.fingerprint,
-            known: finding.known.as_ref(),
-            conversation: finding.conversation.as_deref(),
+            rule: finding.rule.into(),
+            severity: finding.severity.as_str().into(),
+            message: Cow::from(&finding.message),
+            side: finding.side.into(),
+            advice: finding.advice.into(),
+            fingerprint: finding.fingerprint.as_str().into(),
+            known: finding.known.as_ref().map(WriteOnly::from),
+            conversation: finding.conversation.as_ref().map(Cow::from),
             turn: finding.turn,
-            step: finding.step,
-            tool: finding.tool.as_deref(),
-            source: finding.source.to_string(),
+            step: finding.step.map(WriteOnly::from),
+            tool: finding.tool.as_deref().map(WriteOnly::from),
+            source: finding.source.to_string().into(),
         }
     }
 }

@@ -1,11 +1,14 @@
-//! `manifest.json`.
+//! `manifest.json`: what was read, what is missing, and which files belong to the report.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::fields::WriteOnly;
+use crate::frame::{Probe, Source};
 use crate::json::Value;
 use crate::model::{BugReport, Counts, Manifest};
 
@@ -42,40 +45,76 @@ pub(crate) fn write(
         step: exposure.step,
     });
     let scrubbed = manifest.scrubbed.as_ref().map(|kinds| {
-        kinds.iter().map(|(kind, &places)| ScrubbedV1 { kind: kind.as_str(), places }).collect()
+        kinds.iter().map(|(kind, &places)| ScrubbedV1 { kind: kind.as_str(), places })
     });
     let manifest = ManifestV1 {
-        format: MANIFEST_FORMAT,
-        inputs: inputs.collect(),
-        counts: manifest.counts,
-        redacted_keys: &manifest.redacted_keys,
-        warnings: &manifest.warnings,
-        notes: &manifest.notes,
-        files,
-        kept: (!kept.is_empty()).then_some(kept),
-        bundles: (!manifest.bundles.is_empty()).then(|| bundles.collect()),
-        exposed_secrets: exposed.collect(),
-        scrubbed,
+        format: MANIFEST_FORMAT.into(),
+        inputs: Vec::from_iter(inputs).into(),
+        counts: manifest.counts.into(),
+        redacted_keys: manifest.redacted_keys.as_slice().into(),
+        warnings: manifest.warnings.as_slice().into(),
+        notes: manifest.notes.as_slice().into(),
+        files: files.into(),
+        kept: (!kept.is_empty()).then(|| kept.into()),
+        bundles: (!manifest.bundles.is_empty()).then(|| Vec::from_iter(bundles).into()),
+        exposed_secrets: Vec::from_iter(exposed).into(),
+        scrubbed: scrubbed.map(|kinds| Vec::from_iter(kinds).into()),
     };
     super::write_json(&manifest, out)
 }
 
+/// The keys of [`ManifestV1`] that list files, for readers that cannot count on a whole manifest.
+const FILE_LISTS: [&str; 2] = ["files", "kept"];
+
+/// The names of the files that a manifest lists, as far as it can be read.
+pub(crate) fn read_file_names(source: &mut Source) -> Vec<String> {
+    let mut names = Vec::new();
+    while source.next_document() {
+        source.members(|source, key| {
+            if FILE_LISTS.contains(&key) {
+                names.extend(source.parse::<Vec<_>>().unwrap_or_default());
+            }
+        });
+    }
+    names
+}
+
+/// As [`read_file_names`], from a first look at the file.
+pub(crate) fn peek_file_names<'a>(probe: &Probe<'a>) -> impl Iterator<Item = &'a str> {
+    FILE_LISTS.into_iter().flat_map(|key| probe.get(key).items()).filter_map(|name| name.str())
+}
+
 #[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ManifestV1<'a> {
-    format: &'static str,
-    inputs: Vec<InputV1<'a>>,
-    counts: Counts,
-    redacted_keys: &'a [String],
-    warnings: &'a [String],
-    notes: &'a [String],
-    files: &'a [String],
+    format: Cow<'a, str>,
+    inputs: WriteOnly<Vec<InputV1<'a>>>,
+    counts: WriteOnly<Counts>,
+    redacted_keys: WriteOnly<&'a [String]>,
+    warnings: WriteOnly<&'a [String]>,
+    notes: WriteOnly<&'a [String]>,
+    files: Cow<'a, [String]>,
     /// What earlier replays left in the folder.
-    kept: Option<&'a [String]>,
-    bundles: Option<Vec<BundleV1<'a>>>,
-    exposed_secrets: Vec<ExposureV1<'a>>,
-    scrubbed: Option<Vec<ScrubbedV1>>,
+    kept: Option<Cow<'a, [String]>>,
+    bundles: Option<WriteOnly<Vec<BundleV1<'a>>>>,
+    exposed_secrets: WriteOnly<Vec<ExposureV1<'a>>>,
+    scrubbed: Option<WriteOnly<Vec<ScrubbedV1>>>,
+}
+
+impl ManifestV1<'_> {
+    /// `None` unless `json` is a whole manifest of this version.
+    pub(crate) fn parse(json: &[u8]) -> Option<Self> {
+        serde_json::from_slice(json).ok().filter(|it: &Self| it.format == MANIFEST_FORMAT)
+    }
+
+    pub(crate) fn file_names(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().chain(self.kept.as_deref().unwrap_or_default())
+    }
+
+    pub(crate) fn is_scrubbed(&self) -> bool {
+        self.scrubbed.is_some()
+    }
 }
 
 #[skip_serializing_none]

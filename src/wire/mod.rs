@@ -1,16 +1,15 @@
-//! The JSON files of a report. They have types of their own, so that a change to the model cannot
-//! change a file.
+//! The JSON files of a report, each as one set of types that writes it and reads it back.
+//!
+//! They are not the model's types, so that a change to the model cannot change a file. They borrow
+//! from the model when they write, and own what they read. Their names and doc comments appear in
+//! the published JSON Schemas.
 
 pub(crate) mod analysis;
 pub(crate) mod atif;
-mod conversation;
+pub(crate) mod conversation;
+mod fields;
 pub(crate) mod manifest;
+mod serde_io;
+pub(crate) mod termination;
 
-use std::io::{self, Write};
-
-pub(crate) fn write_json(value: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let mut out = io::BufWriter::with_capacity(64 << 10, out);
-    serde_json::to_writer_pretty(&mut out, value)?;
-    out.write_all(b"\n")?;
-    out.flush()
-}
+pub(crate) use self::serde_io::write_json;

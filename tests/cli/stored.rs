@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::agentfootprint::fatal;
 use crate::support::*;
 
 fn stored() -> Scratch {
@@ -61,4 +62,20 @@ fn a_replays_captures_outlast_a_later_report() {
     let capture = scratch.text("replay/captures/turn-1.txt");
     assert_eq!(scratch.run(&[&sample("codex"), "-o", "replay"]).code, 0);
     assert_eq!(scratch.text("replay/captures/turn-1.txt"), capture);
+}
+
+/// `analysis.json` has such an error only inside a message, from which it is taken out again.
+#[test]
+fn the_error_of_a_run_that_failed_outside_any_turn_reads_back() {
+    for error in ["bad config", "spawn: ENOENT: no such file", ": starts with a colon"] {
+        let scratch = Scratch::new().with("run.jsonl", lines(&[fatal(error)]));
+        assert_eq!(scratch.run(&["run.jsonl", "-o", "report"]).code, 0);
+        let written = json(&scratch.path("report/analysis.json"))["cause"].take();
+        assert_eq!(written["rule"], "run-failed");
+        assert!(written["message"].as_str().unwrap().ends_with(error));
+
+        let read_back = scratch.extract(&["report"]).analysis["cause"].take();
+        assert_eq!(read_back["fingerprint"], written["fingerprint"], "{error:?}");
+        assert_eq!(read_back["message"], written["message"]);
+    }
 }

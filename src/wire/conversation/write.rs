@@ -1,9 +1,11 @@
-//! `conversation.json`, in the bytes that agentfootprint would write.
+//! Prints `conversation.json` in the bytes that agentfootprint would write. Serde cannot, because
+//! it has no way to write an unpaired surrogate.
 
 use std::io::{self, Write};
 
+use super::types::{ConversationV1, StepV1, TurnV1};
 use crate::json::{Text, Value, print};
-use crate::model::{Conversation, Report, Step, StepKind, Turn};
+use crate::model::{Conversation, Report, Step};
 use crate::parallel::map_in_order;
 
 /// About how many steps are printed as one job.
@@ -80,52 +82,57 @@ struct Printer<'a> {
 impl Printer<'_> {
     /// Prints a turn, with its conversation's head if it is the first and tail if it is the last.
     fn turn_in_place(&mut self, conversation: &Conversation, is_first: bool, turn: usize) {
+        let ConversationV1 { id, session_id, turns } = ConversationV1::from(conversation);
         (self.depth, self.is_first) = if turn == 0 { (2, is_first) } else { (4, false) };
         if turn == 0 {
             self.item().open('{');
-            print::string(&mut self.key("id").out, &conversation.id);
-            self.text("sessionId", conversation.session_id.as_ref());
+            self.string("id", Some(&id));
+            self.text("sessionId", session_id.as_deref());
             self.key("turns").open('[');
         }
-        self.turn(&conversation.turns[turn]);
-        if turn + 1 == conversation.turns.len() {
+        self.turn(TurnV1::from(&turns[turn]));
+        if turn + 1 == turns.len() {
             self.close(']');
             self.close('}');
         }
     }
 
-    fn turn(&mut self, turn: &Turn) {
+    fn turn(&mut self, TurnV1 { index, steps, user, derived, final_answer }: TurnV1<&[Step]>) {
         self.item().open('{');
-        self.number("index", Some(turn.index));
+        self.number("index", index);
         self.key("steps").open('[');
-        turn.steps.iter().for_each(|step| self.step(step));
+        steps.iter().for_each(|step| self.step(&StepV1::from(&step.kind)));
         self.close(']');
-        self.text("user", turn.user.as_ref());
-        self.literal("derived", turn.is_derived.then_some("\"no-turn-markers\""));
-        self.text("final", turn.final_answer.as_ref());
+        self.text("user", user.as_deref());
+        self.string("derived", derived.as_deref());
+        self.text("final", final_answer.as_deref());
         self.close('}');
     }
 
-    fn step(&mut self, step: &Step) {
+    fn step(&mut self, step: &StepV1) {
         self.item().open('{');
-        match &step.kind {
-            StepKind::Assistant(response) => {
+        match step {
+            StepV1::Assistant { content, stop_reason, tool_call_count } => {
                 self.literal("kind", Some("\"assistant\""));
-                self.text("content", Some(&response.content));
-                self.text("stopReason", response.stop_reason.as_ref());
-                self.number("toolCallCount", response.tool_call_count);
+                self.text("content", Some(content));
+                self.text("stopReason", stop_reason.as_deref());
+                self.number("toolCallCount", *tool_call_count);
             }
-            StepKind::Tool(tool) => {
+            StepV1::Tool { name, tool_call_id, args, result, error, not_dispatched } => {
                 self.literal("kind", Some("\"tool\""));
-                self.text("name", Some(&tool.call.name));
-                self.text("toolCallId", tool.call.id.as_ref());
-                self.value("args", tool.call.args.as_ref());
-                self.value("result", tool.result.as_ref());
-                self.literal("error", tool.is_error.then_some("true"));
-                self.value("notDispatched", tool.not_dispatched.as_ref());
+                self.text("name", Some(name));
+                self.text("toolCallId", tool_call_id.as_deref());
+                self.value("args", args.as_deref());
+                self.value("result", result.as_deref());
+                self.literal("error", error.then_some("true"));
+                self.value("notDispatched", not_dispatched.as_deref());
             }
         }
         self.close('}');
+    }
+
+    fn string(&mut self, key: &str, text: Option<&str>) {
+        text.into_iter().for_each(|text| print::string(&mut self.key(key).out, text));
     }
 
     fn text(&mut self, key: &str, text: Option<&Text>) {
