@@ -9,7 +9,7 @@ mod claude_code;
 mod codex;
 mod family;
 mod gaunt_sloth;
-mod guuey;
+pub(crate) mod guuey;
 mod otel;
 mod paperclip;
 mod ties;

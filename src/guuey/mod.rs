@@ -21,7 +21,7 @@ mod fold;
 pub use event::{Access, Activity, TurnEvent};
 pub use fold::{Dropped, TurnEvents};
 
-pub(crate) const INVOKE_PATH: &str = "/agent/invoke";
+use crate::dialect::guuey::INVOKE_PATH;
 
 /// The URL to post a turn to, from an agent's endpoint with or without `/agent/invoke`.
 ///

@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde::Deserialize;
 
+use super::INVOKE_PATH;
 use super::invoke::Invoke;
 use crate::dialect::agjson::event::{Block, Message, Role};
 use crate::dialect::agjson::exchange::{Exchange, Link, paragraphs};
@@ -13,7 +14,6 @@ use crate::dialect::agjson::remarks::{Remark, Remarks};
 use crate::dialect::time::Time;
 use crate::frame::sse::{Part, Parts};
 use crate::frame::{Record, Source};
-use crate::guuey::INVOKE_PATH;
 use crate::json::{self, Flaw, Peek, Text};
 use crate::model::{Category, Outcome, Phase, Status};
 use crate::place::Place;

@@ -16,8 +16,9 @@ use super::{Assembly, Dialect};
 use crate::error::Refusal;
 use crate::frame::sse::status_of;
 use crate::frame::{Probe, Source};
-use crate::guuey::INVOKE_PATH;
 use crate::place::Place;
+
+pub(crate) const INVOKE_PATH: &str = "/agent/invoke";
 
 pub(super) struct Guuey;
 
