@@ -12,6 +12,7 @@ mod gaunt_sloth;
 pub(crate) mod guuey;
 mod otel;
 mod paperclip;
+pub(crate) mod pieces;
 mod ties;
 mod time;
 mod transcript;

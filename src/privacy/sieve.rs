@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::anchors::Anchors;
 use super::detect;
+use crate::dialect::pieces;
 
 /// What can hide an anchor or a token from a look at the text as it is spelled. A word whose
 /// first letters are common is given by its end.
@@ -13,8 +14,6 @@ const VEILS: &[&str] = &[
     "\\u0", "\\/", "\\x1b", "\\033", "\\e[",
     // A flag in a list of arguments, and a body in `base64`.
     "\"-", "e64",
-    // Records that carry a piece of a stream: `delta`, `chunk`, `runId`, `text`.
-    "lta", "hunk", "unid", "\"text",
 ];
 
 /// Long prose is not worth sieving, as its search is one such look too.
@@ -26,7 +25,8 @@ pub(super) fn rules_out(text: &str) -> bool {
 /// False only if `text` holds no secret that a rule could find, at any depth.
 pub(super) fn may_hold_secret(text: &str) -> bool {
     static CUES: LazyLock<Anchors<()>> = LazyLock::new(|| {
-        Anchors::new(detect::anchor_words().chain(VEILS.iter().copied()).map(|word| (word, ())))
+        let words = detect::anchor_words().chain(VEILS.iter().copied()).chain(pieces::CUES);
+        Anchors::new(words.map(|word| (word, ())))
     });
     CUES.find(text, 0).is_some()
         || memchr::memchr2_iter(b'%', 0x1B, text.as_bytes()).any(|at| is_escape(&text[at..]))

@@ -97,14 +97,14 @@ struct Open<'a> {
 
 /// An object or array that has just ended.
 #[derive(Clone, Copy)]
-pub(super) struct Object<'a, 'b> {
+struct Object<'a, 'b> {
     text: &'a str,
     members: &'b [Member<'a>],
-    pub is_record: bool,
+    is_record: bool,
 }
 
 impl<'a> Object<'a, '_> {
-    pub(super) fn get(self, key: &str) -> Peek<'a> {
+    fn get(self, key: &str) -> Peek<'a> {
         let member = self.members.iter().find(|member| member.name == Some(key));
         let start = member.map(|it| it.range.start - usize::from(it.shape == Shape::String));
         start.map(|start| Peek::new(&self.text.as_bytes()[start..])).unwrap_or_default()
@@ -189,7 +189,8 @@ impl<'a> Walk<'a> {
 
     fn object(&mut self, object: Object<'a, '_>) {
         let (finder, text) = (self.finder, self.text);
-        let piece = self.runs.piece_in(object).map(|(piece, run)| (self.member_at(piece), run));
+        let piece = self.runs.piece_in(|key: &str| object.get(key), object.is_record);
+        let piece = piece.map(|(piece, run)| (self.member_at(piece), run));
         let is_encoded = object.get("encoding").str() == Some("base64");
         let is_cookie =
             self.open.iter().rev().nth(1).is_some_and(|list| list.name == Some("cookies"));

@@ -82,6 +82,26 @@ fn the_sieve_lets_every_spelling_of_a_secret_through() {
 }
 
 #[test]
+fn a_token_split_between_two_pieces_is_found_in_every_streaming_format() {
+    let token = format!("{}_{}", "ghp", noise(36, 0));
+    for record in [
+        r#"{"type":"agentfootprint.stream.token","payload":{"content":"@"}}"#,
+        r#"{"type":"agentfootprint.stream.thinking_delta","payload":{"content":"@"}}"#,
+        r#"{"type":"text","text":"@"}"#,
+        r#"{"type":"text.delta","id":"a","delta":"@"}"#,
+        r#"{"type":"content_block_delta","delta":{"type":"text_delta","text":"@"}}"#,
+        r#"{"type":"stream_event","event":{"type":"content_block_delta","delta":{"thinking":"@"}}}"#,
+        r#"{"stream":"stdout","chunk":"@"}"#,
+        r#"{"runId":"r","nextOffset":9,"content":"@"}"#,
+    ] {
+        let [first, second] = [&token[..2], &token[2..]].map(|piece| record.replace('@', piece));
+        let found = |text: String| Secrets::default().learn_text(&text).len();
+        assert_eq!(found(format!("{first}\n{second}")), 1, "{record}");
+        assert_eq!(found(second), 0, "{record}");
+    }
+}
+
+#[test]
 fn look_alikes_are_left_alone() {
     let texts = cases(LOOK_ALIKES)
         .flat_map(|case| nestings(&case).into_iter().find(|it| scrubbed(it) != *it));
