@@ -1,74 +1,14 @@
-//! Gathers files, and the entries of an archive that counts as a folder, into recordings.
+//! Makes a job of each recording among the files, and in each archive that counts as a folder.
 
-use std::collections::{BTreeMap, HashMap};
-
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 use super::names::Namer;
+use super::sets::{Member, Set, sets};
 use super::survey::{Content, File};
 use crate::analysis::stable_hash;
-use crate::dialect::Ties;
 use crate::error::InputError;
 use crate::input;
 use crate::place::split_path;
-
-/// A stream of text. It has no ties if no dialect knows it.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Member {
-    pub path: String,
-    pub ties: Option<Ties>,
-}
-
-/// Members that belong together, by their positions.
-pub(super) struct Set {
-    pub members: Vec<usize>,
-    /// The one that the others joined.
-    lead: usize,
-    pub is_recording: bool,
-}
-
-pub(super) fn sets(members: &[&Member]) -> Vec<Set> {
-    let untied = Ties::default();
-    let ties =
-        |at: usize| (members[at].ties.as_ref().unwrap_or(&untied), members[at].path.as_str());
-    let mut offered: HashMap<String, (usize, usize)> = HashMap::new();
-    let mut settlers: HashMap<&str, usize> = HashMap::new();
-    for at in 0..members.len() {
-        let (ties, path) = ties(at);
-        ties.offers(path).for_each(|key| offered.entry(key).or_insert((at, 0)).1 += 1);
-        ties.last_resort().into_iter().for_each(|key| *settlers.entry(key).or_default() += 1);
-    }
-
-    let mut leaders: Vec<_> = (0..members.len()).collect();
-    fn lead(leaders: &mut [usize], mut at: usize) -> usize {
-        while leaders[at] != at {
-            leaders[at] = leaders[leaders[at]];
-            at = leaders[at];
-        }
-        at
-    }
-    for at in 0..members.len() {
-        let (ties, path) = ties(at);
-        let wanted =
-            ties.wants(path).find_map(|key| offered.get(&key).filter(|(other, _)| *other != at));
-        let sole =
-            || ties.last_resort().filter(|key| settlers[key] == 1).and_then(|key| offered.get(key));
-        if let Some(&(other, _)) = wanted.or_else(|| sole().filter(|(_, offers)| *offers == 1)) {
-            let own = lead(&mut leaders, at);
-            leaders[own] = lead(&mut leaders, other);
-        }
-    }
-
-    let mut sets = BTreeMap::new();
-    for (at, member) in members.iter().enumerate() {
-        let lead = lead(&mut leaders, at);
-        let set =
-            sets.entry(lead).or_insert(Set { members: Vec::new(), lead, is_recording: false });
-        set.members.push(at);
-        set.is_recording |= member.ties.is_some();
-    }
-    sets.into_values().collect()
-}
 
 /// One row of the index to be.
 pub(super) struct Job {

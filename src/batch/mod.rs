@@ -5,7 +5,9 @@ mod index;
 mod journal;
 mod listing;
 mod names;
+mod progress;
 mod run;
+mod sets;
 mod shard;
 mod survey;
 
@@ -22,6 +24,7 @@ pub use self::index::{Groups, Index};
 use self::journal::{Done, Earlier, Journal};
 use self::listing::{CHECK_THE_PATH, Listing};
 use self::names::Namer;
+pub use self::progress::Progress;
 use self::run::Runner;
 use self::shard::Shard;
 use crate::analysis::stable_hash;
@@ -48,23 +51,6 @@ pub struct Batch {
     views: Option<Vec<View>>,
     redacted_keys: Option<Vec<String>>,
     shard: Option<(u32, NonZeroU32)>,
-}
-
-/// How far a [`Batch`] has got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Progress {
-    /// It begins to sort this many files into recordings.
-    Sorting(u64),
-    /// It begins to read the recordings that need it.
-    Reading {
-        /// How many do.
-        changed: u64,
-        /// How many have their result from an earlier run.
-        unchanged: u64,
-    },
-    /// One more of those files or recordings is done.
-    Step,
 }
 
 impl Batch {
@@ -116,7 +102,7 @@ impl Batch {
         let mut earlier = Journal::load(folder);
         progress(Progress::Sorting(files.len() as u64));
         let reading = stable_hash(&format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.reader));
-        let files = survey::survey(files, &self.reader, reading, &mut earlier, &progress);
+        let files = survey::survey(files, &self.reader, reading, &mut earlier.surveys, &progress);
         let (mut jobs, no_recordings) =
             gather::jobs(&files, Namer::new(&root, self.redacted_keys.as_deref()));
         if let Some(error) = false_absence(&earlier, &jobs, &files, &root, absent) {
@@ -137,7 +123,15 @@ impl Batch {
         let surveyed = if self.redacted_keys.is_some() { &[] } else { &files[..] };
         let journal = Journal::begin(folder, surveyed, &done, changing)?;
         progress(Progress::Reading { changed: jobs.len() as u64, unchanged: done.len() as u64 });
-        let runner = Runner { batch: self, folder, files: &files, journal, progress: &progress };
+        let runner = Runner {
+            reader: &self.reader,
+            views: self.views.as_deref(),
+            redacted_keys: self.redacted_keys.as_deref(),
+            folder,
+            files: &files,
+            journal,
+            progress: &progress,
+        };
         done.extend(runner.run(&jobs)?);
         done.sort_by(|a, b| (&a.row.path, &a.folder).cmp(&(&b.row.path, &b.folder)));
         if !jobs.is_empty() {

@@ -12,20 +12,24 @@ use super::gather::{Entry, Job, Work};
 use super::index::Row;
 use super::journal::{Done, Journal};
 use super::names::folder_of;
+use super::progress::Progress;
 use super::survey::File;
-use super::{Batch, Progress};
 use crate::input;
 use crate::model::Report;
 use crate::output::names::{ANALYSIS, HTML};
 use crate::output::{self, OutputError};
 use crate::privacy::{Scrubber, Secrets};
+use crate::read::Reader;
 use crate::write::View;
 
 /// A job and its key.
 type Keyed = (u64, Job);
 
 pub(super) struct Runner<'a> {
-    pub batch: &'a Batch,
+    pub reader: &'a Reader,
+    /// `None` if only the index is written.
+    pub views: Option<&'a [View]>,
+    pub redacted_keys: Option<&'a [String]>,
     pub folder: &'a Path,
     pub files: &'a [File],
     pub journal: Journal,
@@ -46,7 +50,7 @@ impl Runner<'_> {
             Work::Files(positions) => {
                 let locations: Vec<_> =
                     positions.iter().map(|&at| &*self.files[at].location).collect();
-                Some(self.finish(keyed, self.batch.reader.read_together(&locations)))
+                Some(self.finish(keyed, self.reader.read_together(&locations)))
             }
             Work::Damage { warnings, .. } => Some(self.unreadable(keyed, warnings)),
         });
@@ -58,7 +62,7 @@ impl Runner<'_> {
 
     /// One pass over the archive. A recording is finished, and let go, as its last entry is read.
     fn archive(&self, file: &File, jobs: &[(&Keyed, &[Entry])]) -> Vec<Result<Done, OutputError>> {
-        let reader = &self.batch.reader;
+        let reader = self.reader;
         let mut wanted = HashMap::new();
         for (at, (_, entries)) in jobs.iter().enumerate() {
             wanted
@@ -105,7 +109,7 @@ impl Runner<'_> {
 
     fn finish(&self, keyed @ (_, job): &Keyed, mut report: Report) -> Result<Done, OutputError> {
         // Only the recording itself shows whether its name holds one of its secrets.
-        let scrubber = match &self.batch.redacted_keys {
+        let scrubber = match self.redacted_keys {
             Some(keys) => Some(report.redact_with(Secrets::with_names(keys))),
             None => report.secrets_to_mask().filter(|it| !it.is_empty()).map(Scrubber::new),
         };
@@ -113,7 +117,7 @@ impl Runner<'_> {
         let folder = path.as_ref().map_or(job.folder.clone(), |path| folder_of(path, &job.folder));
         let mut row = Row::new(path.as_ref().unwrap_or(&job.path), &report.masked());
         let mut files = Vec::new();
-        if let Some(views) = self.batch.views.as_ref().filter(|_| report.is_anything_read()) {
+        if let Some(views) = self.views.filter(|_| report.is_anything_read()) {
             self.journal.claim(&folder)?;
             files = report.write_to(self.folder.join(&folder), views)?;
             let first = if views.contains(&View::Html) { HTML } else { ANALYSIS };
@@ -123,7 +127,7 @@ impl Runner<'_> {
     }
 
     fn unreadable(&self, (key, job): &Keyed, problems: &[String]) -> Result<Done, OutputError> {
-        let mut scrubber = match &self.batch.redacted_keys {
+        let mut scrubber = match self.redacted_keys {
             Some(keys) => Scrubber::for_sharing(Secrets::with_names(keys)),
             None => Scrubber::new(Secrets::default()),
         };

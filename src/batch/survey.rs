@@ -1,5 +1,6 @@
 //! A first look at each file: whether it is a recording, part of one, or an archive of several.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,9 +8,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Progress;
-use super::gather::{Member, sets};
-use super::journal::Earlier;
+use super::progress::Progress;
+use super::sets::{Member, sets};
 use crate::analysis::stable_hash;
 use crate::input;
 use crate::read::Reader;
@@ -42,13 +42,11 @@ pub(super) fn survey(
     files: Vec<(PathBuf, bool)>,
     reader: &Reader,
     settings: u64,
-    earlier: &mut Earlier,
+    earlier: &mut HashMap<String, Survey>,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Vec<File> {
-    let files: Vec<_> = files
-        .into_iter()
-        .map(|file| (earlier.surveys.remove(&input::shown(&file.0)), file))
-        .collect();
+    let files: Vec<_> =
+        files.into_iter().map(|file| (earlier.remove(&input::shown(&file.0)), file)).collect();
     let look = |(known, (location, is_named)): (Option<Survey>, (PathBuf, bool))| {
         let (path, stamp) = (input::shown(&location), stamp(&location, settings));
         let known = known.filter(|known| known.stamp == stamp);

@@ -2,10 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Change;
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use crate::model::{Report, Turn, Usage};
 use crate::view::phrases::grouped;
 use crate::words::listed;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Change {
+    pub what: String,
+    pub a: String,
+    pub b: String,
+}
 
 pub(super) fn changes(reports: [&Report; 2]) -> Vec<Change> {
     let mut changes = Vec::new();

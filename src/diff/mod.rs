@@ -7,9 +7,9 @@ use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_with::skip_serializing_none;
 
-use self::moments::{Moment, moments};
+use self::changes::Change;
+use self::moments::{Moment, Version, moments};
 use crate::model::{Report, Turn};
 use crate::view::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen};
 
@@ -35,22 +35,6 @@ struct Parting {
     what: &'static str,
     a: Option<Version>,
     b: Option<Version>,
-}
-
-/// What one run has there.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-struct Version {
-    step: Option<usize>,
-    text: String,
-    source: String,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-struct Change {
-    what: String,
-    a: String,
-    b: String,
 }
 
 impl Diff {

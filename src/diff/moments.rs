@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::Value as Json;
+use serde_with::skip_serializing_none;
 
-use super::Version;
 use crate::json::Value;
 use crate::model::{Call, Status, StepKind, ToolStep, Turn};
 use crate::place::Place;
@@ -105,6 +107,15 @@ impl Moment<'_> {
             }
         }
     }
+}
+
+/// What one run has there.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Version {
+    pub step: Option<usize>,
+    pub text: String,
+    pub source: String,
 }
 
 /// Both sides in a few lines, from shortly before the first character in which they differ.

@@ -5,8 +5,10 @@
 
 use serde::de::DeserializeOwned;
 
-use super::lines::content_start;
-use super::{Hit, Loss, Record, Search, Source};
+use super::losses::Loss;
+use super::record::Record;
+use super::starts::{content_start, starts_document};
+use super::{Hit, Search, Source};
 use crate::json::{self, Fidelity, Flaw, Peek, Skim};
 
 /// How much of what follows a search hit, or the reading position, can be relied on to be at hand.
@@ -222,13 +224,4 @@ impl Source<'_> {
             self.losses.add(Loss::CutOff, self.buffer.line());
         }
     }
-}
-
-/// Whether `text` begins as an object or a list of records does, and not as `[INFO]` or `{x}`.
-pub(crate) fn starts_document(text: &[u8]) -> bool {
-    let Some((open, rest)) = text.split_first() else { return false };
-    matches!(
-        (open, rest.trim_ascii_start().first()),
-        (b'{', Some(b'"' | b'}') | None) | (b'[', Some(b'{' | b'[' | b']') | None)
-    )
 }

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+use super::Source;
 use super::buffer::{BLOCK_BYTES, Block, count_lines};
-use super::{Collect, Loss, Losses, Map, Record, Source, collect_mapped};
+use super::losses::{Loss, Losses};
+use super::record::{Collect, Map, Record, collect_mapped};
 use crate::json::{Flaw, Skim};
 use crate::parallel::map_in_order;
 

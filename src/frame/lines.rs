@@ -1,7 +1,10 @@
 //! Records that each begin a line: JSON Lines, `data:` lines, and the same indented by `jq`.
 
+use super::Source;
 use super::buffer::Block;
-use super::{Collect, Loss, Losses, Map, Record, Source, Take, collect_mapped};
+use super::losses::{Loss, Losses};
+use super::record::{Collect, Map, Record, Take, collect_mapped};
+use super::starts::{content_start, continues, split_line};
 use crate::json::{self, Flaw, Peek, Skim};
 use crate::parallel::map_in_order;
 
@@ -199,30 +202,6 @@ impl<'a, F: Take> Cutter<'a, F> {
             self.losses.add(Loss::Nuls, self.record.line);
         }
     }
-}
-
-/// The first line with its line feed, and the rest.
-pub(super) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
-    text.split_at(memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1))
-}
-
-/// Where a line's JSON would begin: after blanks, NULs, `data:`, or the BOM of a joined file.
-pub(super) fn content_start(line: &[u8]) -> usize {
-    let mut rest = line;
-    while let [b' ' | b'\t' | b'\r' | b'\n' | 0, after @ ..]
-    | [0xEF, 0xBB, 0xBF, after @ ..]
-    | [b'd', b'a', b't', b'a', b':', after @ ..] = rest
-    {
-        rest = after;
-    }
-    line.len() - rest.len()
-}
-
-/// Whether `rest` starts with a further line of the record that `first` opened.
-pub(super) fn continues(rest: &[u8], first: &[u8]) -> bool {
-    let indent = |line: &[u8]| line.iter().take_while(|b| b" \t".contains(b)).count();
-    let next = indent(rest);
-    next > indent(first) || rest.get(next).is_some_and(|byte| b"\r\n\"]}".contains(byte))
 }
 
 fn is_event_stream_field(line: &[u8]) -> bool {

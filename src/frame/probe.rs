@@ -2,8 +2,7 @@
 
 use super::Source;
 use super::buffer::BLOCK_BYTES;
-use super::document::starts_document;
-use super::lines::{content_start, continues, split_line};
+use super::starts::record_starts;
 use crate::json::{Peek, Skim};
 
 /// A file whose first this many records mean nothing to any dialect is no recording.
@@ -64,25 +63,4 @@ impl Source<'_> {
             }
         }
     }
-}
-
-/// Where each line that opens a top-level value has its first bracket.
-pub(super) fn record_starts(text: &[u8]) -> impl Iterator<Item = usize> {
-    let (mut rest, mut opener) = (text, None);
-    std::iter::from_fn(move || {
-        while !rest.is_empty() {
-            let from_here = rest;
-            let line;
-            (line, rest) = split_line(rest);
-            if opener.is_some_and(|opener| continues(from_here, opener)) {
-                continue;
-            }
-            let content = &from_here[content_start(line)..];
-            opener = (content.len() > rest.len() && starts_document(content)).then_some(line);
-            if opener.is_some() {
-                return Some(text.len() - content.len());
-            }
-        }
-        None
-    })
 }

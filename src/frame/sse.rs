@@ -8,8 +8,7 @@ use std::io::{self, BufRead, Read};
 
 use memchr::memmem::rfind;
 
-use super::lines::content_start;
-use super::starts_document;
+use super::starts::{content_start, starts_document};
 use crate::limits::HELD_BYTES;
 
 /// How near to the end of a torn line the first line of the next capture is looked for.

@@ -5,7 +5,7 @@
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use super::buffer::Buffer;
-use super::probe::record_starts;
+use super::starts::record_starts;
 use crate::log::Log;
 
 /// How much text is looked at for wrapping, and the most of one line that is held at once.

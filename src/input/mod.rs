@@ -5,7 +5,10 @@
 mod budget;
 mod compressed;
 mod container;
+mod encoding;
 mod folder;
+mod opened;
+mod opener;
 mod salvage;
 mod shared;
 mod tar;
@@ -15,30 +18,18 @@ use std::fs::File;
 use std::io::ErrorKind::IsADirectory;
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::Arc;
 
 pub(crate) use self::budget::Budget;
 pub(crate) use self::container::Container;
-use self::container::{Opener, Site};
+pub(crate) use self::encoding::decoded;
 pub(crate) use self::folder::{list, shown, unlisted};
+pub(crate) use self::opened::{Opened, Visit};
+use self::opener::{Opener, Site};
 pub(crate) use self::salvage::{Salvaged, salvage};
 pub(crate) use self::shared::Shared;
 pub(crate) use self::tar::Tar;
 pub(crate) use self::zip::zip_index;
 use crate::error::Refusal;
-use crate::log::Log;
-
-/// Reads one stream of text. The reader never fails: it ends early, and the reason is logged.
-pub(crate) type Visit<'a, T> = &'a (dyn Fn(&Arc<str>, &mut dyn Read) -> T + Sync);
-
-/// What came out of one input file.
-pub(crate) struct Opened<T> {
-    /// The containers around the first stream, outermost first.
-    pub containers: Vec<&'static str>,
-    /// One for each stream, sorted by path as the files of a folder are.
-    pub streams: Vec<(Arc<str>, T)>,
-    pub log: Log,
-}
 
 /// An input file's size as stored, and its content or why it was refused.
 pub(crate) type Outcome<T> = (u64, Result<Opened<T>, Refusal>);
@@ -86,11 +77,6 @@ pub(crate) fn open_reader<T: Send>(
     (u64::MAX - counted.limit(), opened)
 }
 
-/// Text as UTF-8, whatever its byte-order mark says.
-pub(crate) fn decoded(bytes: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
-}
-
 fn within_budget<T: Send>(
     name: &str,
     max_bytes: u64,
@@ -102,42 +88,4 @@ fn within_budget<T: Send>(
     opened.streams.sort_by(|(a, _), (b, _)| a.split('/').cmp(b.split('/')));
     opened.keep_last_of_each_path();
     opener.budget.refusal().map_or(Ok(opened), Err)
-}
-
-impl<T> Default for Opened<T> {
-    fn default() -> Self {
-        Self { containers: Vec::new(), streams: Vec::new(), log: Log::default() }
-    }
-}
-
-impl<T> Opened<T> {
-    /// Nothing but a warning.
-    fn damaged(path: &str, fact: impl std::fmt::Display) -> Self {
-        let mut opened = Self::default();
-        opened.log.damage(path, fact);
-        opened
-    }
-
-    fn append(&mut self, mut later: Self) {
-        if self.streams.is_empty() {
-            self.containers = later.containers;
-        }
-        self.streams.append(&mut later.streams);
-        self.log.append(later.log);
-    }
-
-    /// As unpacking would, when `tar -r` has added a newer copy. The streams must be sorted.
-    fn keep_last_of_each_path(&mut self) {
-        for copies in self.streams.chunk_by(|a, b| a.0 == b.0).filter(|copies| copies.len() > 1) {
-            self.log.damage(&copies[0].0, "its archive holds it more than once; the last was read");
-        }
-        self.streams.reverse();
-        self.streams.dedup_by(|a, b| a.0 == b.0);
-        self.streams.reverse();
-    }
-
-    fn inside(mut self, container: &'static str) -> Self {
-        self.containers.insert(0, container);
-        self
-    }
 }

@@ -6,9 +6,12 @@ use flate2::CrcReader;
 
 use super::Opened;
 use super::budget::Budget;
-use super::container::{Opener, Site, describe};
+use super::opener::{Opener, Site, describe};
 use super::shared::Shared;
-use super::zip::{ENCRYPTED, UNKNOWN_METHOD};
+
+pub(super) const ENCRYPTED: &str = "it is encrypted and was not read; unzip it with its password";
+pub(super) const UNKNOWN_METHOD: &str =
+    "its compression method is not supported and it was not read; unzip it with another tool";
 
 const HEADER: &[u8; 4] = b"PK\x03\x04";
 const DESCRIPTOR: &[u8; 4] = b"PK\x07\x08";

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::rc::Rc;
 
 use super::Opened;
-use super::container::{Opener, Site};
+use super::opener::{Opener, Site};
 use crate::parallel::map_in_order;
 
 /// A larger entry is read in place, where its blocks are spread over the threads.
@@ -13,14 +13,6 @@ const SMALL_ENTRY: u64 = 1 << 20;
 
 /// The most bytes between two entries. The library holds long names and pax headers of any size.
 const HEADERS: u64 = 16 << 20;
-
-/// Tells a tar from before the `ustar` magic by its checksum, in which that field counts as blanks.
-pub(super) fn is_header(head: &[u8]) -> bool {
-    let Some(block) = head.get(..512).filter(|block| block.contains(&0)) else { return false };
-    let sum: u32 =
-        block[..148].iter().chain(b"        ").chain(&block[156..]).map(|&b| u32::from(b)).sum();
-    tar::Header::from_byte_slice(block).cksum().is_ok_and(|claimed| claimed == sum)
-}
 
 /// A tar whose headers cannot make the library hold more than [`HEADERS`].
 pub(crate) struct Tar<'a> {

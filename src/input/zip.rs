@@ -7,12 +7,9 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::Opened;
-use super::container::{Opener, Site};
+use super::opener::{Opener, Site};
+use super::salvage::{ENCRYPTED, UNKNOWN_METHOD, number};
 use super::shared::Shared;
-
-pub(super) const ENCRYPTED: &str = "it is encrypted and was not read; unzip it with its password";
-pub(super) const UNKNOWN_METHOD: &str =
-    "its compression method is not supported and it was not read; unzip it with another tool";
 
 /// The zip's index, if it has one that lists all its entries.
 pub(crate) fn zip_index<R: Read + Seek + Clone>(mut bytes: R) -> Option<ZipArchive<R>> {
@@ -28,7 +25,7 @@ pub(crate) fn zip_index<R: Read + Seek + Clone>(mut bytes: R) -> Option<ZipArchi
         None => 0,
         Some(last) => {
             read(last + 28, &mut lengths)?;
-            last + 46 + lengths.chunks(2).map(super::salvage::number).sum::<u64>()
+            last + 46 + lengths.chunks(2).map(number).sum::<u64>()
         }
     };
     read(end, &mut next)?;

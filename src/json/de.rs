@@ -14,7 +14,21 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 use simd_json::{Node, StaticNode};
 
-use super::{Fidelity, Flaw, Text, print, text, value};
+use super::{Flaw, Text, print, text};
+
+/// What becomes of values that JavaScript and Rust see differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fidelity {
+    /// Unpaired surrogates become U+FFFD; 64-bit integers stay exact.
+    Plain,
+    /// Unpaired surrogates are kept; every number is a double.
+    JavaScript,
+    /// Unpaired surrogates are kept; 64-bit integers stay exact.
+    Verbatim,
+}
+
+/// The name under which [`Value`](super::Value) asks this deserializer for a value's JSON text.
+pub(super) const VALUE_TOKEN: &str = "$turnscribe::Value";
 
 /// A record with more misfit fields than this is not worth another attempt.
 const MISFITS: usize = 256;
@@ -251,12 +265,12 @@ impl<'a> de::Deserializer<'a> for Cursor<'a> {
         visitor: V,
     ) -> Result<V::Value, Misfit> {
         match name {
-            value::TOKEN if self.str().is_none() => {
+            VALUE_TOKEN if self.str().is_none() => {
                 let mut json = String::with_capacity(self.printed_size());
                 self.print(&mut json);
                 visitor.visit_string(json)
             }
-            value::TOKEN | text::TOKEN => self.visit_text(visitor),
+            VALUE_TOKEN | text::TOKEN => self.visit_text(visitor),
             _ => visitor.visit_newtype_struct(self),
         }
     }

@@ -2,16 +2,22 @@
 //! [`parse`] gives typed records. [`Text`] and [`Value`] hold what was recorded, exactly.
 
 mod de;
+mod flaw;
+mod indent;
 mod mend;
 mod parse;
 mod peek;
 pub(crate) mod print;
 mod shapes;
 mod skim;
+mod special;
 mod text;
 mod value;
 
-pub(crate) use parse::{Fidelity, Flaw, check, parse, parse_as};
+pub(crate) use de::Fidelity;
+pub(crate) use flaw::Flaw;
+pub(crate) use indent::{indented, new_line};
+pub(crate) use parse::{check, parse, parse_as};
 pub(crate) use peek::{Peek, key_before, start_of_last_value};
 pub(crate) use shapes::*;
 pub(crate) use skim::Skim;

@@ -5,46 +5,8 @@ use std::cell::Cell;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use simd_json::{Buffers, ErrorType, Tape};
 
-use super::{Skim, de, mend};
-use crate::limits::{HELD_BYTES, JSON_DEPTH, JSON_VALUES};
-use crate::words::size;
-
-/// Why a record could not be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Flaw {
-    Syntax,
-    NotUtf8,
-    TooDeep,
-    TooLarge,
-    TooManyValues,
-    NoMemory,
-    /// Sound JSON that lacks what its dialect needs.
-    Shape,
-}
-
-impl std::fmt::Display for Flaw {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Syntax | Self::NotUtf8 => f.write_str("cut off or not valid JSON"),
-            Self::TooDeep => write!(f, "nested more than {JSON_DEPTH} levels deep"),
-            Self::TooLarge => write!(f, "larger than {}", size(HELD_BYTES as u64)),
-            Self::TooManyValues => write!(f, "made of more than {JSON_VALUES} values"),
-            Self::NoMemory => f.write_str("too large for the memory that is free"),
-            Self::Shape => f.write_str("not of the expected shape"),
-        }
-    }
-}
-
-/// What becomes of values that JavaScript and Rust see differently.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fidelity {
-    /// Unpaired surrogates become U+FFFD; 64-bit integers stay exact.
-    Plain,
-    /// Unpaired surrogates are kept; every number is a double.
-    JavaScript,
-    /// Unpaired surrogates are kept; 64-bit integers stay exact.
-    Verbatim,
-}
+use super::{Fidelity, Flaw, Skim, de, mend};
+use crate::limits::{JSON_DEPTH, JSON_VALUES};
 
 /// Parses a record, by the lenient rules of [`de`].
 pub(crate) fn parse<T: DeserializeOwned>(record: &[u8]) -> Result<T, Flaw> {

@@ -7,11 +7,9 @@ use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::de::VALUE_TOKEN;
 use super::text::TextVisitor;
 use super::{Text, print};
-
-/// The name under which [`Value`] asks the record deserializer for a value's JSON text.
-pub(super) const TOKEN: &str = "$turnscribe::Value";
 
 /// A recorded JSON value, held as text and never as a tree.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, schemars::JsonSchema)]
@@ -90,7 +88,7 @@ impl Serialize for Value {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_newtype_struct(TOKEN, ValueVisitor)
+        deserializer.deserialize_newtype_struct(VALUE_TOKEN, ValueVisitor)
     }
 }
 

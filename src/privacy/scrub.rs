@@ -5,36 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::Secrets;
 use super::edit::{Change, Edit, Hit};
 use super::finder::Finder;
 use super::secrets::Known;
-use crate::json::{Text, Value};
+use super::{Field, Secrets};
+use crate::json::Value;
 use crate::model::SecretKind;
-
-/// A piece of recorded text, wherever it is kept.
-pub(crate) enum Field<'a> {
-    Text(&'a mut Text),
-    String(&'a mut String),
-    Path(&'a mut Arc<str>),
-    Value(&'a mut Value),
-}
-
-impl Field<'_> {
-    pub(super) fn as_str(&self) -> &str {
-        match self {
-            Self::Text(text) => text,
-            Self::String(text) => text,
-            Self::Path(text) => text,
-            Self::Value(value) => value.as_str(),
-        }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scope {

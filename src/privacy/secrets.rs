@@ -5,10 +5,8 @@ use std::collections::HashMap;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::Field;
 use super::detect::{is_distinctive, lines_of_key, user_key};
-use super::edit::{Change, Edit, Hit};
-use super::finder::Finder;
+use super::edit::Hit;
 use crate::model::{Secret, SecretKind, SecretList};
 
 /// Secrets, e-mail addresses and users are each numbered from 1, in order of appearance.
@@ -44,28 +42,6 @@ impl Secrets {
         self.values.is_empty()
     }
 
-    /// Remembers the secrets in `field`, and returns the kind of each.
-    pub(crate) fn learn(&mut self, field: &Field) -> Vec<SecretKind> {
-        self.learn_text(field.as_str())
-    }
-
-    pub(crate) fn learn_text(&mut self, text: &str) -> Vec<SecretKind> {
-        let (hits, mut kinds) = (self.finder().find(text, 0), Vec::new());
-        if !hits.is_empty() {
-            self.remember_all(Edit::of(hits), &mut kinds);
-        }
-        kinds
-    }
-
-    /// Remembers the users in `field`. Some paths name a user only if another path does.
-    pub(crate) fn learn_users(&mut self, field: &Field) {
-        let text = field.as_str();
-        if text.contains("home") || text.contains("Users") {
-            let finder = Finder { finds_secrets: false, finds_people: true, ..self.finder() };
-            self.remember_all(Edit::of(finder.find(text, 0)), &mut Vec::new());
-        }
-    }
-
     pub(crate) fn append(&mut self, later: Self) {
         for Secret { value, kind, spreads } in later.values {
             let (number, _) = self.remember(&value, kind, None);
@@ -73,24 +49,8 @@ impl Secrets {
         }
     }
 
-    pub(super) fn finder(&self) -> Finder<'_> {
-        Finder { seen: self, known: None, finds_secrets: true, finds_people: false, nesting: 0 }
-    }
-
     pub(super) fn has_user(&self, key: &str) -> bool {
         self.users.contains_key(key)
-    }
-
-    fn remember_all(&mut self, edits: Vec<Edit>, kinds: &mut Vec<SecretKind>) {
-        for change in edits.into_iter().filter_map(|edit| edit.change) {
-            match change {
-                Change::Hide { kind, value, key, .. } => {
-                    self.remember(&value, kind, key.as_deref());
-                    kinds.push(kind);
-                }
-                Change::Encode { edits, .. } => self.remember_all(edits, kinds),
-            }
-        }
     }
 
     /// The value's number, and the kind that it was first found as. `key` is the name it stood under.

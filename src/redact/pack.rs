@@ -11,7 +11,7 @@ use tempfile::SpooledTempFile;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::Failure;
+use super::error::Failure;
 use crate::input::{Container, shown};
 
 /// More cleaned bytes than this wait in a file that has no name.

@@ -5,11 +5,12 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
+use super::error::Failure;
 use super::ledger::{Ledger, Page};
 use super::pack::{Cleaned, Entry, Packing, Stamp, compress};
 use super::seams::Seams;
 use super::unpack::{self, Content, Input, Visit};
-use super::{Failure, Redaction, stream};
+use super::{Redaction, stream};
 use crate::error::Refusal;
 use crate::input::Container;
 use crate::limits::ARCHIVE_DEPTH;

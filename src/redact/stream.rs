@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Failure;
+use super::error::Failure;
 use super::ledger::Ledger;
 use crate::error::Refusal;
 use crate::limits::HELD_BYTES;

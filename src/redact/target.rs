@@ -6,8 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::RedactError;
+use super::error::Failure;
 use super::pack::{Cleaned, Packing};
-use super::{Failure, RedactError};
 use crate::output::{Staged, StagedFolder};
 
 pub(super) enum Target {

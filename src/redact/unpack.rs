@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use zip::result::ZipError;
 
-use super::Failure;
+use super::error::Failure;
 use super::pack::Stamp;
 use crate::error::Refusal;
 use crate::input::{self, Budget, Salvaged, Shared, shown};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::json::{Value, print};
+use crate::json::{self, Value};
 use crate::model::{Bundle, Conversation, Finding, Report, Turn, Usage, Verdict};
 use crate::words::{counted, listed};
 
@@ -119,7 +119,7 @@ pub(super) fn readable(value: &Value) -> Cow<'_, str> {
         return text.as_str().into();
     }
     let (mut json, mut is_bloated) = (String::new(), false);
-    print::indented(&mut json, value, 0, |json| {
+    json::indented(&mut json, value, 0, |json| {
         if json.len() > value.as_str().len() + BLOAT_BYTES {
             is_bloated = true;
             json.clear();

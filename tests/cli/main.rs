@@ -14,6 +14,7 @@ mod events;
 mod gaunt_sloth;
 mod guuey;
 mod known;
+mod layers;
 mod leaks;
 mod limits;
 mod main_job;

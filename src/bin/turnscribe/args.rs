@@ -1,91 +1,13 @@
-//! The command line, and the flags that several commands share.
+//! The flags that several commands share.
 
-use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
+use clap::Args;
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand};
-use clap_complete::Shell;
-use turnscribe::{KnownIssues, Reader, Schema, View};
+use turnscribe::{KnownIssues, Reader, View};
 
-use crate::batch::{Batch, Groups};
-use crate::ci::Ci;
 use crate::console;
-use crate::diff::Diff;
-use crate::events::Events;
 use crate::exit::{Exit, FailOn};
-use crate::extract::Extract;
-use crate::redact::Redact;
-use crate::replay::Replay;
-use crate::show::Show;
-
-const EXAMPLES: &str = "\
-Examples:
-  turnscribe bug.zip                          Write a report into turnscribe-out/
-  turnscribe show bug.zip                     Read it in the terminal
-  turnscribe run.jsonl --report md --redact   Make something to paste into an issue
-  turnscribe batch reports/ -o triage         Group the failures of a whole archive
-  agent --json | turnscribe - -o -            Print only conversation.json
-
-Exit codes:
-  0    done                  3    nothing could be read or written
-  1    --fail-on tripped     4    some inputs could not be read
-  2    wrong usage           125  replay could not reach the agent";
-
-/// Read an AI agent's recording: the conversation, what is missing, and how each turn ended
-#[derive(Parser)]
-#[command(name = "turnscribe", version, after_help = EXAMPLES, max_term_width = 100)]
-#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
-#[command(arg_required_else_help = true)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub extract: Extract,
-    /// Use this many threads; the output is the same for any number [default: all cores]
-    #[arg(short, long, global = true, value_name = "N")]
-    pub jobs: Option<NonZeroU16>,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Write conversation.json, manifest.json and analysis.json (the default command)
-    #[command(after_help = "Example:\n  turnscribe extract bug.zip -o report --report html")]
-    Extract(Extract),
-    /// Read a recording in the terminal, verdict first
-    Show(Show),
-    /// One step for a CI job: every view, redacted, and the job's summary and annotations
-    Ci(Ci),
-    /// Write a report for each recording in an archive, an index, and the failures grouped
-    Batch(Batch),
-    /// Group the failures of one or more batch indexes
-    Groups(Groups),
-    /// Show where two runs part ways
-    Diff(Diff),
-    /// Print guuey's turn events for an /agent/invoke capture, one JSON object a line
-    Events(Events),
-    /// Copy a recording without its secrets, in its own format
-    Redact(Redact),
-    /// Send a recording's prompts to a live agent, to see whether it fails again
-    Replay(Replay),
-    /// Print the JSON Schema of an output
-    #[command(after_help = "Example:\n  turnscribe schema analysis > analysis.schema.json")]
-    Schema {
-        /// The output
-        name: Schema,
-    },
-    /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  turnscribe completions fish > ~/.config/fish/completions/turnscribe.fish"
-    )]
-    Completions {
-        /// The shell
-        shell: Shell,
-    },
-    /// Print the manual page
-    #[command(after_help = "Example:\n  turnscribe man | man -l -")]
-    Man,
-}
 
 /// The recordings to read.
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod args;
 mod batch;
 mod ci;
+mod cli;
 mod console;
 mod diff;
 mod events;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::args::{Cli, Command};
+use crate::cli::{Cli, Command};
 use crate::exit::Exit;
 
 /// Reading allocates many small strings on several threads, where this beats the system's.

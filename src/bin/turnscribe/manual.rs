@@ -6,7 +6,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use crate::args::Cli;
+use crate::cli::Cli;
 
 pub fn completions(shell: Shell, out: &mut dyn Write) -> io::Result<()> {
     // The generator panics if a write fails, which a closed pipe would make it do.

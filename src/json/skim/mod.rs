@@ -7,7 +7,7 @@
 #[allow(unsafe_code, reason = "vector instructions are chosen at run time")]
 mod x86;
 
-use super::print::first_special;
+use super::special::first_special;
 
 const BLOCK: usize = 64;
 

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::Found;
+use super::mention::{Named, bare_value};
 use super::name::{Name, words};
-use super::named::{Named, bare_value};
 use super::text::{QUOTES, behind, first_line, head, is_word, last_run, literal, quoted, run};
 use super::value::{is_slug, is_words, looks_secret};
-use super::{Found, SecretKind};
+use crate::model::SecretKind;
 
 /// `define('DB_PASSWORD', '…')`, `setPassword("…")`, `auth=("me", "…")` and their like.
 pub(super) fn value_of(named: Named<'_>) -> Option<&str> {

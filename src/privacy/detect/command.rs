@@ -2,7 +2,8 @@
 
 use super::name::Name;
 use super::text::{argument, behind, first_line, is_among, is_word, range_of, run, tail};
-use super::{Found, SecretKind, header};
+use super::{Found, header};
+use crate::model::SecretKind;
 
 /// Where a flag has its secret.
 #[derive(Clone, Copy)]

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::Found;
 use super::text::{LONGEST, head, is_word, run, starts_word};
 use super::value::{is_code, is_common, is_placeholder, is_slug, is_words, looks_secret};
-use super::{Found, SecretKind};
+use crate::model::SecretKind;
 
 /// The unquoted value of the header `name`, up to the end of its line or of the string it is in.
 pub(super) fn rest_of_line<'a>(rest: &'a str, name: &str) -> &'a str {

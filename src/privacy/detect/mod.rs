@@ -5,7 +5,9 @@
 
 mod call;
 mod command;
+mod found;
 mod header;
+mod mention;
 mod name;
 mod named;
 mod people;
@@ -17,9 +19,9 @@ mod token;
 mod url;
 mod value;
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
+pub(super) use self::found::Found;
 pub(super) use self::name::Name;
 pub(super) use self::named::in_value;
 pub(super) use self::people::{people, user_key};
@@ -27,20 +29,6 @@ pub(super) use self::private_key::lines_of_key;
 pub(super) use self::token::kind_of;
 pub(super) use self::value::{is_distinctive, is_placeholder};
 use super::anchors::Anchors;
-use crate::model::SecretKind;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Found {
-    pub kind: SecretKind,
-    pub range: Range<usize>,
-}
-
-impl Found {
-    /// `part` must be a slice of `text`.
-    fn new(kind: SecretKind, text: &str, part: &str) -> Self {
-        Self { kind, range: text::range_of(text, part) }
-    }
-}
 
 /// What to check where an anchor occurs.
 #[derive(Clone, Copy)]

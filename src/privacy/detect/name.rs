@@ -3,9 +3,6 @@
 use std::ops::Range;
 
 use super::text::{head, is_among, is_word, last_run, run, tail};
-use super::value::{
-    is_common, is_path, is_placeholder, is_random, is_slug, is_uuid, is_words, looks_secret,
-};
 
 const LONGEST_NAME: usize = 64;
 
@@ -115,39 +112,10 @@ impl Name {
             _ => Some(Self::Vague),
         })
     }
-
-    /// Whether a string that stands whole under this name could be a secret.
-    pub(super) fn fits(self, value: &str) -> bool {
-        if self == Self::Chosen {
-            return !value.is_empty() && !value.contains("REDACTED");
-        }
-        let start = head(value, 200);
-        let is_made = || !start.contains(char::is_whitespace);
-        let is_number = || start.parse::<f64>().is_ok();
-        let fits = match self {
-            Self::Chosen | Self::Password | Self::ShortPassword => {
-                value.len() >= 4 && !is_label(start)
-            }
-            Self::Key => {
-                value.len() >= 6
-                    && is_made()
-                    && !is_label(start)
-                    && !(is_number() && value.len() < 9)
-            }
-            Self::Token | Self::Cookie | Self::Authorization => {
-                let is_long_word =
-                    || value.len() >= 16 && start.bytes().all(|it| it.is_ascii_alphabetic());
-                let is_marked = || is_slug(start) && !is_words(start) && value.len() >= 16;
-                value.len() >= 8 && (looks_secret(start) || is_long_word() || is_marked())
-            }
-            Self::Vague => is_random(start) && !is_uuid(value),
-        };
-        fits && !is_placeholder(value) && !is_path(value)
-    }
 }
 
 /// The class of a word that names a secret, and what is glued on before it, as in `PGPASSWORD`.
-fn telling(word: &str) -> Option<(Name, &str)> {
+pub(super) fn telling(word: &str) -> Option<(Name, &str)> {
     use Name::*;
     let ending = |ending: &str| {
         let (stem, end) = word.split_at(word.len().checked_sub(ending.len())?);
@@ -180,23 +148,5 @@ fn telling(word: &str) -> Option<(Name, &str)> {
         b'w' => of(ShortPassword, glued("pw", "admin bind db root")),
         b'y' => of(Key, glued("key", SECRET_KINDS)),
         _ => None,
-    }
-}
-
-/// What a form or a message calls the secret: "Password", "Enter your key".
-fn is_label(value: &str) -> bool {
-    let is_telling = |word: &str| telling(word).is_some();
-    match value.trim_end_matches([':', '.', '?', '!', ' ', '*']) {
-        phrase if phrase.contains(' ') => {
-            let common = phrase.split(' ').filter(|word| is_common(word)).count();
-            let is_sentence =
-                words(phrase).any(is_telling) || 3 * common >= phrase.split(' ').count();
-            is_sentence && !phrase.split(' ').any(looks_secret)
-        }
-        word => {
-            word.starts_with(char::is_uppercase)
-                && word.bytes().all(|it| it.is_ascii_alphabetic())
-                && telling(word).is_some_and(|(_, stem)| stem.is_empty())
-        }
     }
 }

@@ -2,21 +2,15 @@
 
 use std::ops::Range;
 
+use super::mention::{Named, value_before};
 use super::name::{Name, words};
 use super::text::{
-    BLANKS, QUOTES, behind, first_line, head, is_word, last_run, line_before, literal, range_of,
-    run, without_gutter,
+    BLANKS, QUOTES, behind, first_line, head, is_word, last_run, literal, range_of, run,
+    without_gutter,
 };
 use super::value::{is_code, is_common, is_slug, is_type, is_words, looks_secret};
-use super::{Found, SecretKind, call, header, prose, url};
-
-/// A telling name in its text.
-#[derive(Clone, Copy)]
-pub(super) struct Named<'a> {
-    pub text: &'a str,
-    pub name: &'a str,
-    pub class: Name,
-}
+use super::{Found, call, header, prose, url};
+use crate::model::SecretKind;
 
 /// Adds the secret value of the name at `name`, if it has one.
 pub(super) fn find(text: &str, name: Range<usize>, class: Name, found: &mut Vec<Found>) {
@@ -70,26 +64,6 @@ enum Operator {
 }
 
 impl<'a> Named<'a> {
-    pub(super) fn before(self) -> &'a str {
-        &self.text[..range_of(self.text, self.name).start]
-    }
-
-    pub(super) fn after(self) -> &'a str {
-        behind(self.text, self.name)
-    }
-
-    pub(super) fn is_constant(self) -> bool {
-        !self.name.contains(char::is_lowercase)
-    }
-
-    pub(super) fn is_vague(self) -> bool {
-        matches!(self.class, Name::Token | Name::Vague)
-    }
-
-    fn line_before(self) -> &'a str {
-        line_before(self.text, self.before().len())
-    }
-
     /// `name = value`, in any of its spellings.
     fn assigned(self) -> Option<&'a str> {
         let after = self.after().strip_prefix("&quot;").unwrap_or(self.after());
@@ -301,46 +275,6 @@ fn is_identifier(value: &str) -> bool {
     (is_words(path) && !path.contains('/'))
         || (is_slug(path) && path.contains('.') && !path.contains(['-', '/']))
         || numbered.is_some_and(|name| is_words(name) && Name::of(name).is_some())
-}
-
-/// An unquoted value: up to a blank, the next setting, or the end of the string that it is in.
-pub(super) fn bare_value(text: &str) -> &str {
-    value_before(";,&", text)
-}
-
-/// The same, where only `separators` can stand before the next setting.
-fn value_before<'a>(separators: &str, text: &'a str) -> &'a str {
-    let word = run(text, |byte| byte > b' ');
-    let starts_setting = |rest: &str| {
-        let name = run(head(rest, 40), |byte| is_word(byte) || b". ".contains(&byte));
-        !name.is_empty() && rest[name.len()..].starts_with('=') && (is_words(name) || is_slug(name))
-    };
-    let is_end = |&(at, char): &(usize, char)| {
-        let rest = &text[at + char.len_utf8()..];
-        match char {
-            _ if separators.contains(char) => {
-                starts_setting(rest.strip_prefix("amp;").unwrap_or(rest))
-                    || rest.starts_with("quot;")
-            }
-            '"' | '\'' | '`' => !rest.starts_with(char::is_alphanumeric),
-            '\\' => {
-                rest.starts_with(['n', 'r', 't', '"', '\'', '\\', 'u'])
-                    || rest.trim_start().len() < rest.len()
-            }
-            '<' => rest.starts_with('/') || rest.starts_with("br"),
-            _ => matches!(char, '…' | '，' | '。'),
-        }
-    };
-    let mut value = &word[..word.char_indices().find(is_end).map_or(word.len(), |(at, _)| at)];
-    loop {
-        let is_unmatched =
-            |(open, close)| value.ends_with(close) && !head(value, 200).contains(open);
-        let is_stray = [('(', ')'), ('[', ']'), ('{', '}')].into_iter().any(is_unmatched);
-        if !is_stray && !value.ends_with([',', ';', '.']) || value.ends_with("...") {
-            return value;
-        }
-        value = &value[..value.len() - 1];
-    }
 }
 
 /// The literal in `name: Type = "…"`.

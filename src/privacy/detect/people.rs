@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::Found;
 use super::text::{head, is_among, is_word, last_run, run, starts_word, tail};
-use super::{Found, SecretKind};
+use crate::model::SecretKind;
 
 /// `is_user` tells whether a name, as [`user_key`] spells it, has a home folder elsewhere.
 pub(in crate::privacy) fn people(

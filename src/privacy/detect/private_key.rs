@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::Found;
 use super::text::{LONGEST, head, is_base64, range_of, run, tail};
 use super::value::is_words;
-use super::{Found, SecretKind};
+use crate::model::SecretKind;
 
 /// How far apart two lines of a key can be, with a long path from `grep` before each.
 const GAP: usize = 400;

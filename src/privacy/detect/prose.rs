@@ -1,7 +1,7 @@
 //! Values that follow their name after a blank: in a sentence, a flag, a netrc file or a directive.
 
+use super::mention::{Named, bare_value};
 use super::name::Name;
-use super::named::{Named, bare_value};
 use super::text::{
     BLANKS, argument, behind, first_line, head, line_before, literal, quoted, range_of,
     without_gutter, words_before,

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::Found;
 use super::name::{Name, words};
 use super::text::{first_line, is_among, line_before, range_of, without_gutter};
 use super::value::{is_common, is_words, looks_secret};
-use super::{Found, SecretKind};
+use crate::model::SecretKind;
 
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
 const ACCOUNTS: &str = "account email host login user username";

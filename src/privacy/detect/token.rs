@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use super::text::{head, is_base64, is_word, last_run, run, starts_word};
 use super::value::{is_placeholder, is_random, is_slug, is_uuid, is_words};
-use super::{Found, SecretKind, private_key};
+use super::{Found, private_key};
+use crate::model::SecretKind;
 
 /// What must follow a prefix.
 #[derive(Clone, Copy)]

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::Found;
 use super::text::{head, is_word, last_run, line_before, run, without_gutter};
 use super::value::{is_placeholder, is_random, is_slug, is_uuid, is_words, looks_secret};
-use super::{Found, SecretKind};
+use crate::model::SecretKind;
 
 /// After one of these, the rest of a URL's path lets anyone post to it.
 const WEBHOOKS: [&str; 14] = [

@@ -1,6 +1,6 @@
 //! What a value looks like by itself: words, a stand-in, a path, or something made to be unguessable.
 
-use super::name::{Name, words};
+use super::name::{Name, telling, words};
 use super::text::{head, is_among};
 
 /// Every judgement here rests on the start of a value.
@@ -183,4 +183,53 @@ pub(in crate::privacy) fn is_placeholder(value: &str) -> bool {
         || [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%')].into_iter().any(is_wrapped)
         || value.strip_prefix('$').is_some_and(is_variable)
         || ((is_constant() || (value.contains('.') && is_slug(value))) && Name::of(value).is_some())
+}
+
+impl Name {
+    /// Whether a string that stands whole under this name could be a secret.
+    pub(super) fn fits(self, value: &str) -> bool {
+        if self == Self::Chosen {
+            return !value.is_empty() && !value.contains("REDACTED");
+        }
+        let start = head(value, 200);
+        let is_made = || !start.contains(char::is_whitespace);
+        let is_number = || start.parse::<f64>().is_ok();
+        let fits = match self {
+            Self::Chosen | Self::Password | Self::ShortPassword => {
+                value.len() >= 4 && !is_label(start)
+            }
+            Self::Key => {
+                value.len() >= 6
+                    && is_made()
+                    && !is_label(start)
+                    && !(is_number() && value.len() < 9)
+            }
+            Self::Token | Self::Cookie | Self::Authorization => {
+                let is_long_word =
+                    || value.len() >= 16 && start.bytes().all(|it| it.is_ascii_alphabetic());
+                let is_marked = || is_slug(start) && !is_words(start) && value.len() >= 16;
+                value.len() >= 8 && (looks_secret(start) || is_long_word() || is_marked())
+            }
+            Self::Vague => is_random(start) && !is_uuid(value),
+        };
+        fits && !is_placeholder(value) && !is_path(value)
+    }
+}
+
+/// What a form or a message calls the secret: "Password", "Enter your key".
+fn is_label(value: &str) -> bool {
+    let is_telling = |word: &str| telling(word).is_some();
+    match value.trim_end_matches([':', '.', '?', '!', ' ', '*']) {
+        phrase if phrase.contains(' ') => {
+            let common = phrase.split(' ').filter(|word| is_common(word)).count();
+            let is_sentence =
+                words(phrase).any(is_telling) || 3 * common >= phrase.split(' ').count();
+            is_sentence && !phrase.split(' ').any(looks_secret)
+        }
+        word => {
+            word.starts_with(char::is_uppercase)
+                && word.bytes().all(|it| it.is_ascii_alphabetic())
+                && telling(word).is_some_and(|(_, stem)| stem.is_empty())
+        }
+    }
 }

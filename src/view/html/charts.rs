@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{step_anchor, turn_anchor};
+use super::anchors::{step_anchor, turn_anchor};
 use crate::model::{Conversation, Usage};
 use crate::view::phrases::{duration, grouped, tokens};
 use crate::view::safe::visible;

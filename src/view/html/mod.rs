@@ -1,5 +1,6 @@
 //! `report.html`: the cause first, and the conversation below it. Maud escapes all that it is given.
 
+mod anchors;
 mod charts;
 pub(crate) mod page;
 mod prose;
@@ -10,6 +11,7 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
+use self::anchors::{step_anchor, turn_anchor};
 use self::turns::Renderer;
 use super::phrases::{self, whereabouts};
 use super::safe::visible;
@@ -39,15 +41,6 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let title = format!("{verdict}: {}", phrases::headline(report));
     let page = page::page(&title, include_str!("report.css"), include_str!("report.js"), body);
     out.write_all(page.into_string().as_bytes())
-}
-
-/// Anchors are made of positions, so recorded text never enters an attribute or a link.
-fn turn_anchor(conversation: usize, turn: usize) -> String {
-    format!("c{conversation}-t{}", turn + 1)
-}
-
-fn step_anchor(conversation: usize, turn: usize, step: usize) -> String {
-    format!("{}-s{}", turn_anchor(conversation, turn), step + 1)
 }
 
 fn link(finding: &Finding, numbers: &HashMap<&str, usize>) -> Markup {

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use maud::{Markup, html};
 use rayon::prelude::*;
 
+use super::anchors::{step_anchor, turn_anchor};
+use super::charts;
 use super::prose::{preformatted, prose};
-use super::{charts, step_anchor, turn_anchor};
 use crate::json::Value;
 use crate::model::{AssistantStep, Call, Finding, Report, Step, StepKind, ToolStep};
 use crate::view::phrases::{self, duration, readable};

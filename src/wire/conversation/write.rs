@@ -4,7 +4,7 @@
 use std::io::{self, Write};
 
 use super::types::{ConversationV1, StepV1, TurnV1};
-use crate::json::{Text, Value, print};
+use crate::json::{self, Text, Value, print};
 use crate::model::{Conversation, Report, Step};
 use crate::parallel::map_in_order;
 
@@ -150,7 +150,7 @@ impl Printer<'_> {
     fn value(&mut self, key: &str, value: Option<&Value>) {
         let Some(value) = value else { return };
         let Self { out, overflow, depth, .. } = self.key(key);
-        print::indented(out, value, *depth, |out| relieve(out, overflow));
+        json::indented(out, value, *depth, |out| relieve(out, overflow));
     }
 
     fn key(&mut self, key: &str) -> &mut Self {
@@ -163,7 +163,7 @@ impl Printer<'_> {
         if !std::mem::take(&mut self.is_first) {
             self.out.push(',');
         }
-        print::new_line(&mut self.out, self.depth);
+        json::new_line(&mut self.out, self.depth);
         self
     }
 
@@ -175,7 +175,7 @@ impl Printer<'_> {
     fn close(&mut self, bracket: char) {
         self.depth -= 1;
         if !std::mem::take(&mut self.is_first) {
-            print::new_line(&mut self.out, self.depth);
+            json::new_line(&mut self.out, self.depth);
         }
         self.out.push(bracket);
     }

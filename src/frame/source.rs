@@ -1,0 +1,75 @@
+//! A stream of text being read. `lines`, `document`, `items` and `probe` add the ways to read it.
+
+use std::io::{BufRead, Read};
+use std::sync::Arc;
+
+use super::buffer::{BLOCK_BYTES, Buffer};
+use super::losses::Losses;
+use super::unwrap::unwrapped;
+use crate::log::Log;
+use crate::place::Place;
+
+/// How thoroughly, and in what portions, sources are read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    /// Validate what would otherwise be skimmed.
+    pub strict: bool,
+    pub block_bytes: usize,
+    pub max_bytes: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { strict: false, block_bytes: BLOCK_BYTES, max_bytes: crate::limits::EXPANDED_BYTES }
+    }
+}
+
+/// One stream of text being read.
+pub(crate) struct Source<'r> {
+    pub path: Arc<str>,
+    pub settings: Settings,
+    pub log: Log,
+    pub(super) buffer: Buffer<'r>,
+    pub(super) losses: Losses,
+    /// The document was cut off or lost its structure, so nothing more can be read from it.
+    pub(super) is_broken: bool,
+}
+
+impl<'r> Source<'r> {
+    pub(crate) fn new(path: &Arc<str>, reader: impl Read + 'r, settings: Settings) -> Self {
+        let mut log = Log::default();
+        let buffer = unwrapped(Buffer::new(reader, settings.block_bytes), path, &mut log);
+        let losses = Losses::default();
+        Self { path: path.clone(), settings, log, buffer, losses, is_broken: false }
+    }
+
+    /// Reads text that a record of this source holds, and takes over what that reading logs.
+    pub(crate) fn nested<T>(&mut self, text: impl Read, read: impl FnOnce(&mut Source) -> T) -> T {
+        let mut inner = Source::new(&self.path, text, self.settings);
+        let value = read(&mut inner);
+        self.log.append(inner.finish());
+        value
+    }
+
+    /// The unread text that is at hand.
+    pub(crate) fn head(&self) -> &[u8] {
+        self.buffer.window()
+    }
+
+    /// The rest of the source, for a format that is not cut into JSON records.
+    pub(crate) fn text(&mut self) -> impl BufRead {
+        &mut self.buffer
+    }
+
+    /// Where the reading stands.
+    pub(crate) fn place(&self) -> Place {
+        Place::at(&self.path, self.buffer.line(), 0)
+    }
+
+    /// Reads to the end, where a container checks its CRC, and sums up what was lost.
+    pub(crate) fn finish(mut self) -> Log {
+        self.buffer.drain();
+        self.losses.report(&self.path, &mut self.log);
+        self.log
+    }
+}

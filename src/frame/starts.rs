@@ -1,0 +1,55 @@
+//! Where records start, judged from the text of a line or two.
+
+/// Where each line that opens a top-level value has its first bracket.
+pub(super) fn record_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    let (mut rest, mut opener) = (text, None);
+    std::iter::from_fn(move || {
+        while !rest.is_empty() {
+            let from_here = rest;
+            let line;
+            (line, rest) = split_line(rest);
+            if opener.is_some_and(|opener| continues(from_here, opener)) {
+                continue;
+            }
+            let content = &from_here[content_start(line)..];
+            opener = (content.len() > rest.len() && starts_document(content)).then_some(line);
+            if opener.is_some() {
+                return Some(text.len() - content.len());
+            }
+        }
+        None
+    })
+}
+
+/// Whether `text` begins as an object or a list of records does, and not as `[INFO]` or `{x}`.
+pub(crate) fn starts_document(text: &[u8]) -> bool {
+    let Some((open, rest)) = text.split_first() else { return false };
+    matches!(
+        (open, rest.trim_ascii_start().first()),
+        (b'{', Some(b'"' | b'}') | None) | (b'[', Some(b'{' | b'[' | b']') | None)
+    )
+}
+
+/// The first line with its line feed, and the rest.
+pub(super) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1))
+}
+
+/// Where a line's JSON would begin: after blanks, NULs, `data:`, or the BOM of a joined file.
+pub(super) fn content_start(line: &[u8]) -> usize {
+    let mut rest = line;
+    while let [b' ' | b'\t' | b'\r' | b'\n' | 0, after @ ..]
+    | [0xEF, 0xBB, 0xBF, after @ ..]
+    | [b'd', b'a', b't', b'a', b':', after @ ..] = rest
+    {
+        rest = after;
+    }
+    line.len() - rest.len()
+}
+
+/// Whether `rest` starts with a further line of the record that `first` opened.
+pub(super) fn continues(rest: &[u8], first: &[u8]) -> bool {
+    let indent = |line: &[u8]| line.iter().take_while(|b| b" \t".contains(b)).count();
+    let next = indent(rest);
+    next > indent(first) || rest.get(next).is_some_and(|byte| b"\r\n\"]}".contains(byte))
+}
