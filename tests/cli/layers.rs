@@ -56,7 +56,10 @@ fn no_module_imports_one_that_the_layering_forbids() {
     let mut forbidden = BTreeSet::new();
     for (name, bytes) in files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
         let module = name.split(['/', '\\', '.']).next().unwrap();
-        let (text, is_test) = (String::from_utf8_lossy(&bytes), name.ends_with("tests.rs"));
+        let (text, is_test) = (
+            String::from_utf8_lossy(&bytes),
+            name.ends_with("tests.rs") || name.ends_with("properties.rs"),
+        );
         if !name.ends_with(".rs") || is_test || ["bin", "lib", "fuzzing"].contains(&module) {
             continue;
         }

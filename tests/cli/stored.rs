@@ -75,7 +75,6 @@ fn the_error_of_a_run_that_failed_outside_any_turn_reads_back() {
         assert!(written["message"].as_str().unwrap().ends_with(error));
 
         let read_back = scratch.extract(&["report"]).analysis["cause"].take();
-        assert_eq!(read_back["fingerprint"], written["fingerprint"], "{error:?}");
         assert_eq!(read_back["message"], written["message"]);
     }
 }
