@@ -8,8 +8,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub(crate) path: Arc<str>,
-    line: Option<NonZeroU64>,
-    event: Option<NonZeroU64>,
+    pub(crate) line: Option<NonZeroU64>,
+    pub(crate) event: Option<NonZeroU64>,
 }
 
 impl Place {

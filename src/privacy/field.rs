@@ -21,4 +21,18 @@ impl Field<'_> {
             Self::Value(value) => value.as_str(),
         }
     }
+
+    pub(super) fn replace(self, new: String) {
+        match self {
+            Self::Text(text) => *text = new.into(),
+            Self::String(text) => *text = new,
+            Self::Path(text) => *text = new.into(),
+            Self::Value(value) if value.as_text().is_some() => *value = new.into(),
+            // Only strings and whole values have changed, unless it nests too deep to be walked.
+            Self::Value(value) if crate::json::check(new.as_bytes()).is_ok() => {
+                *value = Value::from_own_json(new)
+            }
+            Self::Value(value) => *value = new.into(),
+        }
+    }
 }

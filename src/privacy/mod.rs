@@ -20,6 +20,7 @@ mod sieve;
 mod structure;
 #[cfg(test)]
 mod tests;
+mod visit;
 
 pub(crate) use self::edit::{Edit, Hit, legible};
 pub(crate) use self::field::Field;

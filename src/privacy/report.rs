@@ -1,18 +1,13 @@
-//! Finds, masks and redacts the secrets of a whole report. This file knows where text is kept.
+//! Finds, masks and redacts the secrets of a whole report.
 
 use std::borrow::Cow;
 
 use rayon::prelude::*;
 
+use super::visit::{Group, Visitor};
 use super::{Field, Scrubber, Secrets};
-use crate::json::{Text, Value};
-use crate::model::{
-    Basis, Call, Conversation, Exposure, Manifest, Outcome, Report, StepKind, Turn,
-};
+use crate::model::{Conversation, Exposure, Report};
 use crate::words::{counted, listed};
-
-/// The positions of a turn, and of a step in it.
-type Spot = Option<(usize, Option<usize>)>;
 
 impl Report {
     /// Lists the likely secrets in the manifest, and unless `mask` is off, hides them in the
@@ -25,8 +20,8 @@ impl Report {
             self.manifest.exposed_secrets.extend(exposures);
         }
         let mut elsewhere = 0;
-        self.visit_sentences(&mut |field| drop(secrets.learn(&field)));
-        visit_manifest(&mut self.manifest, &mut |field| elsewhere += secrets.learn(&field).len());
+        self.visit_group(Group::Summary, &mut |field| drop(secrets.learn(&field)));
+        self.visit_group(Group::Inputs, &mut |field| elsewhere += secrets.learn(&field).len());
 
         let places = self.manifest.exposed_secrets.len() + elsewhere;
         if places > 0 {
@@ -35,7 +30,9 @@ impl Report {
             self.manifest.warnings.push(warning);
         }
         if mask && !secrets.is_empty() {
-            self.scrub(Self::visit_sentences, &mut Scrubber::new(secrets.clone()));
+            let mut scrubber = Scrubber::new(secrets.clone());
+            self.visit_group(Group::Summary, &mut |field| scrubber.scrub(field));
+            self.scrub_quotes(&mut scrubber);
         }
         self.to_mask = mask.then(|| secrets.into_list());
     }
@@ -50,7 +47,7 @@ impl Report {
         let secrets = self.secrets_to_mask().filter(|secrets| !secrets.is_empty());
         let Some(secrets) = secrets else { return Cow::Borrowed(self) };
         let mut masked = Self { to_mask: None, ..self.clone() };
-        masked.scrub(Self::visit, &mut Scrubber::new(secrets));
+        masked.scrub(&mut Scrubber::new(secrets));
         Cow::Owned(masked)
     }
 
@@ -61,7 +58,7 @@ impl Report {
         shared.visit(&mut |field| secrets.learn_users(&field));
         let scrubber =
             if secrets.is_empty() { Scrubber::for_people } else { Scrubber::for_sharing };
-        shared.scrub(Self::visit, &mut scrubber(secrets));
+        shared.scrub(&mut scrubber(secrets));
         Cow::Owned(shared)
     }
 
@@ -84,7 +81,7 @@ impl Report {
             secrets.learn_users(&field);
         });
         let mut scrubber = Scrubber::for_sharing(secrets);
-        self.scrub(Self::visit, &mut scrubber);
+        self.scrub(&mut scrubber);
 
         let manifest = &mut self.manifest;
         manifest.warnings.retain(|warning| !warning.starts_with(EXPOSED));
@@ -104,53 +101,40 @@ impl Report {
         scrubber
     }
 
-    /// Scrubs the fields that `visit` reaches, and has each finding quote the scrubbed text.
-    pub(crate) fn scrub(
-        &mut self,
-        visit: impl FnOnce(&mut Self, &mut dyn FnMut(Field)),
-        scrubber: &mut Scrubber,
-    ) {
-        visit(self, &mut |field| scrubber.scrub(field));
+    /// Scrubs all the text of the report.
+    pub(crate) fn scrub(&mut self, scrubber: &mut Scrubber) {
+        self.visit(&mut |field| scrubber.scrub(field));
+        self.scrub_quotes(scrubber);
+        self.visit_group(Group::Uncounted, &mut |field| {
+            scrubber.scrub_uncounted(field);
+        });
+    }
+
+    /// A message may quote only the start of a secret, so it is composed again from scrubbed parts.
+    fn scrub_quotes(&mut self, scrubber: &mut Scrubber) {
         for finding in &mut self.findings {
-            let parts = [&mut finding.lead, &mut finding.recorded];
-            let changed = parts
-                .into_iter()
-                .filter_map(|part| scrubber.label_if_changed(part).map(|new| *part = new));
-            if changed.count() > 0 {
+            let mut is_changed = false;
+            let mut scrub = |_, field: Field| is_changed |= scrubber.scrub_uncounted(field);
+            Visitor::new(Group::MessageParts, &mut scrub).finding(finding);
+            if is_changed {
                 finding.compose_message();
             }
         }
     }
 
+    /// Visits the text that secrets are learnt from and counted in. The order numbers the placeholders.
     pub(crate) fn visit(&mut self, visit: &mut dyn FnMut(Field)) {
         for conversation in &mut self.conversations {
-            visit_conversation(conversation, &mut |_, field| visit(field));
-            for turn in &mut conversation.turns {
-                let steps = turn.steps.iter_mut().map(|step| &mut step.place);
-                let places = steps.chain([&mut turn.place, &mut turn.end]);
-                places.for_each(|place| visit(Field::Path(&mut place.path)));
+            for group in [Group::Content, Group::Places] {
+                Visitor::new(group, &mut |_, field| visit(field)).conversation(conversation);
             }
         }
-        self.visit_sentences(visit);
-        visit_manifest(&mut self.manifest, visit);
+        self.visit_group(Group::Summary, visit);
+        self.visit_group(Group::Inputs, visit);
     }
 
-    /// What the summary shows.
-    fn visit_sentences(&mut self, visit: &mut dyn FnMut(Field)) {
-        for finding in &mut self.findings {
-            visit(Field::String(&mut finding.message));
-            visit(Field::Path(&mut finding.source.path));
-            finding
-                .conversation
-                .iter_mut()
-                .chain(&mut finding.tool)
-                .for_each(|it| visit(Field::String(it)));
-        }
-        let Manifest { warnings, notes, errors, .. } = &mut self.manifest;
-        let errors = errors
-            .iter_mut()
-            .flat_map(|it| [&mut it.path, &mut it.problem].into_iter().chain(&mut it.excerpt));
-        warnings.iter_mut().chain(notes).chain(errors).for_each(|text| visit(Field::String(text)));
+    fn visit_group(&mut self, group: Group, visit: &mut dyn FnMut(Field)) {
+        Visitor::new(group, &mut |_, field| visit(field)).report(self);
     }
 }
 
@@ -158,121 +142,14 @@ const EXPOSED: &str = "Likely secrets stand in";
 
 fn expose(conversation: &mut Conversation) -> (Secrets, Vec<Exposure>) {
     let (mut secrets, mut places) = (Secrets::default(), Vec::new());
-    visit_conversation(conversation, &mut |spot, field| {
-        places
-            .extend(secrets.learn(&field).into_iter().map(|kind| (spot.unwrap_or_default(), kind)));
-    });
+    let mut learn = |position, field: Field| {
+        places.extend(secrets.learn(&field).into_iter().map(|kind| (position, kind)));
+    };
+    Visitor::new(Group::Content, &mut learn).conversation(conversation);
     places.sort_unstable();
     places.dedup();
     let exposure =
         |((turn, step), kind)| Exposure { kind, conversation: conversation.id.clone(), turn, step };
     let exposures = places.into_iter().map(exposure).collect();
     (secrets, exposures)
-}
-
-fn visit_manifest(manifest: &mut Manifest, visit: &mut dyn FnMut(Field)) {
-    let inputs = manifest
-        .inputs
-        .iter_mut()
-        .flat_map(|input| [&mut input.path].into_iter().chain(&mut input.error));
-    inputs.chain(&mut manifest.redacted_keys).for_each(|text| visit(Field::String(text)));
-    for bundle in &mut manifest.bundles {
-        let it = &mut bundle.report;
-        let words = [
-            &mut it.title,
-            &mut it.steps_to_reproduce,
-            &mut it.expected,
-            &mut it.actual,
-            &mut it.app_version,
-        ];
-        words
-            .into_iter()
-            .flatten()
-            .chain([&mut bundle.path])
-            .for_each(|text| visit(Field::String(text)));
-        bundle
-            .environment
-            .iter_mut()
-            .chain(&mut bundle.excluded)
-            .for_each(|value| visit(Field::Value(value)));
-    }
-}
-
-/// Each struct is taken apart in full, so that a new field cannot be forgotten here.
-fn visit_conversation(conversation: &mut Conversation, visit: &mut dyn FnMut(Spot, Field)) {
-    #[rustfmt::skip]
-    let Conversation {
-        id, session_id, source, parent, models, advertised_tools, turns, parent_call, agent, version,
-        failures, dialect: _, is_content_withheld: _,
-    } = conversation;
-    for (position, turn) in turns.iter_mut().enumerate() {
-        visit_turn(turn, &mut |step, field| visit(Some((position, step)), field));
-    }
-    let visit = &mut |field: Field| visit(None, field);
-    texts([session_id, parent_call], visit);
-    let names = models.iter_mut().chain(advertised_tools.iter_mut().flatten());
-    names
-        .chain([id])
-        .chain(parent)
-        .chain(agent)
-        .chain(version)
-        .for_each(|name| visit(Field::String(name)));
-    visit(Field::Path(&mut source.path));
-    failures.iter_mut().for_each(|failure| visit_outcome(&mut failure.outcome, visit));
-}
-
-fn visit_turn(turn: &mut Turn, visit: &mut dyn FnMut(Option<usize>, Field)) {
-    #[rustfmt::skip]
-    let Turn {
-        user, steps, final_answer, outcome, tools, unfinished_calls, partial_reply, partial_reasoning,
-        retries, branch, ending_branch, is_derived: _, usage: _, duration_ms: _, place: _, end: _,
-        index: _, started_ms: _, open_requests: _,
-    } = turn;
-    texts([user], &mut |field| visit(None, field));
-    for (position, step) in steps.iter_mut().enumerate() {
-        let visit = &mut |field: Field| visit(Some(position), field);
-        step.branch.iter_mut().for_each(|name| visit(Field::Path(name)));
-        match &mut step.kind {
-            StepKind::Assistant(response) => {
-                visit(Field::Text(&mut response.content));
-                texts([&mut response.reasoning, &mut response.stop_reason], visit);
-                response.model.iter_mut().for_each(|model| visit(Field::String(model)));
-            }
-            StepKind::Tool(tool) => {
-                visit_call(&mut tool.call, visit);
-                values([&mut tool.result, &mut tool.not_dispatched], visit);
-            }
-        }
-    }
-    let visit = &mut |field: Field| visit(None, field);
-    texts([final_answer, partial_reply, partial_reasoning].into_iter().chain(retries), visit);
-    unfinished_calls.iter_mut().for_each(|call| visit_call(call, visit));
-    tools.iter_mut().for_each(|name| visit(Field::String(name)));
-    branch.iter_mut().chain(ending_branch).for_each(|name| visit(Field::Path(name)));
-    visit_outcome(outcome, visit);
-}
-
-fn visit_call(Call { name, id, args }: &mut Call, visit: &mut dyn FnMut(Field)) {
-    visit(Field::Text(name));
-    texts([id], visit);
-    values([args], visit);
-}
-
-fn visit_outcome(outcome: &mut Outcome, visit: &mut dyn FnMut(Field)) {
-    let Outcome { error, raw_error, error_code, stop_reason, termination, .. } = outcome;
-    texts([error, raw_error, error_code, stop_reason], visit);
-    if let Some(termination) = termination {
-        termination.detail.iter_mut().for_each(|detail| visit(Field::String(detail)));
-        if let Basis::Recorded(recorded) = &mut termination.basis {
-            visit(Field::Value(recorded));
-        }
-    }
-}
-
-fn texts<'a>(texts: impl IntoIterator<Item = &'a mut Option<Text>>, visit: &mut dyn FnMut(Field)) {
-    texts.into_iter().flatten().for_each(|text| visit(Field::Text(text)));
-}
-
-fn values<const N: usize>(values: [&mut Option<Value>; N], visit: &mut dyn FnMut(Field)) {
-    values.into_iter().flatten().for_each(|value| visit(Field::Value(value)));
 }

@@ -13,7 +13,6 @@ use super::edit::{Change, Edit, Hit};
 use super::finder::Finder;
 use super::secrets::Known;
 use super::{Field, Secrets};
-use crate::json::Value;
 use crate::model::SecretKind;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,18 +80,14 @@ impl Scrubber {
     }
 
     pub(crate) fn scrub(&mut self, field: Field) {
-        let Some(new) = self.text(field.as_str()) else { return };
-        match field {
-            Field::Text(text) => *text = new.into(),
-            Field::String(text) => *text = new,
-            Field::Path(text) => *text = new.into(),
-            Field::Value(value) if value.as_text().is_some() => *value = new.into(),
-            // Only strings and whole values have changed, unless it nests too deep to be walked.
-            Field::Value(value) if crate::json::check(new.as_bytes()).is_ok() => {
-                *value = Value::from_own_json(new)
-            }
-            Field::Value(value) => *value = new.into(),
+        if let Some(clean) = self.text(field.as_str()) {
+            field.replace(clean);
         }
+    }
+
+    /// As [`Self::scrub`], for a field that is not counted. True if it was changed.
+    pub(super) fn scrub_uncounted(&mut self, field: Field) -> bool {
+        self.label_if_changed(field.as_str()).map(|clean| field.replace(clean)).is_some()
     }
 
     /// `None` if the text holds nothing to hide.

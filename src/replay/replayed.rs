@@ -60,7 +60,7 @@ impl Replayed {
         if !credentials.is_empty() {
             let mut scrubber = Scrubber::exact(credentials);
             for report in [&mut report, &mut recording] {
-                report.scrub(Report::visit, &mut scrubber);
+                report.scrub(&mut scrubber);
             }
             clean_in_memory(&mut Vec::from_iter(captures.iter_mut().map(|it| &mut it.1)), scrubber);
         }

@@ -213,3 +213,30 @@ fn no_runner_finds_a_command_on_standard_output() {
         assert_eq!((run.code, run.stdout.as_str()), (2, ""));
     }
 }
+
+#[test]
+fn the_label_and_link_of_a_known_issue_are_masked_like_recorded_text() {
+    let known = format!(
+        "[[known]]\nrule = 'turn-failed'\nlabel = 'Flaky {}'\nlink = 'https://tracker.example/?t={}'\n",
+        private_text(),
+        fake_token(2),
+    );
+    let scratch = Scratch::new()
+        .with("known.toml", known)
+        .with("in/run.jsonl", lines(&[prompt("Go"), fatal("boom")]));
+    let run = |arguments: &[&str]| {
+        let flags = ["in", "--known", "known.toml", "--report", "html,md,junit"];
+        assert_eq!(scratch.run(&[arguments, &flags].concat()).code, 0);
+    };
+    run(&["extract", "-o", "masked"]);
+    run(&["extract", "-o", "redacted", "--redact"]);
+    run(&["batch", "-o", "triage"]);
+
+    let views = ["masked/report.html", "masked/report.md", "masked/junit.xml"];
+    for name in views.into_iter().chain(["redacted/analysis.json", "triage/index.html"]) {
+        let text = scratch.text(name);
+        assert_has(&text, "Flaky");
+        assert_eq!(shows(&text), [false; 3], "{name}");
+    }
+    assert_eq!(shows(&scratch.text("masked/analysis.json")), [false, true, true]);
+}

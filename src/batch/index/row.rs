@@ -100,9 +100,21 @@ impl Row {
     pub(super) fn scrubbed(&self, scrubber: &mut Scrubber) -> Self {
         let mut row = Self { path: scrubber.relative_path(&self.path), ..self.clone() };
         let Self {
-            message, pattern, tool, error, tools, advertised_tools, models, versions, ..
+            message,
+            pattern,
+            tool,
+            known,
+            error,
+            tools,
+            advertised_tools,
+            models,
+            versions,
+            ..
         } = &mut row;
-        for text in [message, pattern, tool, error].into_iter().flatten() {
+        let known = known.iter_mut().flat_map(|Known { label, link }| [Some(label), link.as_mut()]);
+        for text in
+            [message, pattern, tool, error].map(Option::as_mut).into_iter().chain(known).flatten()
+        {
             scrubber.scrub(Field::String(text));
         }
         for names in [tools, models, versions].into_iter().chain(advertised_tools) {
