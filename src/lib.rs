@@ -15,6 +15,7 @@
 
 mod analysis;
 mod batch;
+mod build;
 mod dialect;
 mod diff;
 mod error;
@@ -78,8 +79,8 @@ pub use write::View;
 /// assert!(turnscribe::derive_transcript(&[]).is_none());
 /// ```
 pub fn derive_transcript(events: &[serde_json::Value]) -> Option<Transcript> {
-    let thread = dialect::agentfootprint::thread_of(&serde_json::to_vec(events).ok()?);
-    let mut conversation = model::walk(thread, String::new(), "agentfootprint");
+    let builder = dialect::agentfootprint::conversation_of(&serde_json::to_vec(events).ok()?);
+    let mut conversation = builder.finish(String::new(), "agentfootprint");
     analysis::classify(&mut conversation);
     (!conversation.turns.is_empty()).then_some(Transcript { turns: conversation.turns })
 }

@@ -1,8 +1,8 @@
 //! What a reader has to tell besides the conversation.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::words::counted;
+use crate::words::{counted, excerpt, listed};
 
 /// How many sentences of one kind a manifest lists, and how many in all.
 const ALIKE: usize = 100;
@@ -42,6 +42,29 @@ impl Log {
         self.redacted_keys.extend(later.redacted_keys);
         self.skipped_records += later.skipped_records;
         self.damaged |= later.damaged;
+    }
+}
+
+/// Counts, by name, the things in a file that were passed over.
+#[derive(Default)]
+pub(crate) struct Tally(BTreeMap<String, usize>);
+
+impl Tally {
+    pub(crate) fn add(&mut self, name: &str) {
+        *self.0.entry(excerpt(name, 40)).or_default() += 1;
+    }
+
+    pub(crate) fn append(&mut self, later: Self) {
+        later.0.into_iter().for_each(|(name, count)| *self.0.entry(name).or_default() += count);
+    }
+
+    /// Makes one note of them all, if there are any.
+    pub(crate) fn report(self, path: &str, noun: &str, log: &mut Log) {
+        if !self.0.is_empty() {
+            let all = counted(self.0.values().sum::<usize>(), noun);
+            let names = self.0.iter().map(|(name, count)| format!("{name} ({count})"));
+            log.note(path, format!("passed over {all}: {}", listed(names, self.0.len())));
+        }
     }
 }
 

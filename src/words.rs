@@ -22,6 +22,11 @@ pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>, total: usize
     }
 }
 
+/// "line 3", or "lines 3, 8 and 2 more" when there are `total` of them.
+pub(crate) fn numbered_lines(lines: impl IntoIterator<Item = u64>, total: usize) -> String {
+    format!("{} {}", if total == 1 { "line" } else { "lines" }, listed(lines, total))
+}
+
 /// A size in the largest binary unit that keeps it at 1 or more.
 pub(crate) fn size(bytes: u64) -> String {
     let units = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")];

@@ -1,20 +1,20 @@
-//! The formats. Each recognises its own files and translates them into events; none builds turns.
+//! The formats. Each recognises its own files and tells a builder what their records say.
 
 pub(crate) mod agentfootprint;
 pub(crate) mod agjson;
 mod atif;
-mod blocks;
 mod chat_messages;
 mod claude_code;
 mod codex;
-mod family;
+mod content;
+mod format;
 mod gaunt_sloth;
 pub(crate) mod guuey;
 mod otel;
 mod paperclip;
 pub(crate) mod pieces;
+mod provider;
 mod ties;
-mod time;
 mod transcript;
 mod unknown;
 
@@ -22,11 +22,11 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use self::format::{Assembly, Dialect};
 pub(crate) use self::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::log::Log;
-use crate::model::{Bundle, Thread};
 
 /// Where two dialects would claim a record, the earlier has it.
 pub(crate) const DIALECTS: &[&dyn AnyDialect] = &[
@@ -47,49 +47,6 @@ pub(crate) const DIALECTS: &[&dyn AnyDialect] = &[
 pub(crate) const TRANSCRIPT: &str = transcript::Transcript::NAME;
 /// The dialect of a model's request, which documents and answers quote too.
 pub(crate) const CHAT: &str = chat_messages::ChatMessages::NAME;
-
-/// One format. Files are read alone and in parallel, and then assembled together.
-trait Dialect: 'static {
-    const NAME: &'static str;
-    /// Which of the format's kinds of file this is.
-    type Layout: Send;
-    /// What is kept of one file until all are read.
-    type File: Send;
-
-    /// Asked about each of a file's first records in turn, until some dialect claims one.
-    fn recognise(probe: &Probe) -> Option<Self::Layout>;
-
-    /// Asked about the start of a file in which no dialect has claimed a record.
-    fn recognise_text(_head: &[u8]) -> Option<Self::Layout> {
-        None
-    }
-
-    /// Reads the file from its start.
-    fn read(layout: Self::Layout, source: &mut Source) -> Result<Self::File, Refusal>;
-
-    /// Paths, from the file's folder, of files that belong to it and are no inputs of their own,
-    /// unless this dialect recognises them.
-    fn companions(_file: &Self::File) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Says which other files make one recording with the one at `path`, where a batch must know.
-    fn ties(_probe: &Probe, _path: &str, _ties: &mut Ties) {}
-
-    /// Joins all the files of this dialect, which come in input order, into conversations.
-    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly);
-}
-
-/// What a dialect makes of its files.
-#[derive(Default)]
-pub(crate) struct Assembly {
-    /// In the order in which they are to be numbered.
-    pub threads: Vec<Thread>,
-    pub bundles: Vec<Bundle>,
-    /// Records for the manifest's count that are in no thread's.
-    pub loose_records: u64,
-    pub log: Log,
-}
 
 /// A file as some dialect read it.
 pub(crate) struct Recording {

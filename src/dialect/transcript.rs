@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Assembly, Dialect, Ties};
+use super::format::{Assembly, Dialect};
+use super::ties::Ties;
+use crate::build::{ConversationBuilder, Ending, Endings, Family, OwnId, TurnStart, link};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
-use crate::model::{Call, Event, EventKind, OwnId, Status, StepKind, Thread, TurnEnd, TurnStart};
+use crate::model::{Outcome, Status, StepKind};
 use crate::place::{Place, split_path};
 use crate::wire::analysis::{self, ANALYSIS_FORMAT, AnalysisV1, TurnEnding};
 use crate::wire::conversation::{self, ConversationV1, TurnV1};
@@ -87,108 +89,90 @@ impl Dialect for Transcript {
         }
         for (path, conversations) in transcripts {
             let analysis = analyses.remove(split_path(&path).0).map(|(_, analysis)| analysis);
-            assembly.threads.extend(threads(&path, conversations, analysis.unwrap_or_default()));
+            assembly.families.extend(families(&path, conversations, analysis.unwrap_or_default()));
         }
         // A run that failed before its first turn has an analysis and no conversation.json.
         let mut alone: Vec<_> = analyses.into_values().collect();
         alone.sort_by(|(a, _), (b, _)| a.cmp(b));
         for (path, analysis) in alone {
-            assembly.threads.extend(threads(&path, Vec::new(), analysis));
+            assembly.families.extend(families(&path, Vec::new(), analysis));
         }
     }
 }
 
-fn threads(
+fn families(
     path: &Arc<str>,
     conversations: Vec<(Place, ConversationV1)>,
     mut analysis: AnalysisV1,
-) -> Vec<Thread> {
+) -> Vec<Family> {
     let mut analysed: HashMap<_, _> = std::mem::take(&mut analysis.conversations)
         .into_iter()
         .map(|analysed| (analysed.id.clone(), analysed))
         .collect();
     let faulty_cuts = analysis.cut_off_turns();
+    let new = || ConversationBuilder::new(Place::file(path), Endings::Recorded);
 
-    let mut threads: Vec<Thread> = Vec::new();
+    let (mut builders, mut positions) = (Vec::new(), HashMap::new());
     for (place, ConversationV1 { id, session_id, turns }) in conversations {
-        let session_id = session_id.map(Cow::into_owned);
-        let mut thread = Thread { session_id, runs: 1, ..Thread::new(Place::file(path)) };
-        let analysed = analysed.remove(&id).filter(|analysed| analysed.turns.len() == turns.len());
-        let (mut parent, mut endings) = (None, Vec::new().into_iter());
-        if let Some(analysed) = analysed {
-            let models = analysed
-                .models
-                .iter()
-                .map(|model| EventKind::Request { model: Some(model.clone()) });
-            let offer = analysed.advertised_tools.map(|tools| EventKind::Offer(tools.into_owned()));
-            for kind in models.chain(offer) {
-                thread.push(kind, &place, None);
-            }
-            (parent, endings) = (analysed.parent, analysed.turns.into_iter());
+        let mut builder = new();
+        builder.at(place).meta.session_id = session_id.map(Cow::into_owned);
+        let mut endings = Vec::new().into_iter();
+        if let Some(analysed) = analysed.remove(&id).filter(|it| it.turns.len() == turns.len()) {
+            builder.uses_models(&*analysed.models);
+            analysed.advertised_tools.into_iter().for_each(|tools| builder.offer(&*tools));
+            builder.meta.parent = analysed.parent.and_then(|id| positions.get(&*id).copied());
+            endings = analysed.turns.into_iter();
         }
         for (position, turn) in turns.into_iter().enumerate() {
             let is_faulty = faulty_cuts.contains(&(Some(&*id), Some(position)));
-            translate(turn, endings.next().map(TurnEnding::from), is_faulty, &place, &mut thread);
+            tell(turn, endings.next().map(TurnEnding::from), is_faulty, &mut builder);
         }
-        thread.own_id = Some(OwnId { id: id.into_owned(), given_by: path.clone() });
-        adopt(&mut threads, thread, parent.as_deref());
+        positions.insert(id.to_string(), builders.len());
+        builder.meta.own_id = Some(OwnId { id: id.into_owned(), given_by: path.clone() });
+        builders.push(builder);
     }
 
+    let mut families = link(builders);
     for outcome in analysis.run_failures() {
-        let place = Place::file(path);
-        let failure = Event::new(outcome.into(), place.clone());
-        if threads.is_empty() {
-            threads.push(Thread::new(place));
+        if families.is_empty() {
+            let mut builder = new();
+            builder.meta.runs = 0;
+            families.push(builder.into());
         }
-        if let Some(last) = threads.last_mut() {
-            last.events.push(failure);
-        }
+        let last = families.last_mut().expect("one was just added");
+        last.root_mut().at(Place::file(path)).fail_run(outcome);
     }
-    threads
+    families
 }
 
-/// A sub-agent follows its parent or an earlier sub-agent of it, so the parent is on the right edge.
-fn adopt(mut siblings: &mut Vec<Thread>, thread: Thread, parent: Option<&str>) {
-    let is_parent = |thread: &Thread| thread.own_id.as_ref().map(|own| own.id.as_str()) == parent;
-    let edge = std::iter::successors(siblings.last(), |thread| thread.sub_agents.last());
-    let depth = edge.take(crate::limits::JSON_DEPTH).position(is_parent).map_or(0, |at| at + 1);
-    for _ in 0..depth {
-        let last = siblings.len() - 1;
-        siblings = &mut siblings[last].sub_agents;
-    }
-    siblings.push(thread);
-}
-
-fn translate(
+/// `is_faulty` says that the analysis took the turn for cut off.
+fn tell(
     turn: TurnV1,
-    ending: Option<TurnEnding>,
+    analysed: Option<TurnEnding>,
     is_faulty: bool,
-    place: &Place,
-    thread: &mut Thread,
+    builder: &mut ConversationBuilder,
 ) {
     let TurnV1 { index, steps, user, derived, final_answer } = turn;
-    let (user, final_answer) = (user.map(Cow::into_owned), final_answer.map(Cow::into_owned));
-    thread.records += steps.len() as u64;
-    let mut push = |kind| thread.push(kind, place, None);
-    push(EventKind::TurnStart(TurnStart { user, index, is_derived: derived.is_some() }));
+    let (user, answer) = (user.map(Cow::into_owned), final_answer.map(Cow::into_owned));
+    builder.meta.records += steps.len() as u64;
+    builder.begin_turn(TurnStart { user, index, is_derived: derived.is_some() });
     for step in steps {
         match StepKind::from(step) {
-            StepKind::Assistant(response) => push(EventKind::Response(response)),
+            StepKind::Assistant(response) => builder.response(*response),
             StepKind::Tool(mut tool) => {
-                push(EventKind::from(Call { args: tool.call.args.take(), ..tool.call.clone() }));
-                push(EventKind::Result(tool));
+                let call = builder.call(std::mem::take(&mut tool.call));
+                builder.answer(call, *tool)
             }
-        }
+        };
     }
 
-    let status = if final_answer.is_some() { Status::Completed } else { Status::Incomplete };
-    let mut end = TurnEnd { outcome: status.into(), final_answer, ..TurnEnd::default() };
-    let duration_ms = ending.as_ref().and_then(|ending| ending.duration_ms);
-    if let Some(ending) = ending {
-        ending.unfinished_calls.into_iter().for_each(|call| push(EventKind::from(call)));
-        end.totals = ending.usage.unwrap_or_default();
-        end.outcome = ending.outcome;
-        end.outcome.is_normal_end = !is_faulty;
+    let Some(TurnEnding { outcome, unfinished_calls, usage, duration_ms }) = analysed else {
+        let status = if answer.is_some() { Status::Completed } else { Status::Incomplete };
+        return builder.end(Ending::new(status, answer));
+    };
+    for call in unfinished_calls {
+        builder.call(call);
     }
-    thread.events.push(Event { duration_ms, ..Event::new(end.into(), place.clone()) });
+    let outcome = Outcome { is_normal_end: !is_faulty, ..outcome };
+    builder.end(Ending { outcome, answer, totals: usage.unwrap_or_default(), duration_ms });
 }

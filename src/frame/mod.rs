@@ -7,6 +7,7 @@
 
 mod buffer;
 mod document;
+mod framing;
 mod items;
 mod lines;
 mod losses;
@@ -18,6 +19,7 @@ pub(crate) mod sse;
 mod starts;
 mod unwrap;
 
+pub(crate) use self::framing::Framing;
 pub(crate) use self::probe::Probe;
 pub(crate) use self::record::{Deferred, Record};
 pub(crate) use self::search::{Hit, Search};

@@ -57,6 +57,25 @@ impl Text {
         joined.unwrap_or_default()
     }
 
+    /// As [`Self::join`], but `None` if there are no texts.
+    pub(crate) fn join_some(
+        texts: impl IntoIterator<Item = Self>,
+        separator: &str,
+    ) -> Option<Self> {
+        let mut texts = texts.into_iter().peekable();
+        texts.peek().is_some().then(|| Self::join(texts, separator))
+    }
+
+    /// Puts `more` after what `text` holds, with a blank line between.
+    pub(crate) fn add_paragraph(text: &mut Option<Self>, more: Self) {
+        *text = Some(Self::join(text.take().into_iter().chain([more]), "\n\n"));
+    }
+
+    /// The text with U+FFFD for good in place of each unpaired surrogate.
+    pub(crate) fn into_lossy(self) -> Self {
+        self.lossy.into()
+    }
+
     fn push_half(&mut self, half: u16) {
         let halves = &mut self.halves.get_or_insert_default().0;
         if let Some(&(at, before)) = halves.last()

@@ -57,6 +57,22 @@ impl Value {
         super::parse(text.as_bytes()).unwrap_or_else(|_| text.into())
     }
 
+    /// Reads arguments that may be recorded as a string of JSON.
+    pub(crate) fn decoded(self) -> Self {
+        match self.0 {
+            Repr::String(text) => Self::from_json_text(text),
+            Repr::Json(_) => self,
+        }
+    }
+
+    /// As [`Self::as_str`], without a copy.
+    pub(crate) fn into_text(self) -> Text {
+        match self.0 {
+            Repr::String(text) => text,
+            Repr::Json(json) => json.into(),
+        }
+    }
+
     /// Wraps another value's JSON after some of its strings were changed.
     pub(crate) fn from_own_json(json: String) -> Self {
         Self(Repr::Json(json))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Outcome, Usage};
+use super::{Count, Outcome, Usage};
 use crate::json::{Text, Value};
 use crate::place::Place;
 
@@ -83,7 +83,7 @@ pub struct Turn {
     /// Where its outcome, or else its last event, stands.
     pub(crate) end: Place,
     /// As the source numbers it. Not a position: agentfootprint calls every turn 0.
-    pub(crate) index: f64,
+    pub(crate) index: Count,
     pub(crate) started_ms: Option<i64>,
     /// Reasoning that no response followed.
     pub(crate) partial_reasoning: Option<Text>,
@@ -137,7 +137,7 @@ pub struct AssistantStep {
     pub model: Option<String>,
     /// Its own tokens.
     pub usage: Option<Usage>,
-    pub(crate) tool_call_count: Option<f64>,
+    pub(crate) tool_call_count: Option<Count>,
 }
 
 /// A request to run a tool.
@@ -164,6 +164,9 @@ pub struct ToolStep {
     pub is_error: bool,
     /// The call was closed without being run, and why.
     pub not_dispatched: Option<Value>,
+    /// How the command ended, where the recording says so apart from the result's text, or in words
+    /// that its format fixes.
+    pub exit_code: Option<i64>,
     /// What the recording says about a failure beyond the flag.
     pub(crate) fault: Option<ToolFault>,
 }
@@ -210,7 +213,28 @@ impl Step {
     }
 }
 
+impl AssistantStep {
+    /// How many calls it is recorded to have made.
+    pub(crate) fn call_count(&self) -> u64 {
+        self.tool_call_count.map_or(0, Count::get)
+    }
+}
+
+impl Call {
+    /// The name of a tool that the recording does not name.
+    pub(crate) const UNKNOWN_TOOL: &str = "unknown";
+
+    pub(crate) fn new(name: Option<Text>, id: Option<Text>, args: Option<Value>) -> Self {
+        Self { name: name.unwrap_or_else(|| Self::UNKNOWN_TOOL.into()), id, args }
+    }
+}
+
 impl ToolStep {
+    /// A result whose record gives only the id of its call.
+    pub(crate) fn answering(id: Option<Text>, result: Option<Value>, is_error: bool) -> Self {
+        Self { call: Call::new(None, id, None), result, is_error, ..Self::default() }
+    }
+
     pub(crate) fn has_failed(&self) -> bool {
         self.is_error || self.fault.is_some()
     }
@@ -221,6 +245,31 @@ impl ToolStep {
 }
 
 impl Turn {
+    /// A derived turn in which nothing has happened yet.
+    pub(crate) fn new(place: Place, started_ms: Option<i64>) -> Self {
+        Self {
+            user: None,
+            steps: Vec::new(),
+            final_answer: None,
+            is_derived: true,
+            outcome: Outcome::default(),
+            usage: None,
+            tools: Vec::new(),
+            unfinished_calls: Vec::new(),
+            partial_reply: None,
+            duration_ms: None,
+            end: place.clone(),
+            place,
+            index: Count::Whole(0),
+            started_ms,
+            partial_reasoning: None,
+            retries: Vec::new(),
+            open_requests: 0,
+            branch: None,
+            ending_branch: None,
+        }
+    }
+
     /// The tool steps, each with its position among all the steps.
     pub(crate) fn tool_steps(&self) -> impl Iterator<Item = (usize, &ToolStep)> {
         self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.tool()?)))

@@ -1,11 +1,9 @@
-//! The model of a conversation, the events that every dialect translates into, and the one walk
-//! from those events to turns.
+//! What a recording is read into: a report of conversations, turns, steps and findings.
 
 mod arguments;
 mod call_facts;
-mod calls;
 mod conversation;
-mod event;
+mod count;
 mod finding;
 mod input_paths;
 mod known;
@@ -19,13 +17,12 @@ mod termination;
 mod tool_facts;
 mod tool_kind;
 mod usage;
-mod walk;
 
 pub use conversation::{
     AssistantStep, Call, Conversation, Step, StepKind, ToolStep, Transcript, Turn,
 };
 pub(crate) use conversation::{RunFailure, ToolFault};
-pub(crate) use event::{Event, EventKind, OwnId, Thread, TurnEnd, TurnStart};
+pub(crate) use count::Count;
 pub(crate) use finding::quote;
 pub use finding::{Finding, Severity, Side, Verdict};
 pub(crate) use input_paths::InputPaths;
@@ -41,4 +38,3 @@ pub use termination::{Category, Termination};
 pub use tool_facts::{ShellCommand, TextChange, ToolFacts};
 pub use tool_kind::ToolKind;
 pub use usage::Usage;
-pub(crate) use walk::walk;

@@ -83,6 +83,11 @@ impl Status {
 }
 
 impl Outcome {
+    /// A failure of a turn that was under way.
+    pub(crate) fn failed(error: Option<Text>, error_code: Option<Text>) -> Self {
+        Self { error, error_code, ..Status::Failed.into() }
+    }
+
     /// The best account of the error: the original where there is one.
     pub(crate) fn best_error(&self) -> Option<&Text> {
         self.raw_error.as_ref().or(self.error.as_ref())

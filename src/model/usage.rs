@@ -37,6 +37,40 @@ impl Usage {
         (self != Self::default()).then_some(self)
     }
 
+    /// A cost with no tokens.
+    pub(crate) fn of_cost(cost_usd: Option<f64>) -> Self {
+        Self { cost_usd, ..Self::default() }
+    }
+
+    /// The larger of each pair of figures.
+    pub(crate) fn at_least(self, other: Self) -> Self {
+        let larger = Self {
+            input_tokens: self.input_tokens.max(other.input_tokens),
+            output_tokens: self.output_tokens.max(other.output_tokens),
+            cache_read_tokens: self.cache_read_tokens.max(other.cache_read_tokens),
+            cache_write_tokens: self.cache_write_tokens.max(other.cache_write_tokens),
+            cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(f64::max),
+            uncounted_input: 0,
+        };
+        let is_cache_apart = self.uncounted_input > 0 || other.uncounted_input > 0;
+        if is_cache_apart { larger.with_cache_apart() } else { larger }
+    }
+
+    /// What these figures have beyond the `earlier` ones.
+    pub(crate) fn since(self, earlier: Self) -> Self {
+        let minus = |now: Option<u64>, then: Option<u64>| {
+            now.map(|now| now.saturating_sub(then.unwrap_or(0)))
+        };
+        Self {
+            input_tokens: minus(self.input_tokens, earlier.input_tokens),
+            output_tokens: minus(self.output_tokens, earlier.output_tokens),
+            cache_read_tokens: minus(self.cache_read_tokens, earlier.cache_read_tokens),
+            cache_write_tokens: minus(self.cache_write_tokens, earlier.cache_write_tokens),
+            cost_usd: self.cost_usd.map(|now| now - earlier.cost_usd.unwrap_or(0.0)),
+            uncounted_input: self.uncounted_input.saturating_sub(earlier.uncounted_input),
+        }
+    }
+
     /// These figures, and `other`'s where these have none.
     pub(crate) fn or(self, other: Self) -> Self {
         let has_cache = self.cache_read_tokens.or(self.cache_write_tokens).is_some();

@@ -145,11 +145,12 @@ impl<'a> Visitor<'a> {
         no_text((*usage, *tool_call_count));
     }
 
-    fn tool(&mut self, ToolStep { call, result, is_error, not_dispatched, fault }: &mut ToolStep) {
+    fn tool(&mut self, tool: &mut ToolStep) {
+        let ToolStep { call, result, is_error, not_dispatched, exit_code, fault } = tool;
         self.call(call);
         self.content(result);
         self.content(not_dispatched);
-        no_text((*is_error, *fault));
+        no_text((*is_error, *exit_code, *fault));
     }
 
     fn call(&mut self, Call { name, id, args }: &mut Call) {
@@ -183,7 +184,8 @@ impl<'a> Visitor<'a> {
         #[rustfmt::skip]
         let Finding {
             rule, severity, message, side, advice, conversation, turn, step, tool, source,
-            fingerprint, known, category, phase, recorded, lead, time_ms, explained_by,
+            fingerprint, known, category, recorded, lead, time_ms, rule_id,
+            explained_by,
         } = finding;
         self.text(Group::Summary, message);
         self.text(Group::Summary, source);
@@ -196,7 +198,7 @@ impl<'a> Visitor<'a> {
         self.text(Group::MessageParts, lead);
         self.text(Group::MessageParts, recorded);
         no_text((*rule, *severity, *side, *advice, *turn, *step));
-        no_text((*category, *phase, *time_ms, *explained_by));
+        no_text((*category, *rule_id, *time_ms, *explained_by));
         // A hash, which users keep in their lists of known issues.
         never_masked(fingerprint);
     }

@@ -1,9 +1,11 @@
 //! The way from inputs to a [`Report`]: gather the files, assemble their threads, walk, analyse.
 
+mod assemble;
+mod copies;
 mod gather;
-mod order;
 #[cfg(test)]
 mod properties;
+mod report;
 
 use std::collections::HashSet;
 use std::io::Read;
@@ -125,7 +127,7 @@ impl Reader {
                 any.recognise(path, text)
             });
         let file = File { name: name.to_owned(), bytes, opened };
-        order::report(gather(vec![(name.to_owned(), vec![file])], Log::default()), &self.known)
+        report::make(gather(vec![(name.to_owned(), vec![file])], Log::default()), &self.known)
     }
 
     /// Analyses and masks a report whose conversations were put together from captures.
@@ -169,7 +171,7 @@ impl Reader {
     }
 
     fn report(&self, gathered: Gathered) -> Report {
-        let mut report = order::report(gathered, &self.known);
+        let mut report = report::make(gathered, &self.known);
         report.note_secrets(!self.shows_secrets);
         report
     }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Completion, StepError, TurnStats};
+use crate::build::{ConversationBuilder, Endings};
 use crate::dialect::CHAT;
 use crate::frame;
 use crate::limits::CAPTURED_BYTES;
 use crate::model::{
-    AssistantStep, Conversation, EventKind, Input, Manifest, Outcome, Phase, Report, RunFailure,
-    Status, Thread, Turn, TurnEnd, TurnStart, walk,
+    AssistantStep, Conversation, Input, Manifest, Outcome, Phase, Report, RunFailure, Status, Turn,
 };
 use crate::output::names::CAPTURES;
 use crate::place::Place;
@@ -126,7 +126,7 @@ impl Record {
         }
         for turn in &mut told.turns {
             (turn.user, turn.index, turn.is_derived) =
-                (Some(prompt.into()), position as f64, false);
+                (Some(prompt.into()), position.into(), false);
             if !attempt.is_refused {
                 settle(turn, &end);
             }
@@ -196,20 +196,16 @@ fn plain(
     text: Option<&str>,
     end: &Completion,
 ) -> Conversation {
-    let place = Place::file(path);
-    let mut thread = Thread::new(place.clone());
-    let mut push = |kind| thread.push(kind, &place, None);
-    push(EventKind::TurnStart(TurnStart::default()));
+    let mut builder = ConversationBuilder::new(Place::file(path), Endings::Inferred);
+    builder.prompt(None);
     match text.map(|text| text.trim_start_matches('\u{feff}').trim_end()) {
         Some(text) if *end == Completion::Finalized => {
-            push(AssistantStep { content: text.into(), ..AssistantStep::default() }.into());
-            let (outcome, final_answer) = (Status::Completed.into(), Some(text.into()));
-            push(TurnEnd { outcome, final_answer, ..TurnEnd::default() }.into());
+            builder.response(AssistantStep { content: text.into(), ..AssistantStep::default() });
         }
-        Some(text) if !text.is_empty() => push(EventKind::Partial(text.into())),
+        Some(text) if !text.is_empty() => *builder.turn().partial_reply() = Some(text.into()),
         _ => {}
     }
-    walk(thread, String::new(), dialect)
+    builder.finish(String::new(), dialect)
 }
 
 /// Has what was seen from outside overrule what the capture says of its own end.

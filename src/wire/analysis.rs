@@ -15,7 +15,7 @@ use crate::analysis::ToolCoverage;
 use crate::frame::Source;
 use crate::json::{Text, Value};
 use crate::model::{
-    Call, Conversation, Finding, Known, Outcome, Phase, Report, Severity, Side, Status,
+    Call, Conversation, Finding, Known, Outcome, Phase, Report, RuleId, Severity, Side, Status,
     Termination, Turn, Usage, Verdict,
 };
 
@@ -140,17 +140,21 @@ impl AnalysisV1<'_> {
     /// The turns, by conversation id and position, that stop where their format normally does not.
     pub(crate) fn cut_off_turns(&self) -> HashSet<(Option<&str>, Option<usize>)> {
         (self.findings.iter())
-            .filter(|it| it.rule == "cut-off" && it.severity != Severity::Info.as_str())
+            .filter(|it| {
+                it.rule == RuleId::CutOff.as_str() && it.severity != Severity::Info.as_str()
+            })
             .map(|it| (it.conversation.as_deref(), it.turn))
             .collect()
     }
 
     /// The failures outside any turn. This format has their errors only inside findings' messages.
     pub(crate) fn run_failures(&self) -> impl Iterator<Item = Outcome> {
-        self.findings.iter().filter(|finding| finding.rule == "run-failed").map(|finding| {
-            let error = Finding::quoted_in(&finding.message).map(Text::from);
-            Outcome { error, ..Status::Failed.into() }
-        })
+        self.findings.iter().filter(|finding| finding.rule == RuleId::RunFailed.as_str()).map(
+            |finding| {
+                let error = Finding::quoted_in(&finding.message).map(Text::from);
+                Outcome { error, ..Status::Failed.into() }
+            },
+        )
     }
 }
 

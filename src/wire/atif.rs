@@ -87,7 +87,7 @@ fn add_turn<'a>(turn: &'a Turn, steps: &mut Vec<Step<'a>>) {
         }
     }
     steps[first].extra.get_or_insert_default().turnscribe = Some(Marker {
-        turn: turn.index as i64,
+        turn: turn.index.as_number() as i64,
         status: turn.outcome.status,
         phase: turn.outcome.phase,
         error: turn.outcome.error.as_deref(),

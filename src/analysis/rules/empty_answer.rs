@@ -25,8 +25,7 @@ fn has_empty_answer(turn: &Turn) -> bool {
     let last_text = || Some(&turn.steps.last()?.assistant()?.content);
     let answer = turn.final_answer.as_ref().or_else(last_text);
     // Some agents give their answer by calling a tool such as `finish`, and write no text.
-    let last_calls = turn.last_response().and_then(|(_, response)| response.tool_call_count);
-    let ends_with_call = last_calls.is_some_and(|calls| calls > 0.0);
+    let ends_with_call = turn.last_response().is_some_and(|(_, last)| last.call_count() > 0);
     match turn.outcome.category() {
         Some(Category::EmptyResponse) => true,
         Some(Category::Completed) => {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::File;
 use super::bundle::{BundleManifest, holds_events};
 use super::record::{Events, Ids, Stretch};
-use super::signal::Signal;
-use super::{File, translate};
-use crate::dialect::Assembly;
+use super::signal::Fact;
+use super::translate::Translator;
+use crate::build::{ConversationBuilder, Endings, OwnId};
+use crate::dialect::format::Assembly;
 use crate::json::Text;
-use crate::model::{OwnId, Thread};
 use crate::place::{Place, split_path};
 
 /// One recording, or the events of a log that share a run id.
@@ -55,8 +56,27 @@ impl Run {
         runs
     }
 
-    pub(super) fn signals(&mut self) -> impl Iterator<Item = Signal> + use<> {
-        std::mem::take(&mut self.stretches).into_iter().flat_map(|stretch| stretch.signals)
+    fn tell(mut self, builder: &mut ConversationBuilder) {
+        // A snapshot keeps the original of the last turn's last failure.
+        let signals = self.stretches.iter_mut().flat_map(|stretch| &mut stretch.signals);
+        let last_marker =
+            signals.rev().find(|it| matches!(it.fact, Fact::TurnStart(_) | Fact::Fatal(_)));
+        if let Some(Fact::Fatal(fatal)) = last_marker.map(|signal| &mut signal.fact) {
+            fatal.raw_error = self.raw_error;
+        }
+
+        let source = builder.source.clone();
+        builder.at(&source).branch = None;
+        builder.begin_run();
+        let mut translator = Translator::default();
+        for signal in self.stretches.into_iter().flat_map(|stretch| stretch.signals) {
+            translator.take(signal, builder);
+        }
+        translator.tell_denial(builder);
+        if self.is_complete {
+            builder.at(source).branch = None;
+            builder.complete_derived_turn();
+        }
     }
 
     /// The ids of its first event that has any. An empty one counts as none.
@@ -135,8 +155,8 @@ pub(super) fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
         });
     }
     let groups = slots.into_par_iter().flatten_iter();
-    assembly.threads =
-        groups.map(|Group { runs, own_id }| Thread { own_id, ..thread(runs) }).collect();
+    assembly.families =
+        groups.map(|Group { runs, own_id }| conversation(runs, own_id).into()).collect();
     for OpenBundle { path, manifest, found, .. } in bundles {
         assembly.bundles.push(manifest.into_bundle(&path, &found, &mut assembly.log));
     }
@@ -174,19 +194,14 @@ pub(super) fn current_name(path: &str) -> Option<&str> {
 }
 
 /// `runs` is never empty.
-pub(super) fn thread(runs: Vec<Run>) -> Thread {
-    let mut thread = Thread {
-        session_id: runs[0].ids().session_id,
-        runs: runs.len() as u64,
-        records: runs.iter().flat_map(|run| &run.stretches).map(|stretch| stretch.count).sum(),
-        version: runs.iter().find_map(|run| run.version.clone()),
-        drops_lone_empty_turn: true,
-        ..Thread::new(Place::file(&runs[0].path))
-    };
-    let signals: usize =
-        runs.iter().flat_map(|run| &run.stretches).map(|it| it.signals.len()).sum();
-    // Model calls add an offer each, and runs a start and an end.
-    thread.events.reserve(signals + signals / 3 + 2 * runs.len());
-    runs.into_iter().for_each(|run| translate::run(run, &mut thread));
-    thread
+pub(super) fn conversation(runs: Vec<Run>, own_id: Option<OwnId>) -> ConversationBuilder {
+    let mut builder = ConversationBuilder::new(Place::file(&runs[0].path), Endings::Recorded);
+    let meta = &mut builder.meta;
+    (meta.session_id, meta.own_id, meta.runs) =
+        (runs[0].ids().session_id, own_id, runs.len() as u64);
+    meta.records = runs.iter().flat_map(|run| &run.stretches).map(|stretch| stretch.count).sum();
+    meta.version = runs.iter().find_map(|run| run.version.clone());
+    runs.into_iter().for_each(|run| run.tell(&mut builder));
+    builder.drop_lone_empty_turn();
+    builder
 }

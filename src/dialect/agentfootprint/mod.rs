@@ -13,12 +13,14 @@ use std::sync::Arc;
 
 use self::bundle::BundleManifest;
 use self::document::Documents;
-use self::record::{Events, Flavour, PREFIX};
-use super::{Assembly, Dialect, Ties};
+use self::record::{Events, PREFIX};
+use self::signal::Flavour;
+use super::format::{Assembly, Dialect};
+use super::ties::Ties;
+use crate::build::ConversationBuilder;
 use crate::error::Refusal;
-use crate::frame::{Probe, Settings, Source};
+use crate::frame::{Framing, Probe, Settings, Source};
 use crate::json::Peek;
-use crate::model::Thread;
 use crate::place::split_path;
 
 pub(super) struct Agentfootprint;
@@ -26,9 +28,7 @@ pub(super) struct Agentfootprint;
 pub(super) enum Layout {
     Manifest,
     Document,
-    Lines,
-    /// A plain list of events, as `jq -s` makes of a log.
-    List,
+    Log(Framing),
     Newer(String),
 }
 
@@ -46,9 +46,9 @@ impl Dialect for Agentfootprint {
 
     fn recognise(probe: &Probe) -> Option<Layout> {
         if is_event_type(probe.get("type")) {
-            return Some(Layout::Lines);
+            return Some(Layout::Log(Framing::Lines));
         } else if is_event(probe.value.first()) {
-            return Some(Layout::List);
+            return Some(Layout::Log(Framing::Documents));
         } else if probe.has("manifestVersion") && (probe.has("units") || probe.has("createdAt")) {
             return Some(match probe.get("manifestVersion").bytes() {
                 b"1" | b"2" => Layout::Manifest,
@@ -78,16 +78,12 @@ impl Dialect for Agentfootprint {
             Layout::Newer(format) => return Err(Refusal::newer(format)),
             Layout::Manifest => return Ok(File::Manifest(BundleManifest::read(source).into())),
             Layout::Document => return Documents::read(source).map(File::Documents),
-            Layout::Lines => source.fold_lines(
+            Layout::Log(framing) => source.fold_records(
+                framing,
                 is_event,
                 |block: &mut Events, record| block.take(record, Flavour::Log),
                 |block| events.append(block),
             ),
-            Layout::List => {
-                while source.next_document() {
-                    events.read_items(source, Flavour::Log);
-                }
-            }
         }
         events.report(source);
         Ok(File::Log(events))
@@ -140,10 +136,10 @@ fn is_bare_recording(probe: &Probe) -> bool {
         || (probe.keys().next().is_some() && has_only_its_keys() && !events.first().has("type"))
 }
 
-/// The events of one conversation, given as the items of a JSON array.
-pub(crate) fn thread_of(events: &[u8]) -> Thread {
+/// The conversation of the events that are given as the items of a JSON array.
+pub(crate) fn conversation_of(events: &[u8]) -> ConversationBuilder {
     let mut source = Source::new(&"events".into(), events, Settings::default());
     let mut read = Events::default();
     read.read_items(&mut source, Flavour::Recording);
-    assemble::thread(vec![assemble::Run::new(&source.path, read)])
+    assemble::conversation(vec![assemble::Run::new(&source.path, read)], None)
 }

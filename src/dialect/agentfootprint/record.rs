@@ -5,26 +5,14 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::placeholders;
-use super::signal::{self, Signal};
+use super::signal::{self, Fact, Flavour, Signal};
 use crate::frame::{Deferred, Record, Source};
 use crate::json::{self, Fidelity, Flaw, Peek, Text};
-use crate::model::EventKind;
 use crate::words::counted;
 
 pub(super) const PREFIX: &str = "agentfootprint.";
 /// The run id of a pause or resume, which really belongs to the run before it.
 const CONSUMER_SCOPE: &str = "consumer-scope";
-
-/// The kind of list that events stand in.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Flavour {
-    /// One recording, whatever ids its events have.
-    Recording,
-    /// A sink's output, where runs interleave.
-    Log,
-    /// As a log, with the type under `eventType`.
-    Audit,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -82,7 +70,7 @@ impl Events {
             self.tokens.push(record);
         } else if let Some(signal) = signal {
             // In a composition, the tokens may be another agent's.
-            if matches!(signal.event.kind, EventKind::Response(_)) && signal.path.is_empty() {
+            if matches!(signal.fact, Fact::Response(..)) && signal.path.is_empty() {
                 self.tokens.clear();
             }
             self.parse_tokens();

@@ -3,40 +3,71 @@
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::record::Flavour;
+use crate::build::{Ending, Stamp, Time, TurnStart};
 use crate::frame::Record;
 use crate::json::{self, Fidelity, Flaw, Text, Value};
 use crate::model::{
-    AssistantStep, Call, Category, Event, EventKind, Outcome, Status, ToolFault, ToolStep, TurnEnd,
-    TurnStart, Usage,
+    AssistantStep, Call, Category, Count, Outcome, Status, ToolFault, ToolStep, Usage,
 };
 
 const UNKNOWN_TOOL: &str = "unknown-tool";
 
-/// An event, and what else must be known to place it among the others.
+/// The kind of list that events stand in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Flavour {
+    /// One recording, whatever ids its events have.
+    Recording,
+    /// A sink's output, where runs interleave.
+    Log,
+    /// As a log, with the type under `eventType`.
+    Audit,
+}
+
+/// One event that matters.
 pub(super) struct Signal {
-    pub event: Event,
-    pub role: Role,
+    pub fact: Fact,
+    pub stamp: Stamp,
     /// The subflows that it came from, outermost first.
     pub path: Vec<String>,
 }
 
-#[derive(Debug, PartialEq)]
-pub(super) enum Role {
-    /// It goes to the walk as it is.
-    Plain,
-    /// A model call's start, with the tools that it offers.
-    Offers(Vec<String>),
+/// What an event says. Large payloads are boxed, and a number beside one is its duration in ms.
+pub(super) enum Fact {
+    TurnStart(TurnStart),
+    TurnEnd(Box<Ending>),
+    Request {
+        model: Option<String>,
+        tools: Option<Vec<String>>,
+    },
+    Response(Box<AssistantStep>, Option<f64>),
+    Call(Box<Call>),
+    Result(Box<ToolStep>, Option<f64>),
+    Token(Text),
+    Thought(Text),
+    Cost(Option<f64>),
+    Retry(Option<Text>),
+    /// How the turn stands. Only its own end marker closes it.
+    Outcome(Box<Outcome>),
     /// A reworded failure, whose original may survive elsewhere.
-    Fatal,
+    Fatal(Box<Outcome>),
     /// The original of a failure that may follow.
-    RawError,
+    RawError(Text),
     /// A refused prompt, which can come before its own turn's start.
-    Denial,
+    Denial(Box<Outcome>),
     /// The next result of the open call has this fault.
     Marks(ToolFault),
+    /// A composition ran to its end.
+    Settled,
     ParallelStart,
-    ParallelEnd,
+    ParallelEnd {
+        has_failed: bool,
+    },
+}
+
+impl Fact {
+    pub(super) fn failure(error: Option<Text>, code: Option<&str>) -> Self {
+        Self::Outcome(failure(error, code))
+    }
 }
 
 type Parse = fn(Record, Flavour) -> Result<Option<Signal>, Flaw>;
@@ -74,11 +105,7 @@ pub(super) fn token(record: Record) -> Option<Signal> {
 }
 
 trait Payload: DeserializeOwned + Default {
-    fn translate(self) -> Option<(EventKind, Role)>;
-
-    fn duration_ms(&self) -> Option<f64> {
-        None
-    }
+    fn into_fact(self) -> Option<Fact>;
 }
 
 #[derive(Deserialize)]
@@ -101,35 +128,16 @@ fn parse<P: Payload>(record: Record, flavour: Flavour) -> Result<Option<Signal>,
         payload = Some(record.parse_as(Fidelity::JavaScript)?);
     }
     let (payload, meta) = (payload.unwrap_or_default(), meta.unwrap_or_default());
-    let duration_ms = payload.duration_ms();
-    Ok(payload.translate().map(|(kind, role)| Signal {
-        event: Event {
-            time_ms: meta.wall_clock_ms,
-            duration_ms,
-            ..Event::new(kind, record.place())
-        },
-        role,
+    Ok(payload.into_fact().map(|fact| Signal {
+        fact,
+        stamp: Stamp::new(record.place(), meta.wall_clock_ms.map(Time)),
         path: meta.subflow_path.unwrap_or_default(),
     }))
 }
 
-fn plain(kind: impl Into<EventKind>) -> Option<(EventKind, Role)> {
-    Some((kind.into(), Role::Plain))
-}
-
-/// A failure whose phase the walk works out.
-fn failure(error: Option<Text>, code: Option<&str>) -> Outcome {
-    Outcome {
-        status: Status::Failed,
-        error,
-        error_code: code.map(Text::from),
-        ..Outcome::default()
-    }
-}
-
-/// An event that only informs those around it. The walk is not shown its kind.
-fn aside(role: Role) -> Option<(EventKind, Role)> {
-    Some((EventKind::Offer(Vec::new()), role))
+/// A failure whose phase the builder works out.
+fn failure(error: Option<Text>, code: Option<&str>) -> Box<Outcome> {
+    Box::new(Outcome { phase: None, ..Outcome::failed(error, code.map(Text::from)) })
 }
 
 /// An error's text: a string, or in newer releases an object with a `message`.
@@ -158,7 +166,7 @@ macro_rules! payloads {
 }
 
 payloads! {
-    TurnStarted { turn_index: f64, user_prompt: Text }
+    TurnStarted { turn_index: Count, user_prompt: Text }
     TurnEnded {
         final_content: Text,
         total_input_tokens: u64,
@@ -170,7 +178,7 @@ payloads! {
     StoppedEarly { reason: Text }
     ModelAsked { model: String, tools: Vec<OfferedTool> }
     OfferedTool { name: String }
-    ModelAnswered { content: Text, stop_reason: Text, tool_call_count: f64, usage: Tokens, duration_ms: f64 }
+    ModelAnswered { content: Text, stop_reason: Text, tool_call_count: Count, usage: Tokens, duration_ms: f64 }
     Tokens { input: u64, output: u64, cache_read: u64, cache_write: u64 }
     ToolCalled {
         tool_call_id: Text,
@@ -203,43 +211,39 @@ payloads! {
 }
 
 impl Payload for TurnStarted {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let start = TurnStart { user: self.user_prompt, index: self.turn_index, is_derived: false };
-        plain(EventKind::TurnStart(start))
+        Some(Fact::TurnStart(start))
     }
 }
 
 impl Payload for TurnEnded {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let limit = self.stopped_early.and_then(|stopped| stopped.reason);
         let stop_reason = limit.or(self.refused.map(|_| "refusal".into()));
-        plain(TurnEnd {
+        Some(Fact::TurnEnd(Box::new(Ending {
             outcome: Outcome { stop_reason, ..Status::Completed.into() },
-            final_answer: self.final_content,
+            answer: self.final_content,
+            duration_ms: self.duration_ms,
             totals: Usage {
                 input_tokens: self.total_input_tokens,
                 output_tokens: self.total_output_tokens,
                 ..Usage::default()
             },
-        })
-    }
-
-    fn duration_ms(&self) -> Option<f64> {
-        self.duration_ms
+        })))
     }
 }
 
 impl Payload for ModelAsked {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let names =
             |tools: Vec<OfferedTool>| tools.into_iter().filter_map(|tool| tool.name).collect();
-        let role = self.tools.map(names).map_or(Role::Plain, Role::Offers);
-        Some((EventKind::Request { model: self.model }, role))
+        Some(Fact::Request { model: self.model, tools: self.tools.map(names) })
     }
 }
 
 impl Payload for ModelAnswered {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let usage = self.usage.map(|tokens| Usage {
             input_tokens: tokens.input,
             output_tokens: tokens.output,
@@ -247,30 +251,27 @@ impl Payload for ModelAnswered {
             cache_write_tokens: tokens.cache_write,
             ..Usage::default()
         });
-        plain(AssistantStep {
+        let response = AssistantStep {
             content: self.content.unwrap_or_default(),
             stop_reason: self.stop_reason,
             tool_call_count: self.tool_call_count,
             usage: usage.map(Usage::with_cache_apart),
             ..AssistantStep::default()
-        })
-    }
-
-    fn duration_ms(&self) -> Option<f64> {
-        self.duration_ms
+        };
+        Some(Fact::Response(response.into(), self.duration_ms))
     }
 }
 
 impl Payload for ToolCalled {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let id = self.tool_call_id.filter(|id| !id.is_empty())?;
         let name = self.tool_name.unwrap_or_else(|| UNKNOWN_TOOL.into());
-        plain(Call { name, id: Some(id), args: self.args })
+        Some(Fact::Call(Call { name, id: Some(id), args: self.args }.into()))
     }
 }
 
 impl Payload for ToolReturned {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let text = self.result.as_ref().and_then(Value::as_text);
         let fault = match self.status.as_deref() {
             _ if text.is_some_and(|text| text.starts_with("[permission denied")) => {
@@ -280,40 +281,38 @@ impl Payload for ToolReturned {
             Some("failure" | "invalid") => Some(ToolFault::Failed),
             _ => None,
         };
-        plain(ToolStep {
+        let step = ToolStep {
             call: Call { name: UNKNOWN_TOOL.into(), id: self.tool_call_id, args: None },
             result: self.result,
             is_error: self.error == Some(true),
             not_dispatched: self.not_dispatched,
             fault,
-        })
-    }
-
-    fn duration_ms(&self) -> Option<f64> {
-        self.duration_ms
+            exit_code: None,
+        };
+        Some(Fact::Result(step.into(), self.duration_ms))
     }
 }
 
 impl Payload for Token {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        plain(EventKind::Partial(self.content?))
+    fn into_fact(self) -> Option<Fact> {
+        self.content.map(Fact::Token)
     }
 }
 
 impl Payload for Thought {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        plain(EventKind::Reasoning(self.content?))
+    fn into_fact(self) -> Option<Fact> {
+        self.content.map(Fact::Thought)
     }
 }
 
 impl Payload for Cost {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        plain(Usage { cost_usd: self.estimated_usd, ..Usage::default() })
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::Cost(self.estimated_usd))
     }
 }
 
 impl Payload for Fatal {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let mut outcome = failure(self.error.map(|error| error.0), None);
         let says = |phrase| outcome.error.as_ref().is_some_and(|error| error.contains(phrase));
         // The library picks one of a few fixed sentences, by a keyword in the original.
@@ -325,83 +324,82 @@ impl Payload for Fatal {
             _ if says("model name or request") => (Status::Failed, Some(Category::InvalidRequest)),
             _ => (Status::Failed, None),
         };
-        Some((outcome.into(), Role::Fatal))
+        Some(Fact::Fatal(outcome))
     }
 }
 
 impl Payload for Retried {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        plain(EventKind::Retry(self.last_error.or(self.error_message).map(|error| error.0)))
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::Retry(self.last_error.or(self.error_message).map(|error| error.0)))
     }
 }
 
 impl Payload for DiscoveryFailed {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        Some((EventKind::Retry(Some(self.error?.0)), Role::RawError))
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::RawError(self.error?.0))
     }
 }
 
 impl Payload for Halted {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let target = self.target.unwrap_or_else(|| "a tool".into());
         let reason = self.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
         let error = format!("the permission policy halted the run at {target}{reason}");
-        plain(failure(Some(error.into()), Some("permission.halt")))
+        Some(Fact::failure(Some(error.into()), Some("permission.halt")))
     }
 }
 
 impl Payload for PermissionChecked {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        aside(Role::Marks(ToolFault::Denied)).filter(|_| self.result.as_deref() == Some("deny"))
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::Marks(ToolFault::Denied)).filter(|_| self.result.as_deref() == Some("deny"))
     }
 }
 
 impl Payload for CheckedIn {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        aside(Role::Marks(ToolFault::RefusedByUser)).filter(|_| self.approved == Some(false))
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::Marks(ToolFault::RefusedByUser)).filter(|_| self.approved == Some(false))
     }
 }
 
 impl Payload for FailedFast {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        plain(failure(self.error_message.map(|error| error.0), self.kind.as_deref()))
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::failure(self.error_message.map(|error| error.0), self.kind.as_deref()))
     }
 }
 
 impl Payload for Decided {
-    fn translate(self) -> Option<(EventKind, Role)> {
+    fn into_fact(self) -> Option<Fact> {
         let is_denial = (self.at?, self.outcome?) == ("message".into(), "deny".into());
         let outcome = failure(self.reason.or(self.why), Some("middleware.deny"));
-        is_denial.then(|| (outcome.into(), Role::Denial))
+        is_denial.then_some(Fact::Denial(outcome))
     }
 }
 
 impl Payload for Paused {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        plain(Outcome::from(Status::Paused))
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::Outcome(Box::new(Status::Paused.into())))
     }
 }
 
 impl Payload for Resumed {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        plain(Outcome::from(Status::Incomplete))
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::Outcome(Box::new(Status::Incomplete.into())))
     }
 }
 
 impl Payload for Entered {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        aside(Role::ParallelStart).filter(|_| self.kind.as_deref() == Some("Parallel"))
+    fn into_fact(self) -> Option<Fact> {
+        Some(Fact::ParallelStart).filter(|_| self.kind.as_deref() == Some("Parallel"))
     }
 }
 
 impl Payload for Exited {
-    fn translate(self) -> Option<(EventKind, Role)> {
-        let role = if self.kind? == "Parallel" { Role::ParallelEnd } else { Role::Plain };
-        match self.status?.as_str() {
-            "ok" => Some((EventKind::Settled, role)),
-            "err" if role == Role::ParallelEnd => {
-                Some((failure(Some("a parallel branch failed".into()), None).into(), role))
+    fn into_fact(self) -> Option<Fact> {
+        match (self.kind? == "Parallel", self.status?.as_str()) {
+            (true, status @ ("ok" | "err")) => {
+                Some(Fact::ParallelEnd { has_failed: status == "err" })
             }
+            (false, "ok") => Some(Fact::Settled),
             _ => None,
         }
     }

@@ -1,84 +1,122 @@
-//! Turns one run's signals into events, settling what only their neighbours can tell.
+//! Tells a builder one run's signals, settling what only their neighbours can tell.
 
 use std::sync::Arc;
 
-use super::assemble::Run;
-use super::signal::{Role, Signal};
+use super::signal::{Fact, Signal};
+use crate::build::{ConversationBuilder, Stamp};
 use crate::json::Text;
-use crate::model::{Event, EventKind, Thread, ToolFault};
+use crate::model::{Outcome, ToolFault, Usage};
 
+/// What the signals so far in a run mean for those that follow.
 #[derive(Default)]
-struct Context {
+pub(super) struct Translator {
     has_started_turn: bool,
     has_failed: bool,
-    /// A refusal that waits for its turn to start.
-    denial: Option<Event>,
+    /// A refused prompt that waits for its turn to start.
+    denial: Option<(Box<Outcome>, Stamp, Option<Arc<str>>)>,
     /// The error of the model call under way, which a fatal event would reword.
     raw_error: Option<Text>,
+    /// What the open call's result will be marked with.
     fault: Option<ToolFault>,
     /// The subflow path of each Parallel that is running.
     parallels: Vec<Vec<String>>,
-    /// The position of the latest fatal event, unless a turn has begun since.
-    last_fatal: Option<usize>,
 }
 
-pub(super) fn run(mut run: Run, thread: &mut Thread) {
-    let source = thread.source.clone();
-    thread.push(EventKind::RunStart, &source, None);
-    let mut context = Context::default();
-    run.signals().for_each(|signal| context.take(signal, &mut thread.events));
-    thread.events.extend(context.denial);
-
-    // A snapshot is of the last run only.
-    if let Some(EventKind::Outcome(fatal)) =
-        context.last_fatal.map(|at| &mut thread.events[at].kind)
-    {
-        fatal.raw_error = run.raw_error.or(fatal.raw_error.take());
-    }
-    if run.is_complete {
-        thread.push(EventKind::Settled, &source, None);
-    }
-}
-
-impl Context {
-    fn take(&mut self, Signal { mut event, role, path }: Signal, events: &mut Vec<Event>) {
-        event.branch = self.branch(&path);
-        match (role, &mut event.kind) {
-            (Role::Marks(fault), _) => return self.fault = Some(fault),
-            (Role::RawError, EventKind::Retry(error)) => return self.raw_error = error.take(),
-            (Role::ParallelStart, _) => return self.parallels.push(path),
-            (Role::ParallelEnd, kind) => {
+impl Translator {
+    pub(super) fn take(&mut self, signal: Signal, builder: &mut ConversationBuilder) {
+        let Signal { fact, stamp, path } = signal;
+        let branch = self.branch(&path);
+        let fact = match fact {
+            Fact::Marks(fault) => return self.fault = Some(fault),
+            Fact::RawError(error) => return self.raw_error = Some(error),
+            Fact::ParallelStart => return self.parallels.push(path),
+            Fact::ParallelEnd { has_failed } => {
                 self.parallels.pop();
-                // The branch's own error says more.
-                if self.has_failed && matches!(kind, EventKind::Outcome(_)) {
-                    return;
+                match has_failed {
+                    // The branch's own error says more.
+                    true if self.has_failed => return,
+                    true => Fact::failure(Some("a parallel branch failed".into()), None),
+                    false => Fact::Settled,
                 }
             }
-            (Role::Denial, _) if !self.has_started_turn => return self.denial = Some(event),
-            (Role::Fatal, EventKind::Outcome(fatal)) => {
-                fatal.raw_error = self.raw_error.take();
-                self.last_fatal = Some(events.len());
+            Fact::Denial(outcome) if !self.has_started_turn => {
+                return self.denial = Some((outcome, stamp, branch));
             }
-            (Role::Offers(tools), _) => {
-                events.push(Event::new(EventKind::Offer(tools), event.place.clone()))
+            Fact::TurnStart(_) => {
+                builder.complete_derived_turn();
+                fact
             }
-            _ => {}
-        }
+            Fact::Request { tools: Some(ref tools), .. } => {
+                // A derived turn that begins with this event has no start time.
+                builder.at(&stamp.place).branch = None;
+                builder.current();
+                builder.offer(tools);
+                fact
+            }
+            fact => fact,
+        };
+        builder.at(stamp).branch = branch;
+        self.tell(fact, builder);
+    }
 
-        match &mut event.kind {
-            EventKind::TurnStart(_) => {
-                (self.has_started_turn, self.has_failed, self.last_fatal) = (true, false, None);
-                events.push(event);
-                return events.extend(self.denial.take());
-            }
-            EventKind::Retry(error) => self.raw_error.clone_from(error),
-            EventKind::Response(_) => self.raw_error = None,
-            EventKind::Call(_) => self.fault = None,
-            EventKind::Result(step) => step.fault = self.fault.take().or(step.fault),
-            EventKind::Outcome(outcome) => self.has_failed |= outcome.status.is_aborted(),
-            _ => {}
+    fn tell(&mut self, fact: Fact, builder: &mut ConversationBuilder) {
+        if !matches!(fact, Fact::TurnStart(_) | Fact::Settled) {
+            builder.advance();
         }
-        events.push(event);
+        match fact {
+            Fact::TurnStart(start) => {
+                (self.has_started_turn, self.has_failed) = (true, false);
+                builder.begin_turn(start);
+                self.tell_denial(builder);
+            }
+            Fact::TurnEnd(ending) => builder.end(*ending),
+            Fact::Request { model, .. } => builder.request(model),
+            Fact::Response(response, duration_ms) => {
+                self.raw_error = None;
+                let step = builder.response(*response);
+                builder.set_duration(step, duration_ms);
+            }
+            Fact::Call(call) => {
+                self.fault = None;
+                builder.call(*call);
+            }
+            Fact::Result(mut result, duration_ms) => {
+                result.fault = self.fault.take().or(result.fault);
+                let step = builder.result(*result);
+                builder.set_duration(step, duration_ms);
+            }
+            Fact::Token(text) => {
+                builder.current().partial_reply().get_or_insert_default().push(&text)
+            }
+            Fact::Thought(text) => {
+                builder.current().partial_reasoning().get_or_insert_default().push(&text);
+            }
+            Fact::Cost(cost_usd) => builder.tokens(Usage::of_cost(cost_usd)),
+            Fact::Retry(error) => {
+                self.raw_error.clone_from(&error);
+                builder.retry(error);
+            }
+            Fact::Fatal(mut outcome) => {
+                outcome.raw_error = outcome.raw_error.or(self.raw_error.take());
+                (self.has_failed, self.raw_error) = (true, None);
+                builder.set_outcome(*outcome);
+            }
+            Fact::Outcome(outcome) | Fact::Denial(outcome) => {
+                self.has_failed |= outcome.status.is_aborted();
+                builder.set_outcome(*outcome);
+            }
+            Fact::Settled => builder.complete_derived_turn(),
+            Fact::Marks(_) | Fact::RawError(_) | Fact::ParallelStart | Fact::ParallelEnd { .. } => {
+            }
+        }
+    }
+
+    /// Tells a refusal that came before any turn, now that a turn has begun or the run is over.
+    pub(super) fn tell_denial(&mut self, builder: &mut ConversationBuilder) {
+        if let Some((outcome, stamp, branch)) = self.denial.take() {
+            builder.at(stamp).branch = branch;
+            builder.set_outcome(*outcome);
+        }
     }
 
     /// The branch of the innermost running Parallel that `path` leads into.

@@ -1,4 +1,4 @@
-//! The messages of a run, and the speeches and results that they have given so far.
+//! The messages of a run, and the passages and results that they have given so far.
 
 use std::collections::HashMap;
 
@@ -9,8 +9,8 @@ use crate::place::Place;
 /// All that a snapshot replaces. Messages and entries are known by their positions.
 #[derive(Default)]
 pub(super) struct Content {
-    pub messages: Vec<Speaker>,
-    pub speeches: Vec<Speech>,
+    pub messages: Vec<MessageState>,
+    pub passages: Vec<Passage>,
     pub entries: Vec<Entry>,
     pub message_ids: HashMap<Text, usize>,
     /// The message that last began a block with this id.
@@ -22,34 +22,34 @@ pub(super) struct Content {
 
 /// A message, without its content.
 #[derive(Default)]
-pub(super) struct Speaker {
-    pub voice: Voice,
+pub(super) struct MessageState {
+    pub author: Author,
     pub model: Option<String>,
     pub is_removed: bool,
     pub round: usize,
     pub has_ended: bool,
     /// It is one response even if results arrive in the middle of it.
     pub is_one_response: bool,
-    /// Its latest speech.
-    pub speech: Option<usize>,
-    /// By block id: the speech, and the position among its texts.
+    /// Its latest passage.
+    pub passage: Option<usize>,
+    /// By block id: the passage, and the position among its texts.
     pub blocks: HashMap<Text, (usize, usize)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Voice {
+pub(super) enum Author {
     User,
     Assistant,
     /// Only its calls and results count: a tool's message, a notice, Claude's list of denials.
     #[default]
-    Bystander,
+    Tools,
     /// Nothing in it counts: a subagent's, or a second candidate.
     Hidden,
 }
 
 /// What one message says between two tool results.
 #[derive(Default)]
-pub(super) struct Speech {
+pub(super) struct Passage {
     pub texts: Vec<Text>,
     pub reasoning: Text,
     pub calls: Vec<Call>,
@@ -66,14 +66,14 @@ pub(super) struct Entry {
 }
 
 pub(super) enum EntryKind {
-    Speech(usize),
+    Passage(usize),
     Result(Box<ToolStep>),
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum CallState {
     Hidden,
-    /// The speech that made it, and its position among that one's calls.
+    /// The passage that made it, and its position among that one's calls.
     Open(usize, usize),
     /// The entry of its result.
     Answered(usize),

@@ -139,7 +139,7 @@ pub(in crate::dialect) struct ToolResult {
 pub(in crate::dialect) struct TurnRecord {
     pub turn_id: Option<Text>,
     pub parent_turn_id: Option<Text>,
-    pub outcome: Option<Ending>,
+    pub outcome: Option<RoundEnding>,
     pub finish_reason: Option<Text>,
     pub usage: Option<Tokens>,
 }
@@ -147,7 +147,7 @@ pub(in crate::dialect) struct TurnRecord {
 /// A turn's `outcome`.
 #[derive(Deserialize)]
 #[serde(rename = "type", rename_all = "lowercase")]
-pub(in crate::dialect) enum Ending {
+pub(in crate::dialect) enum RoundEnding {
     Success { result: Option<Text> },
     Error { message: Option<Text>, code: Option<Text> },
     Rejected { reason: Option<Text> },

@@ -1,17 +1,15 @@
-//! One turn of a chat as a run tells it, and the threads that such turns make.
+//! One turn of a chat, held back until guuey's own frames have had their say about its ending.
 
-use std::collections::HashMap;
 use std::mem;
 
 use super::begin_paragraph;
-use super::content::{Content, EntryKind, Speech, Voice};
-use super::event::Ending;
+use super::content::{Author, Content, EntryKind, Passage};
+use super::event::RoundEnding;
 use super::rounds::{Close, Round};
 use super::run::Run;
+use crate::build::{ConversationBuilder, Ending, Endings, Sessions, Stamp, Time};
 use crate::json::Text;
-use crate::model::{
-    AssistantStep, Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart, Usage,
-};
+use crate::model::{AssistantStep, Call, Outcome, Status, ToolStep, Usage};
 use crate::place::Place;
 
 pub(in crate::dialect) struct Exchange {
@@ -25,13 +23,19 @@ pub(in crate::dialect) struct Exchange {
     /// Text that stands in for the responses if there are none.
     pub reply: Option<Text>,
     pub offer: Option<Vec<String>>,
-    pub started_ms: Option<i64>,
+    pub started: Option<Time>,
     pub duration_ms: Option<f64>,
     pub records: u64,
     pub end: Place,
     start: Place,
-    steps: Vec<Event>,
+    steps: Vec<(Step, Place)>,
     usage: Usage,
+}
+
+enum Step {
+    Response(Box<AssistantStep>),
+    Call(Call),
+    Result(Box<ToolStep>),
 }
 
 /// How an exchange finds its conversation.
@@ -59,65 +63,67 @@ impl Run {
         let end = self.place.clone();
         let (mut current, rounds) = self.take_apart();
         let (mut exchanges, mut is_over) = (Vec::new(), false);
-        for told in rounds {
-            if is_over && told.round.has_messages {
-                let start = told.round.place.as_ref().or(told.steps.first().map(|it| &it.place));
+        for filled in rounds {
+            if is_over && filled.round.has_messages {
+                let start = filled.round.place.as_ref().or(filled.steps.first().map(|it| &it.1));
                 let next = Exchange::new(start.unwrap_or(&end).clone(), end.clone());
                 exchanges.push(mem::replace(&mut current, next));
             }
-            is_over = told.round.close.is_some() && !awaits_tool(&told.steps);
-            current.add(told);
+            is_over = filled.round.close.is_some() && !awaits_tool(&filled.steps);
+            current.add(filled);
         }
         exchanges.push(current);
         exchanges
     }
 
     /// An empty exchange for the run, and each round with what was said in it.
-    fn take_apart(self) -> (Exchange, Vec<Told>) {
+    fn take_apart(self) -> (Exchange, Vec<FilledRound>) {
         let Self { rounds, content, start, place, records, .. } = self;
-        let Content { messages, mut speeches, entries, .. } = content;
-        let new = |round| Told { round, prompts: Vec::new(), steps: Vec::new(), is_aside: false };
-        let mut told: Vec<_> = rounds.list.into_iter().map(new).collect();
-        told.iter_mut().skip(1).for_each(|later| later.is_aside = later.round.is_consent());
+        let Content { messages, mut passages, entries, .. } = content;
+        let new =
+            |round| FilledRound { round, prompts: Vec::new(), steps: Vec::new(), is_aside: false };
+        let mut filled: Vec<_> = rounds.list.into_iter().map(new).collect();
+        filled.iter_mut().skip(1).for_each(|later| later.is_aside = later.round.is_consent());
         for (position, entry) in entries.into_iter().enumerate() {
-            let speaker = entry.message.map(|message| &messages[message]);
-            let is_shown = speaker.is_none_or(|it| !it.is_removed && it.voice != Voice::Hidden);
-            let Some(Told { prompts, steps, .. }) =
-                told.get_mut(entry.round).filter(|it| is_shown && position >= it.round.first_entry)
+            let state = entry.message.map(|message| &messages[message]);
+            let is_shown = state.is_none_or(|it| !it.is_removed && it.author != Author::Hidden);
+            let Some(FilledRound { prompts, steps, .. }) = filled
+                .get_mut(entry.round)
+                .filter(|it| is_shown && position >= it.round.first_entry)
             else {
                 continue;
             };
-            let mut push = |kind| steps.push(Event::new(kind, entry.place.clone()));
+            let mut push = |step| steps.push((step, entry.place.clone()));
             match entry.kind {
-                EntryKind::Result(step) => push(EventKind::from(*step)),
-                EntryKind::Speech(at) => {
-                    let Speech { texts, reasoning, calls, .. } = mem::take(&mut speeches[at]);
-                    match speaker.map(|speaker| (speaker.voice, &speaker.model)) {
-                        Some((Voice::User, _)) => prompts.extend(texts),
-                        Some((Voice::Assistant, model)) => {
-                            push(EventKind::from(AssistantStep {
+                EntryKind::Result(step) => push(Step::Result(step)),
+                EntryKind::Passage(at) => {
+                    let Passage { texts, reasoning, calls, .. } = mem::take(&mut passages[at]);
+                    match state.map(|state| (state.author, &state.model)) {
+                        Some((Author::User, _)) => prompts.extend(texts),
+                        Some((Author::Assistant, model)) => {
+                            push(Step::Response(Box::new(AssistantStep {
                                 content: paragraphs(texts).unwrap_or_default(),
                                 reasoning: paragraphs([reasoning]),
                                 model: model.clone(),
-                                tool_call_count: (!calls.is_empty()).then_some(calls.len() as f64),
+                                tool_call_count: (!calls.is_empty()).then_some(calls.len().into()),
                                 ..AssistantStep::default()
-                            }));
+                            })));
                         }
                         _ => {}
                     }
-                    calls.into_iter().map(EventKind::from).for_each(push);
+                    calls.into_iter().map(Step::Call).for_each(push);
                 }
             }
         }
-        (Exchange { records, usage: rounds.forgotten_usage, ..Exchange::new(start, place) }, told)
+        (Exchange { records, usage: rounds.forgotten_usage, ..Exchange::new(start, place) }, filled)
     }
 }
 
 /// A round and what was said in it.
-struct Told {
+struct FilledRound {
     round: Round,
     prompts: Vec<Text>,
-    steps: Vec<Event>,
+    steps: Vec<(Step, Place)>,
     /// Its end is not that of the turn.
     is_aside: bool,
 }
@@ -132,7 +138,7 @@ impl Exchange {
             result: None,
             reply: None,
             offer: None,
-            started_ms: None,
+            started: None,
             duration_ms: None,
             records: 0,
             end,
@@ -142,7 +148,7 @@ impl Exchange {
         }
     }
 
-    fn add(&mut self, Told { round, prompts, mut steps, is_aside }: Told) {
+    fn add(&mut self, FilledRound { round, prompts, mut steps, is_aside }: FilledRound) {
         if let Some(prompt) = paragraphs(prompts) {
             let user = self.user.get_or_insert_default();
             begin_paragraph(user);
@@ -158,26 +164,26 @@ impl Exchange {
     fn close(&mut self, close: Option<Close>) {
         (self.outcome, self.result, self.is_closed) = (Outcome::default(), None, close.is_some());
         let Some(Close { ending, finish_reason: stop_reason, place }) = close else {
-            self.end = self.steps.last().map_or(&self.end, |step| &step.place).clone();
+            self.end = self.steps.last().map_or(&self.end, |(_, place)| place).clone();
             return;
         };
         self.end = place;
         self.outcome = match ending {
-            Ending::Success { result } => {
+            RoundEnding::Success { result } => {
                 self.result = result.filter(|result| !result.is_empty());
                 Outcome { stop_reason, ..Status::Completed.into() }
             }
-            Ending::Error { message: error, code: error_code } => {
+            RoundEnding::Error { message: error, code: error_code } => {
                 Outcome { error, error_code, stop_reason, ..Status::Failed.into() }
             }
-            Ending::Rejected { reason: error } => {
+            RoundEnding::Rejected { reason: error } => {
                 Outcome { error, stop_reason, ..Status::Failed.into() }
             }
-            Ending::Aborted { reason } if reason.as_deref() == Some("stream-truncated") => {
+            RoundEnding::Aborted { reason } if reason.as_deref() == Some("stream-truncated") => {
                 Status::Incomplete.into()
             }
-            Ending::Aborted { .. } => Status::Cancelled.into(),
-            Ending::Paused => Status::Paused.into(),
+            RoundEnding::Aborted { .. } => Status::Cancelled.into(),
+            RoundEnding::Paused => Status::Paused.into(),
         };
     }
 
@@ -186,48 +192,54 @@ impl Exchange {
         awaits_tool(&self.steps)
     }
 
-    fn tell(mut self, thread: &mut Thread) {
-        if last_response(&self.steps).is_none()
+    fn tell(self, builder: &mut ConversationBuilder) {
+        builder.at(Stamp::new(self.start, self.started)).prompt(self.user);
+        self.offer.into_iter().for_each(|tools| builder.offer(tools));
+        for (step, place) in self.steps {
+            match step {
+                Step::Response(response) => _ = builder.at(place).response(*response),
+                Step::Call(call) => _ = builder.at(place).call(call),
+                Step::Result(result) => _ = builder.at(place).result(*result),
+            }
+        }
+        let mut reply = builder.at(self.end).turn().last_reply();
+        if reply.is_none()
             && let Some(content) = self.result.clone().or(self.reply)
         {
-            let response = AssistantStep { content, ..AssistantStep::default() };
-            self.steps.push(Event::new(EventKind::from(response), self.end.clone()));
+            reply = Some(content.clone());
+            builder.response(AssistantStep { content, ..AssistantStep::default() });
         }
-        let answer = self.result.or_else(|| Some(last_response(&self.steps)?.content.clone()));
-        let final_answer = answer.filter(|_| self.outcome.status == Status::Completed);
-        let start = TurnStart { user: self.user, ..TurnStart::default() };
-        let end = TurnEnd { outcome: self.outcome, final_answer, totals: self.usage };
-
-        thread.push(EventKind::TurnStart(start), &self.start, self.started_ms);
-        thread.events.extend(self.offer.map(|it| Event::new(EventKind::Offer(it), self.start)));
-        thread.events.append(&mut self.steps);
-        let end = Event { duration_ms: self.duration_ms, ..Event::new(end.into(), self.end) };
-        thread.events.push(end);
-        thread.runs += 1;
-        thread.records += self.records;
+        let ending = Ending::new(self.outcome, self.result.or(reply));
+        builder.end(Ending { totals: self.usage, duration_ms: self.duration_ms, ..ending });
+        builder.meta.runs += 1;
+        builder.meta.records += self.records;
     }
 }
 
 /// Sorts exchanges into conversations, in order of first appearance.
-pub(in crate::dialect) fn threads(exchanges: impl Iterator<Item = Exchange>) -> Vec<Thread> {
-    let (mut threads, mut by_key, mut previous) = (Vec::new(), HashMap::new(), 0);
+pub(in crate::dialect) fn conversations(
+    exchanges: impl Iterator<Item = Exchange>,
+) -> Vec<ConversationBuilder> {
+    let (mut sessions, mut previous) = (Sessions::default(), None);
     for exchange in exchanges {
-        previous = match &exchange.link {
-            Link::Session(key) | Link::Label(key) => {
-                *by_key.entry(key.clone()).or_insert(threads.len())
-            }
-            Link::Previous => previous,
-            Link::First => threads.len(),
+        let begin = || {
+            let source = Place::file(&exchange.start.path);
+            let mut builder = ConversationBuilder::new(source, Endings::Recorded);
+            builder.meta.runs = 0;
+            builder
         };
-        if previous == threads.len() {
-            threads.push(Thread::new(Place::file(&exchange.start.path)));
-        }
+        let at = match (&exchange.link, previous) {
+            (Link::Session(key) | Link::Label(key), _) => sessions.find_or_add(Some(key), begin),
+            (Link::Previous, Some(previous)) => previous,
+            (Link::Previous | Link::First, _) => sessions.find_or_add(None, begin),
+        };
         if let Link::Session(id) = &exchange.link {
-            threads[previous].session_id = Some(id.clone());
+            sessions.all[at].meta.session_id = Some(id.clone());
         }
-        exchange.tell(&mut threads[previous]);
+        exchange.tell(&mut sessions.all[at]);
+        previous = Some(at);
     }
-    threads
+    sessions.all
 }
 
 /// The texts with a blank line between them, or `None` if all are empty.
@@ -238,16 +250,13 @@ pub(in crate::dialect) fn paragraphs(texts: impl IntoIterator<Item = Text>) -> O
         joined
     });
     // Half a surrogate pair that no delta completed becomes U+FFFD here.
-    joined.map(|text| String::from(text).into())
+    joined.map(Text::into_lossy)
 }
 
-fn last_response(steps: &[Event]) -> Option<&AssistantStep> {
-    steps.iter().rev().find_map(|step| match &step.kind {
-        EventKind::Response(response) => Some(&**response),
+fn awaits_tool(steps: &[(Step, Place)]) -> bool {
+    let last_response = steps.iter().rev().find_map(|(step, _)| match step {
+        Step::Response(response) => Some(response),
         _ => None,
-    })
-}
-
-fn awaits_tool(steps: &[Event]) -> bool {
-    last_response(steps).is_some_and(|response| response.tool_call_count.is_some())
+    });
+    last_response.is_some_and(|response| response.call_count() > 0)
 }

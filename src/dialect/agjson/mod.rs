@@ -15,9 +15,9 @@ use self::exchange::{Exchange, Link};
 use self::remarks::Remarks;
 use self::run::Run;
 pub(crate) use self::schema::is_valid_event;
-use super::{Assembly, Dialect};
+use super::format::{Assembly, Dialect};
 use crate::error::Refusal;
-use crate::frame::{Probe, Record, Source};
+use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::{Peek, Text};
 use crate::place::Place;
 
@@ -26,44 +26,32 @@ const PRODUCERS: [&str; 3] = ["openai", "google", "vercel"];
 
 pub(super) struct Agjson;
 
-pub(super) enum Layout {
-    Lines,
-    List,
-}
-
 impl Dialect for Agjson {
     const NAME: &'static str = "agjson";
-    type Layout = Layout;
+    type Layout = Framing;
     type File = Vec<Exchange>;
 
-    fn recognise(probe: &Probe) -> Option<Layout> {
+    fn recognise(probe: &Probe) -> Option<Framing> {
         if probe.has("seq") && is_event(probe.value) {
-            return Some(Layout::Lines);
+            return Some(Framing::Lines);
         }
-        is_event_list(probe.value).then_some(Layout::List)
+        Framing::of_list(probe.value, is_event)
     }
 
-    fn read(layout: Layout, source: &mut Source) -> Result<Self::File, Refusal> {
+    fn read(framing: Framing, source: &mut Source) -> Result<Self::File, Refusal> {
         let mut runs = Runs::default();
         let parse = |block: &mut Vec<_>, record: Record| {
             Numbered::parse(record.bytes).map(|event| block.push((event, record.place())))
         };
-        let mut take = |block: Vec<_>| block.into_iter().for_each(|event| runs.take(event));
-        match layout {
-            Layout::Lines => source.fold_lines(is_event, parse, take),
-            Layout::List => {
-                while source.next_document() {
-                    source.fold_items(parse, &mut take);
-                }
-            }
-        }
+        let take = |block: Vec<_>| block.into_iter().for_each(|event| runs.take(event));
+        source.fold_records(framing, is_event, parse, take);
         runs.end_run();
         runs.remarks.report(source);
         Ok(runs.exchanges)
     }
 
     fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
-        assembly.threads = exchange::threads(files.into_iter().flat_map(|(_, file)| file));
+        assembly.add(exchange::conversations(files.into_iter().flat_map(|(_, file)| file)));
     }
 }
 

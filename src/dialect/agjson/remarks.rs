@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::frame::Source;
 use crate::json::Flaw;
+use crate::log::Tally;
 use crate::place::Place;
-use crate::words::{LISTED, counted, excerpt, listed};
+use crate::words::{LISTED, counted, listed};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::dialect) enum Remark {
@@ -26,7 +27,7 @@ pub(in crate::dialect) enum Remark {
 pub(in crate::dialect) struct Remarks {
     /// How often each was made, and the first few places.
     tallies: BTreeMap<Remark, (usize, Vec<Place>)>,
-    unknown: BTreeMap<String, usize>,
+    unknown: Tally,
 }
 
 impl Remarks {
@@ -40,7 +41,7 @@ impl Remarks {
 
     /// Counts an event of a name or type that means nothing to us.
     pub(in crate::dialect) fn unknown(&mut self, name: &str) {
-        *self.unknown.entry(excerpt(name, 40)).or_default() += 1;
+        self.unknown.add(name);
     }
 
     pub(in crate::dialect) fn report(self, source: &mut Source) {
@@ -76,11 +77,7 @@ impl Remarks {
                 _ => log.damage(&path, fact),
             }
         }
-        if !self.unknown.is_empty() {
-            let events = counted(self.unknown.values().sum::<usize>(), "unknown event");
-            let names = self.unknown.iter().map(|(name, count)| format!("{name} ({count})"));
-            log.note(path, format!("passed over {events}: {}", listed(names, self.unknown.len())));
-        }
+        self.unknown.report(path, "unknown event", log);
     }
 }
 

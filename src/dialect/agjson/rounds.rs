@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use super::event::{Ending, Tokens, TurnRecord};
+use super::event::{RoundEnding, Tokens, TurnRecord};
+use crate::build::RunningTotal;
 use crate::json::Text;
 use crate::model::Usage;
 use crate::place::Place;
@@ -25,7 +26,7 @@ pub(super) struct Round {
 }
 
 pub(super) struct Close {
-    pub ending: Ending,
+    pub ending: RoundEnding,
     pub finish_reason: Option<Text>,
     pub place: Place,
 }
@@ -37,7 +38,7 @@ pub(super) struct Rounds {
     pub forgotten_usage: Usage,
     by_id: HashMap<Text, usize>,
     nested: HashSet<Text>,
-    running_cost: f64,
+    running_cost: RunningTotal,
 }
 
 impl Rounds {
@@ -83,9 +84,8 @@ impl Rounds {
     }
 
     fn own_share(&mut self, mut tokens: Tokens) -> Usage {
-        if let Some(cost) = tokens.cost_usd.as_mut().filter(|_| tokens.cumulative) {
-            let before = mem::replace(&mut self.running_cost, *cost);
-            *cost -= if before <= *cost { before } else { 0.0 };
+        if tokens.cumulative && tokens.cost_usd.is_some() {
+            tokens.cost_usd = self.running_cost.share(Usage::of_cost(tokens.cost_usd)).cost_usd;
         }
         tokens.into()
     }
@@ -129,7 +129,8 @@ impl Rounds {
 impl Round {
     /// An error stands, whatever is said of the round afterwards.
     fn end(&mut self, record: TurnRecord, place: &Place) {
-        let has_failed = matches!(self.close, Some(Close { ending: Ending::Error { .. }, .. }));
+        let has_failed =
+            matches!(self.close, Some(Close { ending: RoundEnding::Error { .. }, .. }));
         if let Some(ending) = record.outcome.filter(|_| !has_failed) {
             let (finish_reason, place) = (record.finish_reason, place.clone());
             self.close = Some(Close { ending, finish_reason, place });
@@ -138,6 +139,6 @@ impl Round {
 
     /// The server's own question to the user, which says nothing about the agent's work.
     pub(super) fn is_consent(&self) -> bool {
-        !self.has_messages && matches!(self.close, Some(Close { ending: Ending::Paused, .. }))
+        !self.has_messages && matches!(self.close, Some(Close { ending: RoundEnding::Paused, .. }))
     }
 }

@@ -1,16 +1,15 @@
 //! Reduces the events of one invoke to what was said and what came back, in order.
 
 use super::begin_paragraph;
-use super::content::{CallState, Content, Entry, EntryKind, Speaker, Speech, Voice};
-use super::event::{Block, Ending, Event, Message, Numbered, Piece, Role, ToolResult, TurnRecord};
+use super::content::{Author, CallState, Content, Entry, EntryKind, MessageState, Passage};
+use super::event::{
+    Block, Event, Message, Numbered, Piece, Role, RoundEnding, ToolResult, TurnRecord,
+};
 use super::remarks::{Remark, Remarks};
 use super::rounds::Rounds;
 use crate::json::Text;
 use crate::model::Call;
 use crate::place::Place;
-
-/// The name of a tool whose call was not recorded.
-const UNKNOWN_TOOL: &str = "unknown";
 
 pub(in crate::dialect) struct Run {
     pub thread_id: Option<Text>,
@@ -64,12 +63,12 @@ impl Run {
             }
             Event::TurnDone(record) => self.rounds.close(record, &self.place),
             Event::TurnError { turn_id, message, code, usage } => {
-                let outcome = Some(Ending::Error { message, code });
+                let outcome = Some(RoundEnding::Error { message, code });
                 let record = TurnRecord { turn_id, outcome, usage, ..TurnRecord::default() };
                 self.rounds.close(record, &self.place);
             }
             Event::TurnAbort { turn_id, reason } => {
-                let outcome = Some(Ending::Aborted { reason });
+                let outcome = Some(RoundEnding::Aborted { reason });
                 let record = TurnRecord { turn_id, outcome, ..TurnRecord::default() };
                 self.rounds.close(record, &self.place);
             }
@@ -94,8 +93,8 @@ impl Run {
             }
             Event::ReasoningDelta(piece) => {
                 let message = self.target(&piece, true);
-                let speech = self.speech(message);
-                self.content.speeches[speech].reasoning.push(&piece.delta.unwrap_or_default());
+                let passage = self.passage(message);
+                self.content.passages[passage].reasoning.push(&piece.delta.unwrap_or_default());
             }
             Event::ContentBlock(mut piece) => {
                 let block = piece.block.take().filter(|block| !matches!(**block, Block::Other));
@@ -110,8 +109,8 @@ impl Run {
                 self.add_block(message, Block::ToolCall { tool_call_id, name, input: None });
             }
             Event::ToolArgs { tool_call_id, input } => {
-                if let Some(&CallState::Open(speech, at)) = self.content.calls.get(&tool_call_id) {
-                    self.content.speeches[speech].calls[at].args = input;
+                if let Some(&CallState::Open(passage, at)) = self.content.calls.get(&tool_call_id) {
+                    self.content.passages[passage].calls[at].args = input;
                 }
             }
             Event::ToolDone(result) => self.add_result(result, None),
@@ -146,7 +145,7 @@ impl Run {
         self.add_text(message, None, text);
     }
 
-    fn named(&mut self, id: &Text) -> Option<&mut Speaker> {
+    fn named(&mut self, id: &Text) -> Option<&mut MessageState> {
         Some(&mut self.content.messages[*self.content.message_ids.get(id)?])
     }
 
@@ -157,27 +156,27 @@ impl Run {
         round_of: fn(&mut Rounds, Option<&Text>) -> usize,
     ) -> usize {
         let Message { id, role, turn_id, model, candidate_index, content } = message;
-        let voice = match role {
-            _ if self.rounds.is_nested(turn_id.as_ref()) => Voice::Hidden,
-            _ if candidate_index.is_some_and(|index| index > 0) => Voice::Hidden,
-            _ if id.as_ref().is_some_and(|id| id.ends_with(":denials")) => Voice::Bystander,
-            Some(Role::User) => Voice::User,
-            Some(Role::Assistant) => Voice::Assistant,
-            Some(Role::Other) | None => Voice::Bystander,
+        let author = match role {
+            _ if self.rounds.is_nested(turn_id.as_ref()) => Author::Hidden,
+            _ if candidate_index.is_some_and(|index| index > 0) => Author::Hidden,
+            _ if id.as_ref().is_some_and(|id| id.ends_with(":denials")) => Author::Tools,
+            Some(Role::User) => Author::User,
+            Some(Role::Assistant) => Author::Assistant,
+            Some(Role::Other) | None => Author::Tools,
         };
         let at = self.content.messages.len();
         // Claude gives this name to an error that it words as a response.
         let model = model.filter(|model| model != "<synthetic>");
-        let mut speaker = Speaker { voice, model, ..Speaker::default() };
+        let mut state = MessageState { author, model, ..MessageState::default() };
         if !self.rounds.is_nested(turn_id.as_ref()) {
-            let speaks = matches!(voice, Voice::User | Voice::Assistant);
+            let speaks = matches!(author, Author::User | Author::Assistant);
             let find = if speaks { round_of } else { Rounds::find };
-            speaker.round = find(&mut self.rounds, turn_id.as_ref());
-            let round = &mut self.rounds.list[speaker.round];
+            state.round = find(&mut self.rounds, turn_id.as_ref());
+            let round = &mut self.rounds.list[state.round];
             round.has_messages |= speaks;
             round.open_messages.push(at);
         }
-        self.content.messages.push(speaker);
+        self.content.messages.push(state);
         self.content.message_ids.extend(id.map(|id| (id, at)));
         content.into_iter().flatten().for_each(|block| self.add_block(at, block));
         at
@@ -221,33 +220,33 @@ impl Run {
         open.last().copied()
     }
 
-    /// The message's current speech. After a result it is a new one.
-    fn speech(&mut self, message: usize) -> usize {
-        let Content { messages, speeches, entries, .. } = &mut self.content;
-        let speaker = &mut messages[message];
+    /// The message's current passage. After a result it is a new one.
+    fn passage(&mut self, message: usize) -> usize {
+        let Content { messages, passages, entries, .. } = &mut self.content;
+        let state = &mut messages[message];
         let results = entries.last().map_or(0, |entry| entry.results);
-        let goes_on = |&speech: &usize| {
-            speaker.is_one_response || entries[speeches[speech].entry].results == results
+        let goes_on = |&passage: &usize| {
+            state.is_one_response || entries[passages[passage].entry].results == results
         };
-        speaker.speech.filter(goes_on).unwrap_or_else(|| {
-            let speech = *speaker.speech.insert(speeches.len());
-            speeches.push(Speech { entry: entries.len(), ..Speech::default() });
-            let (kind, place) = (EntryKind::Speech(speech), self.place.clone());
+        state.passage.filter(goes_on).unwrap_or_else(|| {
+            let passage = *state.passage.insert(passages.len());
+            passages.push(Passage { entry: entries.len(), ..Passage::default() });
+            let (kind, place) = (EntryKind::Passage(passage), self.place.clone());
             entries.push(Entry {
                 kind,
-                round: speaker.round,
+                round: state.round,
                 message: Some(message),
                 place,
                 results,
             });
-            speech
+            passage
         })
     }
 
     fn begin_text(&mut self, message: usize, id: Option<Text>) -> (usize, usize) {
-        let speech = self.speech(message);
-        let texts = &mut self.content.speeches[speech].texts;
-        let block = (speech, texts.len());
+        let passage = self.passage(message);
+        let texts = &mut self.content.passages[passage].texts;
+        let block = (passage, texts.len());
         texts.push(Text::default());
         self.content.block_ids.extend(id.clone().map(|id| (id, message)));
         self.content.messages[message].blocks.insert(id.unwrap_or_default(), block);
@@ -257,25 +256,24 @@ impl Run {
     fn add_text(&mut self, message: usize, id: Option<Text>, text: &Text) {
         let blocks = &self.content.messages[message].blocks;
         let known = blocks.get(id.as_ref().unwrap_or(&Text::default())).copied();
-        let (speech, block) = known.unwrap_or_else(|| self.begin_text(message, id));
-        self.content.speeches[speech].texts[block].push(text);
+        let (passage, block) = known.unwrap_or_else(|| self.begin_text(message, id));
+        self.content.passages[passage].texts[block].push(text);
     }
 
     fn add_block(&mut self, message: usize, block: Block) {
         match block {
             Block::Text { text } => {
-                let speech = self.speech(message);
-                self.content.speeches[speech].texts.extend(text);
+                let passage = self.passage(message);
+                self.content.passages[passage].texts.extend(text);
             }
             Block::Reasoning { text } => {
-                let speech = self.speech(message);
-                let reasoning = &mut self.content.speeches[speech].reasoning;
+                let passage = self.passage(message);
+                let reasoning = &mut self.content.passages[passage].reasoning;
                 begin_paragraph(reasoning);
                 reasoning.push(&text.unwrap_or_default());
             }
             Block::ToolCall { tool_call_id: id, name, input: args } => {
-                let name = name.unwrap_or_else(|| UNKNOWN_TOOL.into());
-                self.add_call(message, Call { name, id, args });
+                self.add_call(message, Call::new(name, id, args));
             }
             Block::ToolResult(result) => self.add_result(result, Some(message)),
             Block::Other => {}
@@ -283,16 +281,16 @@ impl Run {
     }
 
     fn add_call(&mut self, message: usize, call: Call) {
-        let (id, voice) = (call.id.clone(), self.content.messages[message].voice);
+        let (id, author) = (call.id.clone(), self.content.messages[message].author);
         let is_known = id.as_ref().is_some_and(|id| self.content.calls.contains_key(id));
-        let state = match voice {
-            Voice::Bystander | Voice::Hidden if is_known => return,
-            Voice::Hidden => CallState::Hidden,
+        let state = match author {
+            Author::Tools | Author::Hidden if is_known => return,
+            Author::Hidden => CallState::Hidden,
             _ => {
-                let speech = self.speech(message);
-                let calls = &mut self.content.speeches[speech].calls;
+                let passage = self.passage(message);
+                let calls = &mut self.content.passages[passage].calls;
                 calls.push(call);
-                CallState::Open(speech, calls.len() - 1)
+                CallState::Open(passage, calls.len() - 1)
             }
         };
         self.content.calls.extend(id.map(|id| (id, state)));
@@ -300,9 +298,9 @@ impl Run {
 
     /// `holder` is the message that has the result as a block.
     fn add_result(&mut self, result: ToolResult, holder: Option<usize>) {
-        let Content { messages, speeches, entries, calls, message_ids, .. } = &mut self.content;
+        let Content { messages, passages, entries, calls, message_ids, .. } = &mut self.content;
         let is_hidden = self.rounds.is_nested(result.turn_id.as_ref())
-            || holder.is_some_and(|message| messages[message].voice == Voice::Hidden);
+            || holder.is_some_and(|message| messages[message].author == Author::Hidden);
         if is_hidden || result.more || result.preliminary {
             return;
         }
@@ -318,14 +316,14 @@ impl Run {
                 }
                 return;
             }
-            Some(&CallState::Open(speech, at)) => {
-                (speeches[speech].calls[at].clone(), entries[speeches[speech].entry].message)
+            Some(&CallState::Open(passage, at)) => {
+                (passages[passage].calls[at].clone(), entries[passages[passage].entry].message)
             }
-            None => (Call { name: UNKNOWN_TOOL.into(), id: id.clone(), args: None }, None),
+            None => (Call::new(None, id.clone(), None), None),
         };
         let own = result.message_id.clone().map(|id| {
             *message_ids.entry(id).or_insert_with(|| {
-                messages.push(Speaker::default());
+                messages.push(MessageState::default());
                 messages.len() - 1
             })
         });

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::document::{Documents, Trajectory};
 use super::trial::Trial;
 use super::turns;
-use crate::dialect::{Assembly, family};
+use crate::build::{ConversationBuilder, Endings, link};
+use crate::dialect::format::Assembly;
+use crate::dialect::provider::ToolDefinition;
 use crate::json::Text;
 use crate::log::Log;
-use crate::model::{EventKind, Thread};
 use crate::place::split_path;
 use crate::words::{excerpt, listed};
 
@@ -42,48 +43,47 @@ pub(super) fn assemble(files: Vec<(Arc<str>, Documents)>, assembly: &mut Assembl
     let (mut trials, lone_trials) = match_trials(trials, roots.map(|head| (head, &all[head])));
 
     let mut all: Vec<_> = all.into_iter().map(Some).collect();
-    let threads = chains.iter().map(|chain| {
+    let conversations = chains.iter().map(|chain| {
         let parts = chain.iter().filter_map(|&at| all[at].take()).collect();
-        let (parent, call) = starters.remove(&chain[0]).unzip();
-        let thread = thread(parts, trials.remove(&chain[0]));
-        (Thread { parent_call: call.flatten(), ..thread }, parent.map(|at| chain_of[&at]))
+        let mut builder = conversation(parts, trials.remove(&chain[0]));
+        if let Some((parent, call)) = starters.remove(&chain[0]) {
+            (builder.meta.parent, builder.meta.parent_call) = (Some(chain_of[&parent]), call);
+        }
+        builder
     });
-    assembly.threads = family::nest(threads.collect());
-    assembly.threads.retain(|thread| has_news(thread) || !thread.sub_agents.is_empty());
+    assembly.families = link(conversations.collect());
 
     // A trial can fail before its agent has written anything.
     for trial in lone_trials {
-        let mut thread = Thread { runs: 1, ..Thread::new(trial.place.clone()) };
         assembly.log.note(trial.place.path(), "no trajectory was found for this trial's result");
-        turns::translate(Vec::new(), Some(trial), &mut thread);
-        assembly.threads.extend(Some(thread).filter(has_news));
+        let mut builder = ConversationBuilder::new(trial.place.clone(), Endings::Inferred);
+        turns::tell(Vec::new(), Some(trial), &mut builder);
+        assembly.add([builder]);
     }
-}
-
-fn has_news(thread: &Thread) -> bool {
-    thread.events.iter().any(|event| !matches!(event.kind, EventKind::Offer(_)))
+    assembly.families.retain(|family| !family.is_empty());
 }
 
 /// A trajectory and its continuations as one conversation.
-fn thread(parts: Vec<Trajectory>, trial: Option<Trial>) -> Thread {
-    let mut thread = Thread { runs: 1, ..Thread::new(parts[0].place.clone()) };
+fn conversation(parts: Vec<Trajectory>, trial: Option<Trial>) -> ConversationBuilder {
+    let mut builder = ConversationBuilder::new(parts[0].place.clone(), Endings::Inferred);
     let mut steps = Vec::new();
     for (position, mut part) in parts.into_iter().enumerate() {
-        if let Some(tools) = part.agent.take_tools() {
-            thread.push(EventKind::Offer(tools), &part.place, None);
+        if let Some(tools) = part.agent.tool_definitions {
+            builder.offer(ToolDefinition::names(tools));
         }
-        thread.session_id = thread.session_id.or(part.session_id);
-        thread.agent = thread.agent.or(part.agent.name);
-        thread.version = thread.version.or(part.agent.version);
-        thread.records += part.steps.len() as u64;
+        let meta = &mut builder.meta;
+        meta.session_id = meta.session_id.take().or(part.session_id);
+        meta.agent = meta.agent.take().or(part.agent.name);
+        meta.version = meta.version.take().or(part.agent.version);
+        meta.records += part.steps.len() as u64;
         part.steps.retain(|(_, step)| position == 0 || !step.is_copied_context);
         for (_, step) in &mut part.steps {
             step.model_name = step.model_name.take().or_else(|| part.agent.model_name.clone());
         }
         steps.append(&mut part.steps);
     }
-    turns::translate(steps, trial, &mut thread);
-    thread
+    turns::tell(steps, trial, &mut builder);
+    builder
 }
 
 /// Gives each result to the trajectory in its `agent` folder, or else to the one beside it.

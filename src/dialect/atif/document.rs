@@ -2,16 +2,17 @@
 
 use serde::Deserialize;
 
-use super::is_newer;
 use super::step::Step;
 use super::trial::Trial;
+use crate::dialect::provider::ToolDefinition;
 use crate::error::Refusal;
 use crate::frame::Source;
 use crate::json::Text;
 use crate::place::Place;
 use crate::words::excerpt;
 
-/// Sub-agents inside sub-agents.
+pub(super) const ANY_VERSION: &str = "ATIF-v";
+/// How deep sub-agents may lie inside sub-agents.
 const EMBEDDING_DEPTH: usize = 64;
 
 #[derive(Default)]
@@ -38,18 +39,7 @@ pub(super) struct Agent {
     pub name: Option<String>,
     pub version: Option<String>,
     pub model_name: Option<String>,
-    tool_definitions: Option<Vec<Tool>>,
-}
-
-#[derive(Deserialize)]
-struct Tool {
-    function: Option<Function>,
-    name: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Function {
-    name: String,
+    pub tool_definitions: Option<Vec<ToolDefinition>>,
 }
 
 /// Version 2 has its version here.
@@ -130,9 +120,7 @@ impl Trajectory {
     }
 }
 
-impl Agent {
-    pub(super) fn take_tools(&mut self) -> Option<Vec<String>> {
-        let name = |tool: Tool| tool.function.map(|function| function.name).or(tool.name);
-        Some(self.tool_definitions.take()?.into_iter().filter_map(name).collect())
-    }
+fn is_newer(version: &str) -> bool {
+    let major = version.strip_prefix(ANY_VERSION).and_then(|number| number.split('.').next());
+    major.is_some_and(|major| major != "1")
 }

@@ -2,22 +2,19 @@
 
 mod assemble;
 mod document;
-mod pairing;
 mod step;
 mod trial;
 mod turns;
 
 use std::sync::Arc;
 
-use self::document::Documents;
-use super::ties::values_of;
-use super::{Assembly, Dialect, Ties};
+use self::document::{ANY_VERSION, Documents};
+use super::format::{Assembly, Dialect};
+use super::ties::{Ties, values_of};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::json::Peek;
 use crate::place::split_path;
-
-const ANY_VERSION: &str = "ATIF-v";
 
 pub(super) struct Atif;
 
@@ -62,9 +59,4 @@ fn is_ours<'a>(get: impl Fn(&str) -> Peek<'a>) -> bool {
     versions.iter().filter_map(|version| version.str()).any(|it| it.starts_with(ANY_VERSION))
         || (get("agent").has("name") && get("steps").first().has("step_id"))
         || (get("task_name").is_string() && get("trial_name").is_string())
-}
-
-fn is_newer(version: &str) -> bool {
-    let major = version.strip_prefix(ANY_VERSION).and_then(|number| number.split('.').next());
-    major.is_some_and(|major| major != "1")
 }

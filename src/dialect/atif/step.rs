@@ -3,14 +3,18 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::dialect::time::Time;
-use crate::json::{Text, TextOr, Value};
-use crate::model::{Outcome, Phase, Status, Usage};
+use crate::build::Time;
+use crate::dialect::content::Parts;
+use crate::json::{Text, Value};
+use crate::model::{Call, Count, Outcome, Phase, Status, ToolStep, Usage};
+
+/// The name of the step that keeps output which belongs to no call.
+const OBSERVATION: &str = "observation";
 
 #[derive(Deserialize)]
 pub(super) struct Step {
     pub source: Speaker,
-    pub message: Option<TextOr<Part>>,
+    pub message: Option<Parts>,
     pub timestamp: Option<Time>,
     pub model_name: Option<String>,
     pub reasoning_content: Option<Text>,
@@ -31,14 +35,6 @@ pub(super) enum Speaker {
     User,
     #[serde(alias = "assistant")]
     Agent,
-}
-
-/// Images and audio have no text, and their paths are never opened.
-#[derive(Deserialize)]
-pub(super) struct Part {
-    #[expect(dead_code, reason = "tells a part from any other object")]
-    r#type: IgnoredAny,
-    text: Option<Text>,
 }
 
 #[derive(Deserialize)]
@@ -95,7 +91,7 @@ pub(super) struct Extra {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Marker {
-    pub turn: Option<f64>,
+    pub turn: Option<Count>,
     status: Option<Status>,
     phase: Option<Phase>,
     error: Option<Text>,
@@ -112,33 +108,39 @@ impl Step {
     }
 }
 
-/// The string, or the text parts a line each. `None` if there are no such parts.
-pub(super) fn text_of(content: TextOr<Part>) -> Option<Text> {
-    match content {
-        TextOr::Text(text) => Some(text),
-        TextOr::Parts(parts) => {
-            let mut texts = parts.into_iter().filter_map(|part| part.text).peekable();
-            texts.peek().is_some().then(|| Text::join(texts, "\n"))
+/// Images and audio have no text, and their paths are never opened.
+pub(super) fn text_of(content: Parts) -> Option<Text> {
+    Some(content).filter(Parts::are_typed)?.into_text()
+}
+
+impl From<ToolCall> for Call {
+    fn from(ToolCall { tool_call_id, function_name, arguments }: ToolCall) -> Self {
+        Self::new(function_name, tool_call_id.filter(|id| !id.is_empty()), arguments)
+    }
+}
+
+impl From<Observed> for ToolStep {
+    fn from(Observed { source_call_id, content, extra, .. }: Observed) -> Self {
+        // Content that is neither a string nor parts is against the format, and is kept as its JSON.
+        let text = content.and_then(|content| {
+            let parts = content.as_text().is_none().then(|| content.parse()).flatten();
+            parts
+                .filter(Parts::are_typed)
+                .map_or_else(|| Some(content.into_text()), Parts::into_text)
+        });
+        let id = source_call_id.filter(|id| !id.is_empty());
+        Self {
+            call: Call { name: OBSERVATION.into(), id, args: None },
+            result: text.map(Value::from),
+            is_error: extra.is_some_and(|flags| flags.is_error || flags.tool_result_is_error),
+            ..Self::default()
         }
     }
 }
 
-impl Observed {
-    pub(super) fn is_error(&self) -> bool {
-        self.extra.as_ref().is_some_and(|flags| flags.is_error || flags.tool_result_is_error)
-    }
-
-    /// Content that is neither a string nor parts is against the format, and is kept as its JSON.
-    pub(super) fn into_text(self) -> Option<Text> {
-        let content = self.content?;
-        let parts = content.as_text().is_none().then(|| content.parse()).flatten();
-        parts.map_or_else(|| Some(content.as_str().into()), text_of)
-    }
-}
-
 impl Marker {
-    pub(super) fn into_outcome(self) -> Option<Outcome> {
-        let Self { status, phase, error, error_code, .. } = self;
+    pub(super) fn into_outcome(self: Box<Self>) -> Option<Outcome> {
+        let Self { status, phase, error, error_code, .. } = *self;
         let outcome = Outcome::from(status?);
         Some(Outcome { phase: phase.or(outcome.phase), error, error_code, ..outcome })
     }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::json::Text;
-use crate::model::{Event, EventKind, Outcome, Phase, Status};
+use crate::model::{Outcome, Phase, Status};
 use crate::place::Place;
 
 pub(super) struct Trial {
@@ -18,8 +18,8 @@ pub(super) struct Exception {
 }
 
 impl Trial {
-    /// The event that ends the agent's run badly, as made from its outcome by `kind`.
-    pub(super) fn into_failure(self, kind: impl FnOnce(Outcome) -> EventKind) -> Option<Event> {
+    /// How the agent's run ended and where that stands, if it ended badly.
+    pub(super) fn into_failure(self) -> Option<(Outcome, Place)> {
         let Exception { exception_type, exception_message } = self.exception?;
         let (status, phase) = match exception_type.as_deref().unwrap_or_default() {
             "AgentTimeoutError" => (Status::TimedOut, None),
@@ -37,6 +37,6 @@ impl Trial {
             error_code: exception_type,
             ..status.into()
         };
-        Some(Event::new(kind(outcome), self.place))
+        Some((outcome, self.place))
     }
 }

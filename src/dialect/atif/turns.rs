@@ -1,140 +1,116 @@
-//! Finds the turns in a list of steps, and infers how each ended.
+//! Tells a builder the steps of a trajectory, which has no turns of its own.
 
-use super::pairing::{Paired, pair};
 use super::step::{Marker, Speaker, Step, text_of};
 use super::trial::Trial;
+use crate::build::{ConversationBuilder, Ending, Stamp, TurnStart};
 use crate::json::Text;
-use crate::model::{
-    AssistantStep, Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart, Usage,
-};
+use crate::model::{AssistantStep, Call, Outcome, Status, ToolStep, Usage};
 use crate::place::Place;
 
 /// The tools by which an agent says that it is done.
 const CLOSING_TOOLS: [&str; 2] = ["finish", "mark_task_complete"];
 
+/// What is remembered of the open turn.
+#[derive(Default)]
 struct Turn {
-    start: Place,
-    start_ms: Option<i64>,
-    marker: Option<Box<Marker>>,
-    prompts: Vec<Text>,
-    events: Vec<Event>,
-    last_reply: Option<Reply>,
-}
-
-/// What an agent step says about its turn, should it be the last.
-struct Reply {
-    text: Text,
-    place: Place,
-    /// It has calls or an observation.
+    /// The outcome that turnscribe wrote on its first step.
+    marked: Option<Outcome>,
+    /// The message of its last agent step.
+    reply: Option<Text>,
+    /// That step has calls or an observation.
     has_acted: bool,
-    is_closing: bool,
 }
 
-/// Adds the steps of one conversation to `thread`.
-pub(super) fn translate(steps: Vec<(Place, Step)>, trial: Option<Trial>, thread: &mut Thread) {
-    let mut turns = divide(steps);
-    let last = turns.pop();
-    turns.into_iter().for_each(|turn| turn.emit(None, thread));
-    match last {
-        Some(turn) => turn.emit(trial, thread),
-        None => thread.events.extend(trial.and_then(|trial| trial.into_failure(EventKind::from))),
-    }
-}
-
-fn divide(steps: Vec<(Place, Step)>) -> Vec<Turn> {
+/// `trial` is the result of the run that the steps are of.
+pub(super) fn tell(
+    steps: Vec<(Place, Step)>,
+    trial: Option<Trial>,
+    builder: &mut ConversationBuilder,
+) {
     let has_markers = steps.iter().any(|(_, step)| step.has_marker());
-    let mut turns: Vec<Turn> = Vec::new();
-    let mut follows_context_change = false;
+    let (mut turn, mut follows_context_change) = (Turn::default(), false);
     for (place, mut step) in steps {
         let extra = step.extra.take().unwrap_or_default();
-        let reply = turns.last().and_then(|turn| turn.last_reply.as_ref());
-        let is_hand_off = std::mem::take(&mut follows_context_change)
-            && !has_markers
-            && reply.is_some_and(|reply| reply.has_acted);
+        // After summarising its context, an agent hands the task to itself in the user's role.
+        let is_hand_off =
+            std::mem::take(&mut follows_context_change) && !has_markers && turn.has_acted;
         let opens_turn = match step.source {
             _ if extra.turnscribe.is_some() => true,
             Speaker::System => false,
-            _ if turns.is_empty() => true,
-            Speaker::User => !has_markers && !is_hand_off && reply.is_some(),
+            _ if !builder.has_turns() => true,
+            Speaker::User => !has_markers && !is_hand_off && turn.reply.is_some(),
             Speaker::Agent => false,
         };
+        builder.at(Stamp::new(place.clone(), step.timestamp));
         if opens_turn {
-            turns.push(Turn::new(&place, &step, extra.turnscribe));
+            std::mem::take(&mut turn).end(None, builder);
+            let index = extra.turnscribe.as_ref().and_then(|marker| marker.turn);
+            turn.marked = extra.turnscribe.and_then(Marker::into_outcome);
+            builder.begin_turn(TurnStart { index, ..TurnStart::default() });
         }
-        match (step.source, turns.last_mut()) {
-            (Speaker::User, Some(turn)) if !is_hand_off => {
-                turn.prompts.push(step.message.and_then(text_of).unwrap_or_default());
+        match step.source {
+            Speaker::User if is_hand_off => {}
+            Speaker::User => {
+                builder.add_to_prompt(step.message.and_then(text_of).unwrap_or_default())
             }
-            (Speaker::Agent, Some(turn)) => turn.add_reply(place, step, extra.stop_reason),
-            (Speaker::System, _) => follows_context_change = extra.context_management.is_some(),
-            _ => {}
+            Speaker::Agent => turn.add_reply(step, extra.stop_reason, place, builder),
+            Speaker::System => follows_context_change = extra.context_management.is_some(),
         }
     }
-    turns
+    turn.end(trial, builder);
 }
 
 impl Turn {
-    fn new(place: &Place, first: &Step, marker: Option<Box<Marker>>) -> Self {
-        Self {
-            start: place.clone(),
-            start_ms: first.timestamp.map(|time| time.0),
-            marker,
-            prompts: Vec::new(),
-            events: Vec::new(),
-            last_reply: None,
-        }
-    }
-
-    fn add_reply(&mut self, place: Place, step: Step, stop_reason: Option<Text>) {
-        let has_acted = !step.tool_calls.is_empty() || !step.results().is_empty();
-        let results = step.observation.map(|observation| observation.results).unwrap_or_default();
-        let Paired { calls, steps, has_unanswered } = pair(step.tool_calls, results);
-        let is_closing = calls.iter().any(|call| CLOSING_TOOLS.contains(&call.name.as_str()));
+    fn add_reply(
+        &mut self,
+        step: Step,
+        stop_reason: Option<Text>,
+        place: Place,
+        builder: &mut ConversationBuilder,
+    ) {
+        self.has_acted = !step.tool_calls.is_empty() || !step.results().is_empty();
         let text = step.message.and_then(text_of).unwrap_or_default();
         let usage = step.metrics.map(Usage::from).and_then(Usage::recorded);
+        let calls: Vec<_> = step.tool_calls.into_iter().map(Call::from).collect();
+        let results = step.observation.into_iter().flat_map(|observation| observation.results);
+        let is_closing = calls.iter().any(|call| CLOSING_TOOLS.contains(&call.name.as_str()));
+        let is_response = step.llm_call_count != Some(0);
 
-        let response = match step.llm_call_count {
-            Some(0) => EventKind::from(usage.unwrap_or_default()),
-            _ => EventKind::from(AssistantStep {
+        builder.advance();
+        if is_response {
+            builder.response(AssistantStep {
                 content: text.clone(),
                 stop_reason,
                 reasoning: step.reasoning_content,
                 model: step.model_name,
                 usage,
-                tool_call_count: Some(calls.len() as f64),
-            }),
-        };
+                tool_call_count: Some(calls.len().into()),
+            });
+        } else {
+            builder.tokens(usage.unwrap_or_default());
+        }
         // A step has one time, which tells nothing of how long its calls took.
-        let time_ms = step.timestamp.map(|time| time.0);
-        self.events.push(Event { time_ms, ..Event::new(response, place.clone()) });
-        let tools = (calls.into_iter().map(EventKind::from))
-            .chain(steps.into_iter().map(EventKind::from))
-            .chain(has_unanswered.then_some(EventKind::CallsLapsed));
-        self.events.extend(tools.map(|kind| Event::new(kind, place.clone())));
-        self.last_reply = Some(Reply { text, place, has_acted, is_closing });
+        builder.at(place).calls_and_results(calls, results.map(ToolStep::from).collect());
+
+        if is_closing || !(is_response || self.has_acted) {
+            builder.turn().may_end(Ending::completed(Some(text.clone())));
+        } else if self.has_acted {
+            builder.turn().expect_more();
+        }
+        self.reply = Some(text);
     }
 
-    /// `trial` is the result of the run, if this turn is its last.
-    fn emit(mut self, trial: Option<Trial>, thread: &mut Thread) {
-        let user = (!self.prompts.is_empty()).then(|| Text::join(self.prompts, "\n\n"));
-        let index = self.marker.as_ref().and_then(|marker| marker.turn);
-        let start = TurnStart { user, index, is_derived: false };
-        thread.push(EventKind::TurnStart(start), &self.start, self.start_ms);
-        thread.events.append(&mut self.events);
-
-        let reply = self.last_reply;
-        let place = reply.as_ref().map_or(self.start, |reply| reply.place.clone());
-        let is_done = (reply.as_ref())
-            .is_some_and(|reply| !reply.has_acted || reply.is_closing || trial.is_some());
-        let end = |outcome: Outcome| {
-            let answer = reply.as_ref().filter(|_| outcome.status == Status::Completed);
-            let final_answer = answer.map(|reply| reply.text.clone());
-            EventKind::from(TurnEnd { outcome, final_answer, ..TurnEnd::default() })
-        };
-        let marked = self.marker.and_then(|marker| marker.into_outcome());
-        let failure = trial.filter(|_| marked.is_none()).and_then(|trial| trial.into_failure(end));
-        let inferred = if is_done { Status::Completed } else { Status::Incomplete };
-        let ordinary = || Event::new(end(marked.unwrap_or_else(|| inferred.into())), place);
-        thread.events.push(failure.unwrap_or_else(ordinary));
+    /// Gives the open turn the ending that its marker or its trial recorded, if either did.
+    fn end(self, trial: Option<Trial>, builder: &mut ConversationBuilder) {
+        let is_judged = trial.is_some() && self.reply.is_some();
+        match (builder.open_turn(), self.marked, trial.and_then(Trial::into_failure)) {
+            (Some(turn), Some(marked), _) => turn.may_end(Ending::new(marked, self.reply)),
+            (Some(_), _, Some((failure, place))) => builder.at(place).end(failure),
+            (Some(turn), ..) if is_judged => {
+                turn.may_end(Ending::new(Status::Completed, self.reply))
+            }
+            (None, _, Some((failure, place))) => builder.at(place).fail_run(failure),
+            _ => {}
+        }
     }
 }

@@ -2,10 +2,9 @@
 
 use serde::Deserialize;
 
-use crate::dialect::blocks::{Content, ResultPart, UNKNOWN_TOOL};
-use crate::json::{self, Peek, Text, TextOr, Value};
+use crate::dialect::content::{Content, Parts};
+use crate::json::{self, Peek, Text, Value};
 use crate::model::{Call, ToolStep};
-use crate::place::Place;
 
 #[derive(Deserialize)]
 #[serde(rename = "role", rename_all = "lowercase")]
@@ -15,13 +14,13 @@ pub(super) enum Message {
     User {
         content: Content,
     },
-    Assistant(Reply),
+    Assistant(Response),
     #[serde(alias = "function")]
     Tool(ToolMessage),
 }
 
 #[derive(Deserialize)]
-pub(super) struct Reply {
+pub(super) struct Response {
     pub content: Option<Content>,
     pub refusal: Option<Text>,
     pub reasoning_content: Option<Text>,
@@ -53,36 +52,14 @@ pub(super) struct ToolMessage {
     is_error: bool,
 }
 
-/// A tool on offer. OpenAI puts its name one level down.
-#[derive(Deserialize)]
-pub(super) struct Tool {
-    name: Option<Text>,
-    function: Option<Function>,
-}
-
-#[derive(Default)]
-pub(super) struct Request {
-    pub messages: Vec<(Message, Place)>,
-    pub tools: Option<Vec<Tool>>,
-    pub model: Option<String>,
-}
-
-impl Tool {
-    pub(super) fn into_name(self) -> Option<String> {
-        self.name.or_else(|| self.function?.name).map(String::from)
-    }
-}
-
 fn call(id: Option<Text>, name: Option<Text>, args: Option<Value>) -> Call {
-    let name = name.unwrap_or_else(|| UNKNOWN_TOOL.into());
-    Call { id: id.filter(|id| !id.is_empty()), name, args }
+    Call::new(name, id.filter(|id| !id.is_empty()), args)
 }
 
 impl From<ToolCall> for Call {
     fn from(ToolCall { id, function }: ToolCall) -> Self {
         let Function { name, arguments } = function.unwrap_or_default();
-        let parsed = |args: Value| args.as_text().cloned().map_or(args, Value::from_json_text);
-        call(id, name, arguments.map(parsed))
+        call(id, name, arguments.map(Value::decoded))
     }
 }
 
@@ -100,5 +77,5 @@ fn text_of_parts(content: &Value) -> Option<Text> {
         |part: Peek| matches!(part.get("type").str(), Some("text" | "image" | "image_url"));
     let list = Peek::new(json);
     (list.first().exists() && list.items().all(is_part)).then_some(())?;
-    json::parse::<TextOr<ResultPart>>(json).ok().map(TextOr::into_text)
+    json::parse(json).ok().map(Parts::into_result)
 }

@@ -1,20 +1,20 @@
 //! The `messages` list of an OpenAI- or Anthropic-style request.
 
 mod message;
-mod translate;
+mod request;
 
 use std::sync::Arc;
 
 use serde::Deserialize;
 
-use self::message::{Message, Request, Tool};
-use self::translate::translate;
-use super::blocks::warn_of_strays;
-use super::{Assembly, Dialect};
+use self::message::Message;
+use self::request::Request;
+use super::format::{Assembly, Dialect, warn_of_strays};
+use super::provider::ToolDefinition;
+use crate::build::ConversationBuilder;
 use crate::error::Refusal;
 use crate::frame::{Probe, Record, Source};
 use crate::json::{Flaw, Peek};
-use crate::model::Thread;
 use crate::place::Place;
 use crate::words::counted;
 
@@ -35,7 +35,7 @@ enum Line {
 impl Dialect for ChatMessages {
     const NAME: &'static str = "chat-messages";
     type Layout = Layout;
-    type File = Vec<Thread>;
+    type File = Vec<ConversationBuilder>;
 
     fn recognise(probe: &Probe) -> Option<Layout> {
         if holds_messages(probe.get("messages")) {
@@ -49,7 +49,7 @@ impl Dialect for ChatMessages {
         is_list.then_some(Layout::Documents)
     }
 
-    fn read(layout: Layout, source: &mut Source) -> Result<Vec<Thread>, Refusal> {
+    fn read(layout: Layout, source: &mut Source) -> Result<Self::File, Refusal> {
         let mut requests = Vec::new();
         match layout {
             Layout::Lines => {
@@ -67,15 +67,14 @@ impl Dialect for ChatMessages {
                 }
             }
         }
-        let mut strays = Vec::new();
-        let thread = |request| translate(request, &source.path, &mut strays);
-        let threads = requests.into_iter().filter_map(thread).collect();
-        warn_of_strays(&strays, &mut source.log);
-        Ok(threads)
+        let all = requests.into_iter().map(|it| it.into_conversation(Place::file(&source.path)));
+        let spoken: Vec<_> = all.filter(ConversationBuilder::has_turns).collect();
+        warn_of_strays(&spoken, &mut source.log);
+        Ok(spoken)
     }
 
-    fn assemble(files: Vec<(Arc<str>, Vec<Thread>)>, assembly: &mut Assembly) {
-        assembly.threads.extend(files.into_iter().flat_map(|(_, threads)| threads));
+    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
+        assembly.add(files.into_iter().flat_map(|(_, conversations)| conversations));
     }
 }
 
@@ -98,7 +97,7 @@ fn read_line(record: Record) -> Result<Option<(Line, Place)>, Flaw> {
     #[derive(Deserialize)]
     struct Whole {
         messages: Vec<Option<Message>>,
-        tools: Option<Vec<Tool>>,
+        tools: Option<Vec<ToolDefinition>>,
         model: Option<String>,
     }
     let place = record.place();

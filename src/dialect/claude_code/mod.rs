@@ -1,62 +1,44 @@
 //! Claude Code: session files with their sub-agents, stream-json, and what its GitHub Action writes.
 //!
-//! A [`record`] becomes a line, [`split`] deals a file's lines out to conversations, [`chat`] turns
-//! each one's lines into events, and [`assemble`] joins the files.
+//! A [`record`] becomes a line, [`split`] sorts a file's lines by conversation, [`chat`] tells each
+//! one's lines to its builder, and [`assemble`] joins the files.
 
 mod assemble;
 mod chat;
-mod ending;
-mod prompt;
 mod record;
+mod run_result;
 mod split;
+mod wording;
 
 use std::sync::Arc;
 
 use self::record::Line;
 use self::split::{Part, Splitter};
-use super::ties::values_of;
-use super::{Assembly, Dialect, Ties};
+use super::format::{Assembly, Dialect};
+use super::ties::{Ties, values_of};
 use crate::error::Refusal;
-use crate::frame::{Probe, Record, Source};
+use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::Peek;
 use crate::place::split_path;
 
 pub(super) struct ClaudeCode;
 
-pub(super) enum Layout {
-    Lines,
-    /// The Action's execution file, or what `jq -s` makes of lines.
-    List,
-}
-
 impl Dialect for ClaudeCode {
     const NAME: &'static str = "claude-code";
-    type Layout = Layout;
+    type Layout = Framing;
     type File = Vec<Part>;
 
-    fn recognise(probe: &Probe) -> Option<Layout> {
-        if has_own_keys(|key| probe.get(key)) {
-            return Some(Layout::Lines);
-        }
-        probe.value.items().take(16).any(is_record).then_some(Layout::List)
+    fn recognise(probe: &Probe) -> Option<Framing> {
+        // The Action's execution file is a list.
+        let is_line = has_own_keys(|key| probe.get(key));
+        is_line.then_some(Framing::Lines).or_else(|| Framing::of_list(probe.value, is_record))
     }
 
-    fn read(layout: Layout, source: &mut Source) -> Result<Vec<Part>, Refusal> {
+    fn read(framing: Framing, source: &mut Source) -> Result<Vec<Part>, Refusal> {
         let mut splitter = Splitter::new(&source.path);
         let collect =
             |lines: &mut Vec<Line>, record: Record| Line::read(record).map(|line| lines.push(line));
-        match layout {
-            Layout::Lines => source.fold_lines(is_record, collect, |lines| splitter.extend(lines)),
-            Layout::List => {
-                while source.next_document() {
-                    if source.peek().is_array() {
-                        source.fold_items(collect, |lines| splitter.extend(lines));
-                    } else {
-                        splitter.extend(source.hold(Line::read));
-                    }
-                }
-            }
-        }
+        source.fold_records(framing, is_record, collect, |lines| splitter.extend(lines));
         Ok(splitter.finish(&mut source.log))
     }
 

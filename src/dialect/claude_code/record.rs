@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 
-use super::ending::RunResult;
-use super::prompt;
-use crate::dialect::blocks::{Content, Sorted, paragraphs};
-use crate::dialect::time::Time;
+use super::run_result::RunResult;
+use super::wording::{self, Said};
+use crate::build::{Reply, Stamp, Time};
+use crate::dialect::content::{Content, Sorted, paragraphs};
+use crate::dialect::provider::AnthropicUsage;
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
 use crate::model::{ToolStep, Usage};
-use crate::place::Place;
 
 /// The model of a line that Claude Code wrote itself.
 const SYNTHETIC: &str = "<synthetic>";
@@ -21,13 +21,7 @@ pub(super) struct Line {
     pub version: Option<String>,
 }
 
-#[derive(Clone)]
-pub(super) struct Stamp {
-    pub place: Place,
-    pub time_ms: Option<i64>,
-}
-
-/// What tells a line's conversation.
+/// The ids that say which conversation a line belongs to.
 pub(super) struct Links {
     pub uuid: Option<String>,
     pub parent_uuid: Option<String>,
@@ -52,10 +46,14 @@ pub(super) enum Entry {
         /// The sub-agent that the call started.
         agent_id: Option<Text>,
     },
-    Reply(Reply),
+    /// One line's part of a response.
+    Reply(Box<Reply>),
     /// Streamed text that a later reply repeats.
     Delta(Text),
-    ApiError(ApiError),
+    ApiError {
+        message: Option<Text>,
+        code: Option<Text>,
+    },
     Retry(Option<Text>),
     TurnDuration(Option<f64>),
     Init {
@@ -64,43 +62,6 @@ pub(super) enum Entry {
     },
     RunResult(Box<RunResult>),
     Other,
-}
-
-/// One line's share of a response.
-pub(super) struct Reply {
-    pub id: Option<String>,
-    pub model: Option<String>,
-    pub stop_reason: Option<Text>,
-    pub tokens: Option<Tokens>,
-    pub blocks: Sorted,
-}
-
-#[derive(Default)]
-pub(super) struct ApiError {
-    pub message: Option<Text>,
-    pub code: Option<Text>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-pub(super) struct Tokens {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-}
-
-impl Tokens {
-    /// Every line of a response repeats its counts, and they may grow from one to the next.
-    pub(super) fn at_least(self, earlier: Usage) -> Usage {
-        Usage {
-            input_tokens: self.input_tokens.max(earlier.input_tokens),
-            output_tokens: self.output_tokens.max(earlier.output_tokens),
-            cache_read_tokens: self.cache_read_input_tokens.max(earlier.cache_read_tokens),
-            cache_write_tokens: self.cache_creation_input_tokens.max(earlier.cache_write_tokens),
-            ..earlier
-        }
-        .with_cache_apart()
-    }
 }
 
 #[derive(Deserialize)]
@@ -171,7 +132,7 @@ struct Message {
     model: Option<String>,
     content: Content,
     stop_reason: Option<Text>,
-    usage: Option<Tokens>,
+    usage: Option<AnthropicUsage>,
 }
 
 #[derive(Deserialize)]
@@ -236,7 +197,7 @@ impl Line {
             agent_id: fields.agent_id,
             parent_call: fields.parent_call,
         };
-        let stamp = Stamp { place: record.place(), time_ms: fields.timestamp.map(|time| time.0) };
+        let stamp = Stamp::new(record.place(), fields.timestamp);
         Ok(Self { entry, stamp, links, version: fields.version })
     }
 }
@@ -261,7 +222,7 @@ impl Fields {
                 Some(Attachment::QueuedCommand { prompt, command_mode })
                     if command_mode == "prompt" =>
                 {
-                    prompt::typed(prompt.into()).map_or(Entry::Other, Entry::Queued)
+                    wording::typed(prompt.into()).map_or(Entry::Other, Entry::Queued)
                 }
                 _ => Entry::Other,
             },
@@ -276,13 +237,20 @@ impl Fields {
     fn take_user(&mut self) -> Result<Entry, Flaw> {
         let mut blocks = Sorted::from(self.message.take().ok_or(Flaw::Shape)?.content);
         Ok(if !blocks.results.is_empty() {
-            blocks.results.iter_mut().for_each(|step| step.fault = prompt::fault(step));
+            for step in &mut blocks.results {
+                (step.fault, step.exit_code) = (wording::fault(step), wording::exit_code(step));
+            }
             let agent_id = self.tool_use_result.take().and_then(|launch| launch.agent_id);
             Entry::Results { results: blocks.results, agent_id }
         } else if self.is_meta || self.is_synthetic || self.is_compact_summary {
             Entry::Other
         } else {
-            prompt::typed(blocks).map_or(Entry::Other, prompt::classify)
+            match wording::typed(blocks).map(wording::classify) {
+                Some(Said::Prompt(text)) => Entry::Prompt(text),
+                Some(Said::Tentative(text)) => Entry::Tentative(text),
+                Some(Said::Interrupt) => Entry::Interrupt,
+                Some(Said::Output) | None => Entry::Other,
+            }
         })
     }
 
@@ -293,13 +261,15 @@ impl Fields {
         let is_local = model.as_deref() == Some(SYNTHETIC);
         let code = self.error.as_ref().and_then(Value::as_text).cloned();
         Ok(if self.is_api_error_message || (is_local && code.is_some()) {
-            Entry::ApiError(ApiError { message: paragraphs(blocks.texts), code })
-        } else if !is_local {
-            Entry::Reply(Reply { id, model, stop_reason, tokens: usage, blocks })
-        } else if matches!(&blocks.texts[..], [text] if text.trim() == "No response requested.") {
+            Entry::ApiError { message: paragraphs(blocks.texts), code }
+        } else if is_local
+            && matches!(&blocks.texts[..], [text] if text.trim() == "No response requested.")
+        {
             Entry::Other
         } else {
-            Entry::Reply(Reply { id, model: None, stop_reason, tokens: None, blocks })
+            let (model, usage) =
+                if is_local { (None, None) } else { (model, usage.map(Usage::from)) };
+            Entry::Reply(Box::new(Reply { id, model, stop_reason, usage, ..blocks.into_reply() }))
         })
     }
 

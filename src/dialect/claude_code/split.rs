@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::chat::Chat;
-use super::ending;
-use super::record::{Entry, Line, Links, Stamp};
-use crate::dialect::blocks::warn_of_strays;
+use super::record::{Entry, Line, Links};
+use crate::build::Time;
+use crate::dialect::format::warn_of_strays;
 use crate::json::Text;
 use crate::log::Log;
-use crate::model::{Call, EventKind, Thread, ToolFault, TurnEnd};
+use crate::model::{Call, ToolFault};
 use crate::place::Place;
 use crate::words::counted;
 
@@ -24,7 +24,7 @@ pub(in crate::dialect) struct Part {
     pub(super) parent: Option<usize>,
     /// The ids that a resumed session carried before its last.
     pub(super) former_ids: Vec<Text>,
-    pub(super) started_ms: Option<i64>,
+    pub(super) started: Option<Time>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -39,6 +39,10 @@ pub(super) enum Role {
 }
 
 impl Part {
+    pub(super) fn has_turns(&self) -> bool {
+        self.chat.builder.has_turns()
+    }
+
     pub(in crate::dialect) fn agent_id(&self) -> Option<&Text> {
         match &self.role {
             Role::Agent(id) => Some(id),
@@ -85,7 +89,7 @@ impl Splitter {
     fn begin(&mut self, role: Role) -> usize {
         let parent = (role != Role::Main).then_some(self.main);
         let chat = Chat::new(Place::file(&self.path));
-        self.parts.push(Part { chat, role, parent, former_ids: Vec::new(), started_ms: None });
+        self.parts.push(Part { chat, role, parent, former_ids: Vec::new(), started: None });
         self.parts.len() - 1
     }
 
@@ -108,9 +112,9 @@ impl Splitter {
             let denials = result.permission_denials.take().into_iter().flatten();
             self.denied_calls.extend(denials.filter_map(|denial| denial.tool_use_id));
         }
-        let Part { chat, started_ms, .. } = &mut self.parts[at];
-        *started_ms = started_ms.or(stamp.time_ms);
-        chat.thread.version = version.or(chat.thread.version.take());
+        let Part { chat, started, .. } = &mut self.parts[at];
+        *started = started.or(stamp.time);
+        chat.builder.meta.version = version.or(chat.builder.meta.version.take());
         chat.take(entry, stamp);
     }
 
@@ -121,8 +125,11 @@ impl Splitter {
     fn begin_sub_agent(&mut self, role: Role, links: &Links) -> usize {
         let at = self.begin(role.clone());
         let chat = &mut self.parts[at].chat;
-        chat.thread.session_id.clone_from(&links.session);
-        chat.is_stream = matches!(role, Role::Called(_));
+        chat.builder.meta.session_id.clone_from(&links.session);
+        if let Role::Called(call) = &role {
+            chat.builder.meta.parent_call = Some(call.clone());
+            chat.set_stream(true);
+        }
         self.sub_agents.insert(role, at);
         at
     }
@@ -143,11 +150,11 @@ impl Splitter {
         }
         let chat = &mut self.parts[self.main].chat;
         let Some(id) = &links.session else {
-            chat.is_stream |= links.is_stream;
+            chat.set_stream(chat.is_stream() || links.is_stream);
             return self.main;
         };
-        let is_same_kind = chat.is_stream == links.is_stream;
-        if is_same_kind && chat.thread.session_id.as_ref() == Some(id) {
+        let is_same_kind = chat.is_stream() == links.is_stream;
+        if is_same_kind && chat.builder.meta.session_id.as_ref() == Some(id) {
             return self.main;
         } else if let Some(&known) = self.streams.get(id).filter(|_| links.is_stream) {
             self.main = known;
@@ -157,12 +164,12 @@ impl Splitter {
             true => matches!(entry, Entry::Init { .. }) || chat.is_between_turns(),
             false => links.is_root,
         };
-        if chat.thread.session_id.is_some() && (is_start || !is_same_kind) {
+        if chat.builder.meta.session_id.is_some() && (is_start || !is_same_kind) {
             self.main = self.begin(Role::Main);
         }
         let Part { chat, former_ids, .. } = &mut self.parts[self.main];
-        former_ids.extend(chat.thread.session_id.replace(id.clone()));
-        chat.is_stream = links.is_stream;
+        former_ids.extend(chat.builder.meta.session_id.replace(id.clone()));
+        chat.set_stream(links.is_stream);
         if links.is_stream {
             self.streams.insert(id.clone(), self.main);
         }
@@ -170,19 +177,18 @@ impl Splitter {
     }
 
     pub(super) fn finish(mut self, log: &mut Log) -> Vec<Part> {
-        let mut ends = self.link_called();
-        if self.sub_agents.contains_key(&Role::Sidechain) {
-            self.link_sidechains();
+        self.link_called();
+        self.link_sidechains();
+        for Part { chat, .. } in &mut self.parts {
+            chat.pause_if_asking();
+            for step in chat.builder.results_mut() {
+                if step.call.id.as_ref().is_some_and(|id| self.denied_calls.contains(id)) {
+                    step.fault.get_or_insert(ToolFault::Denied);
+                }
+            }
         }
-        let (mut strays, mut retries) = (Vec::new(), 0);
-        for (at, Part { chat, .. }) in self.parts.iter_mut().enumerate() {
-            chat.finish(ends.remove(&at));
-            mark_denied(&mut chat.thread, &self.denied_calls);
-            chat.thread.events.shrink_to_fit();
-            strays.append(&mut chat.strays);
-            retries += chat.early_retries.len();
-        }
-        warn_of_strays(&strays, log);
+        warn_of_strays(self.parts.iter().map(|part| &part.chat.builder), log);
+        let retries: usize = self.parts.iter().map(|part| part.chat.early_retries.len()).sum();
         if retries > 0 {
             let calls = counted(retries, "failed model call");
             log.warn(&self.path, format!("it stops after {calls}, before a turn began"));
@@ -190,34 +196,25 @@ impl Splitter {
         self.parts
     }
 
-    /// Finds the call behind each of a stream's sub-agents, and the end that its result tells of.
-    fn link_called(&mut self) -> HashMap<usize, (TurnEnd, Stamp)> {
-        let (mut callers, mut ends) = (Vec::new(), HashMap::default());
+    /// Finds the call behind each of a stream's sub-agents, and ends it as that call's result says.
+    fn link_called(&mut self) {
+        let (mut callers, mut returns) = (Vec::new(), HashMap::default());
         let started_by =
             |call: &Call| self.sub_agents.get(&Role::Called(call.id.clone()?)).copied();
-        for (caller, part) in self.parts.iter().enumerate().filter(|(_, it)| it.chat.is_stream) {
-            for event in &part.chat.thread.events {
-                match &event.kind {
-                    EventKind::Call(call) => {
-                        callers.extend(started_by(call).map(|at| (at, caller)))
-                    }
-                    EventKind::Result(step) => ends.extend(started_by(&step.call).map(|at| {
-                        let stamp = Stamp { place: event.place.clone(), time_ms: event.time_ms };
-                        (at, (ending::of_sub_agent(step), stamp))
-                    })),
-                    _ => {}
-                }
-            }
+        for (caller, part) in self.parts.iter().enumerate().filter(|(_, it)| it.chat.is_stream()) {
+            let builder = &part.chat.builder;
+            callers.extend(builder.calls().filter_map(started_by).map(|at| (at, caller)));
+            returns.extend(builder.results().filter_map(|(step, stamp)| {
+                let (at, text) = (started_by(&step.call)?, step.result.as_ref()?.as_str());
+                Some((at, (Text::from(text), step.is_error, stamp())))
+            }));
         }
         for (at, caller) in callers {
             self.parts[at].parent = Some(caller);
         }
-        for Part { chat, role, .. } in &mut self.parts {
-            if let Role::Called(call) = role {
-                chat.thread.parent_call = Some(call.clone());
-            }
+        for (at, (text, is_error, stamp)) in returns {
+            self.parts[at].chat.end_by(text, is_error, stamp);
         }
-        ends
     }
 
     /// Version 1.0 records no link, but a sidechain's prompt is the one that its call passed.
@@ -226,10 +223,12 @@ impl Splitter {
         struct Task {
             prompt: Text,
         }
+        if !self.sub_agents.contains_key(&Role::Sidechain) {
+            return;
+        }
         let mut calls: HashMap<_, VecDeque<_>> = HashMap::default();
-        for event in self.parts.iter().flat_map(|part| &part.chat.thread.events) {
-            if let EventKind::Call(call) = &event.kind
-                && let Call { name, id: Some(id), args: Some(args) } = &**call
+        for call in self.parts.iter().flat_map(|part| part.chat.builder.calls()) {
+            if let Call { name, id: Some(id), args: Some(args) } = call
                 && name.as_str() == "Task"
                 && let Some(Task { prompt }) = args.parse()
             {
@@ -237,21 +236,9 @@ impl Splitter {
             }
         }
         for part in self.parts.iter_mut().filter(|part| part.role == Role::Sidechain) {
-            let thread = &mut part.chat.thread;
-            thread.parent_call = thread.events.first().and_then(|event| match &event.kind {
-                EventKind::TurnStart(start) => calls.get_mut(start.user.as_ref()?)?.pop_front(),
-                _ => None,
-            });
-        }
-    }
-}
-
-fn mark_denied(thread: &mut Thread, denied: &HashSet<Text>) {
-    for event in &mut thread.events {
-        if let EventKind::Result(step) = &mut event.kind
-            && step.call.id.as_ref().is_some_and(|id| denied.contains(id))
-        {
-            step.fault.get_or_insert(ToolFault::Denied);
+            let builder = &mut part.chat.builder;
+            let prompt = builder.turns().next().and_then(|turn| turn.user());
+            builder.meta.parent_call = prompt.and_then(|it| calls.get_mut(it)?.pop_front());
         }
     }
 }

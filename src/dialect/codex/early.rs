@@ -2,11 +2,9 @@
 
 use serde::Deserialize;
 
-use super::UNKNOWN_TOOL;
 use super::exec::{self, COMMAND, FILE_CHANGE, McpResult, mcp_name, one_argument};
-use super::output::result_of;
 use super::stream::Signal;
-use super::tokens::{Count, Tokens};
+use super::tokens::{TokenCount, Tokens};
 use crate::frame::Record;
 use crate::json::{Flaw, Peek, Text, Value};
 use crate::model::{Call, Status, ToolStep};
@@ -58,7 +56,7 @@ enum Message {
         result: McpEnd,
     },
     TokenCount {
-        info: Option<Count>,
+        info: Option<TokenCount>,
         input_tokens: Option<u64>,
     },
     StreamError {
@@ -104,10 +102,9 @@ pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
         return Ok(prompt.map_or(Signal::Run { thread_id: None, model }, Signal::Prompt));
     }
     let begun = |name, id, args| Signal::CallBegun(Call { name, id, args });
-    let ended = |id, result: Option<Text>, is_error| {
-        let call = Call { name: UNKNOWN_TOOL.into(), id, args: None };
-        let result = result.map(Value::from);
-        Signal::CallEnded(ToolStep { call, result, is_error, ..ToolStep::default() })
+    let ended = |id, result: Option<Text>, is_error, exit_code| {
+        let step = ToolStep::answering(id, result.map(Value::from), is_error);
+        Signal::CallEnded(ToolStep { exit_code, ..step })
     };
     Ok(match record.parse::<Event<Message>>()?.msg {
         Message::TaskStarted => Signal::TurnStart,
@@ -121,7 +118,12 @@ pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
         }
         Message::ExecCommandEnd { call_id, stdout, stderr, exit_code, success } => {
             let is_error = exit_code.is_some_and(|code| code != 0) || success == Some(false);
-            ended(call_id, Some(Text::join(stdout.into_iter().chain(stderr), "")), is_error)
+            ended(
+                call_id,
+                Some(Text::join(stdout.into_iter().chain(stderr), "")),
+                is_error,
+                exit_code,
+            )
         }
         Message::McpToolCallBegin {
             call_id,
@@ -129,7 +131,7 @@ pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
         } => begun(mcp_name(server.as_deref(), tool.as_deref()), call_id, arguments),
         Message::McpToolCallEnd { call_id, result: McpEnd { ok, err } } => {
             let is_error = err.is_some();
-            ended(call_id, ok.map(|result| result_of(result.content)).or(err), is_error)
+            ended(call_id, ok.map(|result| result.content.into_result()).or(err), is_error, None)
         }
         Message::TokenCount { info: Some(count), .. } => Signal::Count(count),
         // Before there were totals, each request's tokens stood in the event itself.

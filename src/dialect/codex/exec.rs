@@ -2,13 +2,12 @@
 
 use serde::Deserialize;
 
-use super::UNKNOWN_TOOL;
-use super::output::{Part, result_of};
-use super::stream::{Signal, failure};
+use super::stream::Signal;
 use super::tokens::Tokens;
+use crate::dialect::content::Parts;
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
-use crate::model::{Call, ToolFault, ToolStep};
+use crate::model::{Call, Outcome, ToolFault, ToolStep};
 
 pub(super) const COMMAND: &str = "command_execution";
 pub(super) const FILE_CHANGE: &str = "file_change";
@@ -48,6 +47,7 @@ struct Item {
     text: Option<Text>,
     command: Option<Value>,
     aggregated_output: Option<Value>,
+    exit_code: Option<i64>,
     changes: Option<Value>,
     server: Option<String>,
     tool: Option<String>,
@@ -76,7 +76,7 @@ enum Kind {
 
 #[derive(Deserialize)]
 pub(super) struct McpResult {
-    pub content: Vec<Part>,
+    pub content: Parts,
 }
 
 pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
@@ -93,7 +93,7 @@ pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
         Line::ItemCompleted { item } => item.completed(id()),
         Line::TurnCompleted { usage } => Signal::Completed(usage),
         Line::TurnFailed { error } => {
-            Signal::Ended(failure(error.and_then(|it| it.message)).into())
+            Signal::Ended(Outcome::failed(error.and_then(|it| it.message), None).into())
         }
         Line::Error(Failure { message }) => error(message),
         Line::Other => Signal::Other,
@@ -116,7 +116,8 @@ pub(super) fn one_argument(key: &str, value: Option<Value>) -> Option<Value> {
 }
 
 pub(super) fn mcp_name(server: Option<&str>, tool: Option<&str>) -> Text {
-    format!("mcp__{}__{}", server.unwrap_or(UNKNOWN_TOOL), tool.unwrap_or(UNKNOWN_TOOL)).into()
+    let [server, tool] = [server, tool].map(|name| name.unwrap_or(Call::UNKNOWN_TOOL));
+    format!("mcp__{server}__{tool}").into()
 }
 
 impl Item {
@@ -132,13 +133,13 @@ impl Item {
             Kind::FileChange => (FILE_CHANGE.into(), one_argument("changes", self.changes), None),
             Kind::WebSearch => ("web_search".into(), one_argument("query", self.query), None),
             Kind::McpToolCall => {
-                let content = self.result.map(|result| result_of(result.content));
+                let content = self.result.map(|result| result.content.into_result());
                 let result = content.or(self.error.and_then(|error| error.message));
                 let name = mcp_name(self.server.as_deref(), self.tool.as_deref());
                 (name, self.arguments, result.map(Value::from))
             }
             Kind::CollabToolCall => {
-                let name = self.tool.as_deref().unwrap_or(UNKNOWN_TOOL).into();
+                let name = self.tool.as_deref().unwrap_or(Call::UNKNOWN_TOOL).into();
                 (name, one_argument("prompt", self.prompt), self.agents_states)
             }
         };
@@ -149,6 +150,7 @@ impl Item {
             is_error: matches!(status, Some("failed" | "declined")),
             // Nobody is there to be asked, so it was the approval policy that declined.
             fault: (status == Some("declined")).then_some(ToolFault::Denied),
+            exit_code: self.exit_code,
             not_dispatched: None,
         })
     }

@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 
-use super::output::{Output, Part, text_of};
+use super::output::Output;
 use super::rollout::Fact;
-use crate::json::{Text, TextOr, Value};
+use crate::dialect::content::Parts;
+use crate::json::{Text, Value};
 use crate::model::{Call, ToolStep};
 
 /// How the messages begin that Codex itself sends in the user's role.
@@ -21,10 +22,10 @@ const INJECTED: [&str; 5] = [
 pub(super) enum Item {
     Message {
         role: Option<Role>,
-        content: TextOr<Part>,
+        content: Parts,
     },
     Reasoning {
-        summary: Option<Vec<Part>>,
+        summary: Option<Parts>,
     },
     FunctionCall {
         name: Text,
@@ -81,10 +82,7 @@ impl From<Item> for Fact {
         let call = |name, id, args| Self::Call(Call { name, id, args });
         match item {
             Item::Message { role, content } => {
-                let text = match content {
-                    TextOr::Text(text) => text,
-                    TextOr::Parts(parts) => text_of(parts),
-                };
+                let text = content.into_text().unwrap_or_default();
                 let is_injected = INJECTED.iter().any(|start| text.trim_start().starts_with(start));
                 match role {
                     Some(Role::Assistant) => Self::Message(text),
@@ -92,10 +90,11 @@ impl From<Item> for Fact {
                     _ => Self::Other,
                 }
             }
-            Item::Reasoning { summary } => Self::Reasoning(text_of(summary.unwrap_or_default())),
+            Item::Reasoning { summary } => {
+                Self::Reasoning(summary.and_then(Parts::into_text).unwrap_or_default())
+            }
             Item::FunctionCall { name, call_id, arguments } => {
-                let decode = |it: Value| it.as_text().cloned().map_or(it, Value::from_json_text);
-                call(name, call_id, arguments.map(decode))
+                call(name, call_id, arguments.map(Value::decoded))
             }
             Item::CustomToolCall { name, call_id, input } => call(name, call_id, input),
             Item::LocalShellCall { call_id, id, action } => {

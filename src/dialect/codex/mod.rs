@@ -15,23 +15,14 @@ use std::sync::Arc;
 
 use self::session::Session;
 use self::stream::{Signal, Streams};
-use super::ties::values_of;
-use super::{Assembly, Dialect, Ties, family};
+use super::format::{Assembly, Dialect};
+use super::ties::{Ties, values_of};
 use crate::error::Refusal;
-use crate::frame::{Probe, Record, Source};
+use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::{Flaw, Peek};
 use crate::place::Place;
 
-/// The name of a call whose own record is missing.
-const UNKNOWN_TOOL: &str = "unknown";
-
 pub(super) struct Codex;
-
-pub(super) enum Layout {
-    Lines,
-    /// The same records as one JSON array.
-    List,
-}
 
 pub(super) struct File {
     sessions: Vec<Session>,
@@ -39,41 +30,27 @@ pub(super) struct File {
     signals: Vec<(Place, Signal)>,
 }
 
-enum Entry {
-    Rollout(rollout::Line),
-    Stream(Signal),
+#[derive(Default)]
+struct Block {
+    lines: Vec<(Place, rollout::Line)>,
+    signals: Vec<(Place, Signal)>,
 }
 
 impl Dialect for Codex {
     const NAME: &'static str = "codex";
-    type Layout = Layout;
+    type Layout = Framing;
     type File = File;
 
-    fn recognise(probe: &Probe) -> Option<Layout> {
-        if is_telling(probe.value) {
-            Some(Layout::Lines)
-        } else {
-            probe.value.items().take(4).any(is_telling).then_some(Layout::List)
-        }
+    fn recognise(probe: &Probe) -> Option<Framing> {
+        Framing::of(probe.value, is_telling)
     }
 
-    fn read(layout: Layout, source: &mut Source) -> Result<File, Refusal> {
-        let mut entries = Vec::new();
-        match layout {
-            Layout::Lines => entries = source.map_lines(is_record, entry),
-            Layout::List => {
-                while source.next_document() {
-                    entries.extend(source.map_items(entry));
-                }
-            }
-        }
+    fn read(framing: Framing, source: &mut Source) -> Result<File, Refusal> {
         let (mut lines, mut signals) = (Vec::new(), Vec::new());
-        for (place, entry) in entries {
-            match entry {
-                Entry::Rollout(line) => lines.push((place, line)),
-                Entry::Stream(signal) => signals.push((place, signal)),
-            }
-        }
+        source.fold_records(framing, is_record, Block::take, |mut block| {
+            lines.append(&mut block.lines);
+            signals.append(&mut block.signals);
+        });
         Ok(File { sessions: session::sessions(lines, &mut source.log), signals })
     }
 
@@ -95,10 +72,12 @@ impl Dialect for Codex {
             sessions.extend(file.sessions);
             streams.read(file.signals);
         }
-        let mut threads = family::nest(session::threads(sessions));
-        threads.extend(streams.into_threads());
-        threads.sort_by_key(|thread| (positions.get(thread.source.path()), thread.source.line()));
-        assembly.threads = threads;
+        assembly.families = session::families(sessions);
+        assembly.add(streams.finish());
+        assembly.families.sort_by_key(|family| {
+            let source = &family.root().source;
+            (positions.get(source.path()), source.line())
+        });
     }
 }
 
@@ -127,14 +106,19 @@ fn is_record(record: Peek) -> bool {
         || rollout::is_bare_item(record)
 }
 
-/// Each record tells its own layout, so files of different layouts may be joined.
-fn entry(record: Record) -> Result<Option<(Place, Entry)>, Flaw> {
-    let entry = match record.peek().get("type").str() {
-        Some(kind) if kind.contains('.') || kind == "error" => Entry::Stream(exec::signal(record)?),
-        None if early::is_event(record.peek()) || early::is_echo(record.peek()) => {
-            Entry::Stream(early::signal(record)?)
+impl Block {
+    /// Each record tells its own layout, so files of different layouts may be joined.
+    fn take(&mut self, record: Record) -> Result<(), Flaw> {
+        let (place, peek) = (record.place(), record.peek());
+        match peek.get("type").str() {
+            Some(kind) if kind.contains('.') || kind == "error" => {
+                self.signals.push((place, exec::signal(record)?));
+            }
+            None if early::is_event(peek) || early::is_echo(peek) => {
+                self.signals.push((place, early::signal(record)?));
+            }
+            kind => self.lines.push((place, rollout::line(kind, record)?)),
         }
-        kind => Entry::Rollout(rollout::line(kind, record)?),
-    };
-    Ok(Some((record.place(), entry)))
+        Ok(())
+    }
 }

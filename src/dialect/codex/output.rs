@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use super::UNKNOWN_TOOL;
+use crate::dialect::content::Parts;
 use crate::json::{self, Text, Value};
-use crate::model::{Call, ToolFault, ToolStep};
+use crate::model::{ToolFault, ToolStep};
 
 /// `Output:` is looked for no further down than this.
 const HEADER_LINES: usize = 12;
@@ -18,13 +18,6 @@ pub(super) struct Output {
     pub duration_ms: Option<f64>,
 }
 
-/// One part of a message or of an output.
-#[derive(Deserialize)]
-pub(super) struct Part {
-    r#type: Option<String>,
-    text: Option<Text>,
-}
-
 #[derive(Deserialize)]
 struct Wrapped {
     output: Text,
@@ -35,20 +28,6 @@ struct Wrapped {
 struct Exit {
     exit_code: Option<i64>,
     duration_seconds: Option<f64>,
-}
-
-/// The text parts, a line each.
-pub(super) fn text_of(parts: Vec<Part>) -> Text {
-    Text::join(parts.into_iter().filter_map(|part| part.text), "\n")
-}
-
-/// As [`text_of`], with `[image]` and the like in place of the other parts.
-pub(super) fn result_of(parts: Vec<Part>) -> Text {
-    let shown = |Part { r#type, text }| {
-        let kind = r#type.as_deref().unwrap_or("unknown").trim_start_matches("input_");
-        text.unwrap_or_else(|| format!("[{kind}]").into())
-    };
-    Text::join(parts.into_iter().map(shown), "\n")
 }
 
 impl Output {
@@ -65,9 +44,8 @@ impl Output {
             true => Some(ToolFault::RefusedByUser),
             false => is_denied.then_some(ToolFault::Denied),
         };
-        let call = Call { name: UNKNOWN_TOOL.into(), id, args: None };
         Self {
-            step: ToolStep { call, result, is_error, fault, not_dispatched: None },
+            step: ToolStep { fault, exit_code, ..ToolStep::answering(id, result, is_error) },
             duration_ms: duration_seconds.map(|seconds| (seconds * 1000.0).round()),
         }
     }
@@ -76,7 +54,7 @@ impl Output {
 /// The result as a string, and how the command ended.
 fn unwrap(recorded: Value) -> (Value, Exit) {
     let Some(text) = recorded.as_text() else {
-        let parts = recorded.parse().map(result_of);
+        let parts = recorded.parse().map(Parts::into_result);
         return (parts.unwrap_or_else(|| recorded.as_str().into()).into(), Exit::default());
     };
     if text.starts_with('{')

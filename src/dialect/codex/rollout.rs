@@ -4,17 +4,18 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::item::Item;
-use super::output::{Output, Part, text_of};
-use super::tokens::Count;
-use crate::dialect::time::Time;
+use super::output::Output;
+use super::tokens::TokenCount;
+use crate::build::{Ending, Time};
+use crate::dialect::content::Parts;
 use crate::frame::Record;
 use crate::json::{Flaw, Peek, Text, Value};
-use crate::model::{Call, Category, Outcome, Status, ToolStep, TurnEnd};
+use crate::model::{Call, Category, Outcome, Status, ToolStep};
 
 const UUID_LENGTH: usize = 36;
 
 pub(super) struct Line {
-    pub time_ms: Option<i64>,
+    pub time: Option<Time>,
     pub fact: Fact,
 }
 
@@ -24,8 +25,7 @@ pub(super) enum Fact {
     TaskStart(Option<String>),
     TaskEnd {
         id: Option<String>,
-        end: Box<TurnEnd>,
-        duration_ms: Option<f64>,
+        ending: Box<Ending>,
     },
     Prompt(Text),
     /// A message in the user's role. It repeats a [`Fact::Prompt`], where a file has those.
@@ -36,7 +36,7 @@ pub(super) enum Fact {
     Output(Output),
     /// A call that the provider ran itself, so that no output follows.
     ServerCall(ToolStep),
-    Count(Count),
+    Count(TokenCount),
     Retry(Option<Text>),
     Error(Box<Outcome>),
     RolledBack(u64),
@@ -106,7 +106,7 @@ enum Message {
         item: Option<Completed>,
     },
     TokenCount {
-        info: Option<Count>,
+        info: Option<TokenCount>,
     },
     StreamError {
         message: Option<Text>,
@@ -123,7 +123,7 @@ enum Message {
 #[serde(rename = "type")]
 enum Completed {
     UserMessage {
-        content: Vec<Part>,
+        content: Parts,
     },
     #[serde(other)]
     Other,
@@ -162,12 +162,12 @@ pub(super) fn line(kind: Option<&str>, record: Record) -> Result<Line, Flaw> {
         None if is_flat_header(record.peek()) => Fact::Meta(record.parse()?),
         _ => record.parse::<Item>()?.into(),
     };
-    Ok(Line { time_ms: None, fact })
+    Ok(Line { time: None, fact })
 }
 
 fn enveloped<T: DeserializeOwned>(record: Record, fact: fn(T) -> Fact) -> Result<Line, Flaw> {
     let Envelope { timestamp, payload } = record.parse()?;
-    Ok(Line { time_ms: timestamp.map(|time| time.0), fact: fact(payload) })
+    Ok(Line { time: timestamp, fact: fact(payload) })
 }
 
 impl Meta {
@@ -183,20 +183,18 @@ impl From<Message> for Fact {
         match message {
             Message::TaskStarted { turn_id } => Self::TaskStart(turn_id),
             Message::TaskComplete { turn_id, last_agent_message, error, duration_ms } => {
-                let (outcome, final_answer) = match error {
-                    Some(error) => (Failure::from(error).into(), None),
-                    None => (Status::Completed.into(), last_agent_message),
-                };
-                let end = Box::new(TurnEnd { outcome, final_answer, ..TurnEnd::default() });
-                Self::TaskEnd { id: turn_id, end, duration_ms }
+                let outcome: Outcome =
+                    error.map_or(Status::Completed.into(), |it| Failure::from(it).into());
+                let ending = Ending { duration_ms, ..Ending::new(outcome, last_agent_message) };
+                Self::TaskEnd { id: turn_id, ending: ending.into() }
             }
             Message::TurnAborted { turn_id, duration_ms } => {
-                let end = TurnEnd { outcome: Status::Cancelled.into(), ..TurnEnd::default() };
-                Self::TaskEnd { id: turn_id, end: end.into(), duration_ms }
+                let ending = Ending { duration_ms, ..Status::Cancelled.into() };
+                Self::TaskEnd { id: turn_id, ending: ending.into() }
             }
             Message::Prompt { message } => Self::Prompt(message),
             Message::ItemCompleted { item: Some(Completed::UserMessage { content }) } => {
-                Self::Prompt(text_of(content))
+                Self::Prompt(content.into_text().unwrap_or_default())
             }
             Message::TokenCount { info: Some(count) } => Self::Count(count),
             Message::StreamError { message } => Self::Retry(message),
@@ -229,6 +227,6 @@ impl From<Failure> for Outcome {
             | "response_stream_disconnected" => Some(Category::NetworkError),
             _ => None,
         });
-        Self { error: message, error_code, likely_category, ..Status::Failed.into() }
+        Self { likely_category, ..Self::failed(message, error_code) }
     }
 }

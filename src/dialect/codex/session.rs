@@ -1,31 +1,31 @@
 //! Divides a rollout into sessions and their tasks, and relates forks and sub-agents across files.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Deserialize;
 
 use super::rollout::{Fact, Line, Meta};
-use super::task::{Stamp, Task};
-use super::tokens::Meter;
+use super::task::Tasks;
+use crate::build::{ConversationBuilder, Endings, Family, Stamp, Time, link};
 use crate::json::{self, Text};
 use crate::log::Log;
-use crate::model::{Thread, ToolStep};
+use crate::model::ToolStep;
 use crate::place::Place;
-use crate::words::{counted, listed};
 
 pub(super) struct Session {
-    meta: Meta,
-    source: Place,
+    builder: ConversationBuilder,
+    /// For a sub-agent, the id of the session that started it.
+    parent: Option<Text>,
     /// The sessions that it is a fork of, directly or not.
     ancestors: HashSet<Text>,
-    tasks: Vec<Task>,
-    records: u64,
+    /// The id and position of each turn that has an id.
+    turn_ids: Vec<(String, usize)>,
 }
 
 /// The lines of one session.
 struct Span {
     session: Session,
-    started_ms: Option<i64>,
+    started: Option<Time>,
     lines: Vec<(Place, Line)>,
 }
 
@@ -34,168 +34,79 @@ pub(super) fn sessions(lines: Vec<(Place, Line)>, log: &mut Log) -> Vec<Session>
     let mut spans: Vec<Span> = Vec::new();
     for (place, line) in lines {
         match (line.fact, spans.last_mut()) {
-            (Fact::Meta(meta), Some(span)) if span.goes_on_after(&meta, line.time_ms) => {
+            (Fact::Meta(meta), Some(span)) if span.goes_on_after(&meta, line.time) => {
                 span.session.ancestors.extend(meta.forked_from_id);
-                span.session.records += 1;
+                span.session.builder.meta.records += 1;
             }
-            (Fact::Meta(meta), _) => spans.push(Span::new(*meta, place, line.time_ms)),
+            (Fact::Meta(meta), _) => spans.push(Span::new(Some(*meta), place, line.time)),
             (fact, Some(span)) => span.lines.push((place, Line { fact, ..line })),
             (fact, None) => {
-                let mut span = Span::new(Meta::default(), place.clone(), None);
-                span.session.records = 0;
-                span.lines.push((place, Line { fact, ..line }));
-                spans.push(span);
+                let span = Span::new(None, place.clone(), None);
+                spans.push(Span { lines: vec![(place, Line { fact, ..line })], ..span });
             }
         }
     }
     let sessions = spans.into_iter().map(|span| span.into_session(log));
-    sessions.filter(|session| !session.tasks.is_empty()).collect()
+    sessions.filter(|session| session.builder.has_turns()).collect()
 }
 
 impl Span {
-    fn new(meta: Meta, source: Place, started_ms: Option<i64>) -> Self {
-        let ancestors = meta.forked_from_id.iter().cloned().collect();
-        let session = Session { meta, source, ancestors, tasks: Vec::new(), records: 1 };
-        Self { session, started_ms, lines: Vec::new() }
+    fn new(header: Option<Meta>, source: Place, started: Option<Time>) -> Self {
+        let mut builder = ConversationBuilder::new(source, Endings::Inferred);
+        builder.meta.records = header.is_some().into();
+        let header = header.unwrap_or_default();
+        let (parent, ancestors) = (header.parent().cloned(), header.forked_from_id.into_iter());
+        let meta = &mut builder.meta;
+        (meta.session_id, meta.version) = (header.id, header.cli_version);
+        meta.agent = Some("codex".into());
+        let session =
+            Session { builder, parent, ancestors: ancestors.collect(), turn_ids: Vec::new() };
+        Self { session, started, lines: Vec::new() }
     }
 
-    /// A fork copies its ancestors' headers with fresh times. An older one is a joined file's own.
-    fn goes_on_after(&self, meta: &Meta, time_ms: Option<i64>) -> bool {
-        let is_ancestor = meta.id.as_ref().is_some_and(|id| self.session.ancestors.contains(id));
-        meta.id == self.session.meta.id
-            || (is_ancestor && (self.lines.is_empty() || time_ms >= self.started_ms))
+    /// A fork copies its ancestors' headers with fresh times. A header with an older time begins
+    /// another session, in files that were joined.
+    fn goes_on_after(&self, header: &Meta, time: Option<Time>) -> bool {
+        let is_ancestor = header.id.as_ref().is_some_and(|id| self.session.ancestors.contains(id));
+        header.id.as_ref() == self.session.id()
+            || (is_ancestor && (self.lines.is_empty() || time >= self.started))
     }
 
     fn into_session(self, log: &mut Log) -> Session {
-        let Self { session, lines, .. } = self;
-        let records = session.records + lines.len() as u64;
-        let mut tasks = Tasks {
-            has_prompt_events: lines.iter().any(|(_, line)| matches!(line.fact, Fact::Prompt(_))),
-            ..Tasks::default()
-        };
-        for (place, Line { time_ms, fact }) in lines {
-            tasks.take(fact, Stamp { place, time_ms });
+        let Self { mut session, lines, .. } = self;
+        session.builder.meta.records += lines.len() as u64;
+        let has_prompt_events = lines.iter().any(|(_, line)| matches!(line.fact, Fact::Prompt(_)));
+        let mut tasks = Tasks::new(&mut session.builder, has_prompt_events);
+        for (place, Line { time, fact }) in lines {
+            tasks.take(fact, Stamp::new(place, time));
         }
-        Session { tasks: tasks.into_turns(&session.source, log), records, ..session }
+        Session { turn_ids: tasks.finish(log), ..session }
     }
 }
 
-#[derive(Default)]
-struct Tasks {
-    all: Vec<Task>,
-    by_id: HashMap<String, usize>,
-    has_prompt_events: bool,
-    model: Option<String>,
-    meter: Meter,
-    rolled_back: u64,
-}
-
-impl Tasks {
-    fn take(&mut self, fact: Fact, at: Stamp) {
-        match fact {
-            Fact::Model(model) => {
-                self.model = Some(model);
-                // Old versions name the next turn's model before its prompt.
-                if let Some(task) = self.all.last_mut()
-                    && (task.is_running() || task.is_waiting())
-                {
-                    task.model.clone_from(&self.model);
-                }
-            }
-            Fact::TaskStart(id) => {
-                self.by_id.extend(id.clone().map(|id| (id, self.all.len())));
-                self.open(Task::marked(id, at));
-            }
-            Fact::TaskEnd { id, end, duration_ms } => {
-                let task = match id.and_then(|id| self.by_id.get(&id)) {
-                    Some(&named) => &mut self.all[named],
-                    None => self.current(&at),
-                };
-                task.end(*end, at, duration_ms);
-            }
-            Fact::UserItem(_) if self.has_prompt_events => {}
-            Fact::Prompt(text) | Fact::UserItem(text) => {
-                if !self.all.last().is_some_and(Task::is_running) {
-                    self.open(Task::unmarked(at.clone()));
-                }
-                self.current(&at).prompt(text, at);
-            }
-            Fact::Reasoning(summary) => self.current(&at).reason(summary, at),
-            Fact::Message(text) => self.current(&at).say(text, at),
-            Fact::Call(call) => self.current(&at).call(call, at),
-            Fact::Output(output) => self.current(&at).output(output, at),
-            Fact::ServerCall(step) => self.current(&at).server_call(step, at),
-            Fact::Count(count) => {
-                if let Some(usage) = self.meter.count(count) {
-                    self.current(&at).count(usage, at);
-                }
-            }
-            Fact::Retry(error) => self.current(&at).retry(error, at),
-            Fact::Error(outcome) => self.current(&at).error(*outcome, at),
-            Fact::RolledBack(turns) => self.rolled_back = self.rolled_back.saturating_add(turns),
-            Fact::Meta(_) | Fact::Other => {}
-        }
-    }
-
-    fn open(&mut self, mut task: Task) {
-        task.model.clone_from(&self.model);
-        self.all.push(task);
-    }
-
-    /// The last task, ended or not.
-    fn current(&mut self, at: &Stamp) -> &mut Task {
-        if self.all.is_empty() {
-            self.open(Task::unmarked(at.clone()));
-        }
-        let last = self.all.len() - 1;
-        &mut self.all[last]
-    }
-
-    fn into_turns(mut self, source: &Place, log: &mut Log) -> Vec<Task> {
-        self.all.retain(Task::is_turn);
-        self.all.iter_mut().for_each(Task::close_response);
-        if self.rolled_back > 0 {
-            let turns = counted(self.rolled_back, "turn");
-            log.note(source, format!("the transcript keeps {turns} that the user later undid"));
-        }
-        let unanswered: Vec<_> =
-            (1..).zip(&self.all).filter(|(_, task)| task.is_unanswered()).map(|it| it.0).collect();
-        if !unanswered.is_empty() {
-            let turns = listed(&unanswered, unanswered.len());
-            let why = "Codex often saves no error when a request fails";
-            log.note(source, format!("no answer was recorded in turn {turns}; {why}"));
-        }
-        self.all
+impl Session {
+    fn id(&self) -> Option<&Text> {
+        self.builder.meta.session_id.as_ref()
     }
 }
 
-/// Each session's thread, and for a sub-agent the position of its parent.
-pub(super) fn threads(mut sessions: Vec<Session>) -> Vec<(Thread, Option<usize>)> {
-    let ids = sessions.iter().enumerate().rev();
-    let positions: HashMap<_, _> =
-        ids.filter_map(|(at, session)| Some((session.meta.id.clone()?, at))).collect();
+/// Puts each sub-agent under the session and the call that started it.
+pub(super) fn families(mut sessions: Vec<Session>) -> Vec<Family> {
     count_copied_turns_once(&mut sessions);
-
+    let ids = sessions.iter().enumerate().rev();
+    let positions: HashMap<_, _> = ids.filter_map(|(at, it)| Some((it.id()?, at))).collect();
     let parents: Vec<_> =
-        sessions.iter().map(|session| positions.get(session.meta.parent()?).copied()).collect();
-    let starters: HashSet<_> = parents.iter().flatten().collect();
-    let tasks = starters.into_iter().flat_map(|&at| &sessions[at].tasks);
-    let spawns: HashMap<_, _> = tasks.flat_map(Task::results).filter_map(spawned).collect();
+        sessions.iter().map(|session| positions.get(session.parent.as_ref()?).copied()).collect();
 
-    let thread = |Session { meta, source, tasks, records, .. }| {
-        let mut thread = Thread {
-            parent_call: meta.id.as_ref().and_then(|id| spawns.get(id)).cloned(),
-            session_id: meta.id,
-            agent: Some("codex".into()),
-            version: meta.cli_version,
-            runs: 1,
-            records,
-            ..Thread::new(source)
-        };
-        tasks.into_iter().for_each(|task| task.emit(&mut thread.events));
-        thread
-    };
-    sessions.into_iter().map(thread).zip(parents).collect()
+    let starters: BTreeSet<_> = parents.iter().flatten().collect();
+    let results = starters.into_iter().flat_map(|&at| sessions[at].builder.results());
+    let spawns: HashMap<_, _> = results.filter_map(|(step, _)| spawned(step)).collect();
+    let builders = sessions.into_iter().zip(parents).map(|(mut session, parent)| {
+        session.builder.meta.parent_call = session.id().and_then(|id| spawns.get(id)).cloned();
+        session.builder.meta.parent = parent;
+        session.builder
+    });
+    link(builders.collect())
 }
 
 /// A fork repeats its ancestors' turns. Their tokens stay with the ancestor, if that was read too.
@@ -203,17 +114,17 @@ fn count_copied_turns_once(sessions: &mut [Session]) {
     let forked: HashSet<_> = sessions.iter().flat_map(|session| &session.ancestors).collect();
     let mut owners: HashMap<String, HashSet<Text>> = HashMap::new();
     for session in sessions.iter() {
-        let Some(id) = session.meta.id.as_ref().filter(|id| forked.contains(id)) else { continue };
-        for turn in session.tasks.iter().filter_map(|task| task.id.clone()) {
-            owners.entry(turn).or_default().insert(id.clone());
+        let Some(id) = session.id().filter(|id| forked.contains(id)) else { continue };
+        for (turn, _) in &session.turn_ids {
+            owners.entry(turn.clone()).or_default().insert(id.clone());
         }
     }
-    for Session { tasks, ancestors, .. } in sessions {
-        let is_copy = |task: &&mut Task| {
-            let owners = task.id.as_ref().and_then(|id| owners.get(id));
-            owners.is_some_and(|owners| !owners.is_disjoint(ancestors))
-        };
-        tasks.iter_mut().filter(is_copy).for_each(Task::forget_usage);
+    for Session { builder, ancestors, turn_ids, .. } in sessions {
+        for (turn, position) in turn_ids {
+            if owners.get(turn).is_some_and(|owners| !owners.is_disjoint(ancestors)) {
+                builder.turn_at(*position).forget_tokens();
+            }
+        }
     }
 }
 

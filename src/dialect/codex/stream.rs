@@ -1,12 +1,9 @@
 //! Follows what `codex exec --json` printed, in either generation, through runs and turns.
 
-use std::collections::HashMap;
-
-use super::tokens::{Count, Meter, Tokens};
+use super::tokens::{TokenCount, Tokens};
+use crate::build::{ConversationBuilder, Ending, Endings, Sessions, TurnStart};
 use crate::json::Text;
-use crate::model::{
-    AssistantStep, Call, EventKind, Outcome, Status, Thread, ToolStep, TurnEnd, TurnStart, Usage,
-};
+use crate::model::{AssistantStep, Call, Outcome, ToolStep};
 use crate::place::Place;
 
 /// What one printed line tells.
@@ -28,7 +25,7 @@ pub(super) enum Signal {
     CallEnded(ToolStep),
     /// A call and its result, whether or not it was announced.
     CallDone(ToolStep),
-    Count(Count),
+    Count(TokenCount),
     /// The tokens of one request.
     Spent(Tokens),
     Retry(Option<Text>),
@@ -44,35 +41,22 @@ pub(super) enum Signal {
     Other,
 }
 
+/// The threads of all files so far.
 #[derive(Default)]
 pub(super) struct Streams {
-    all: Vec<Stream>,
-    by_id: HashMap<Text, usize>,
-}
-
-struct Stream {
-    thread: Thread,
-    meter: Meter,
-    model: Option<String>,
-    prompt: Option<Text>,
-    turn: Option<OpenTurn>,
-    /// The error, if the last record was one.
-    error: Option<Outcome>,
-    /// The last turn of this run ended badly, which the process reports once more as it exits.
-    has_aborted: bool,
-    last: Place,
+    threads: Sessions,
+    /// What is known of the latest run of each thread.
+    runs: Vec<Run>,
 }
 
 #[derive(Default)]
-struct OpenTurn {
-    answer: Option<Text>,
-    draft: Option<Text>,
-    /// Since the last message.
-    reasoning: Vec<Text>,
-}
-
-pub(super) fn failure(error: Option<Text>) -> Outcome {
-    Outcome { error, ..Status::Failed.into() }
+struct Run {
+    model: Option<String>,
+    prompt: Option<Text>,
+    /// The error, if the last record was one.
+    error: Option<Outcome>,
+    /// Its last turn ended badly, which the process reports once more as it exits.
+    has_aborted: bool,
 }
 
 impl Streams {
@@ -86,157 +70,120 @@ impl Streams {
                 (_, None) => self.find_or_add(None, &place),
             };
             current = Some(at);
-            self.all[at].take(signal, place);
+            self.runs[at].take(signal, place, &mut self.threads.all[at]);
         }
     }
 
     fn find_or_add(&mut self, id: Option<&Text>, place: &Place) -> usize {
-        let next = self.all.len();
-        let at = id.map_or(next, |id| *self.by_id.entry(id.clone()).or_insert(next));
-        if at == next {
-            self.all.push(Stream::new(id.cloned(), place));
-        }
-        at
+        self.threads.find_or_add(id, || {
+            self.runs.push(Run::default());
+            let mut builder = ConversationBuilder::new(place.clone(), Endings::Recorded);
+            let meta = &mut builder.meta;
+            (meta.session_id, meta.agent, meta.runs) = (id.cloned(), Some("codex".into()), 0);
+            builder
+        })
     }
 
-    pub(super) fn into_threads(self) -> impl Iterator<Item = Thread> {
-        let threads = self.all.into_iter().map(|mut stream| {
-            stream.end_run();
-            Thread { runs: stream.thread.runs.max(1), ..stream.thread }
+    pub(super) fn finish(self) -> impl Iterator<Item = ConversationBuilder> {
+        let threads = self.runs.into_iter().zip(self.threads.all).map(|(mut run, mut builder)| {
+            run.end(&mut builder);
+            builder.meta.runs = builder.meta.runs.max(1);
+            builder
         });
-        threads.filter(|thread| !thread.events.is_empty())
+        threads.filter(|builder| !builder.is_untouched())
     }
 }
 
-impl Stream {
-    fn new(session_id: Option<Text>, place: &Place) -> Self {
-        Self {
-            thread: Thread {
-                session_id,
-                agent: Some("codex".into()),
-                ..Thread::new(place.clone())
-            },
-            meter: Meter::default(),
-            model: None,
-            prompt: None,
-            turn: None,
-            error: None,
-            has_aborted: false,
-            last: place.clone(),
-        }
-    }
-
-    fn take(&mut self, signal: Signal, place: Place) {
-        self.thread.records += 1;
+impl Run {
+    fn take(&mut self, signal: Signal, place: Place, builder: &mut ConversationBuilder) {
+        builder.meta.records += 1;
         match signal {
             Signal::Other => return,
-            Signal::Run { .. } | Signal::Prompt(_) => self.end_run(),
-            Signal::TurnStart => self.end_unfinished_turn(),
+            Signal::Run { .. } | Signal::Prompt(_) => self.end(builder),
+            Signal::TurnStart => self.end_unfinished_turn(builder),
             _ => {}
         }
         let error = self.error.take();
-        self.last = place;
+        builder.at(place);
         match signal {
             Signal::Run { model, .. } => {
-                self.thread.runs += 1;
+                builder.meta.runs += 1;
                 self.model = model;
             }
             Signal::Prompt(text) => self.prompt = Some(text),
-            Signal::TurnStart => self.start_turn(false),
-            Signal::Reasoning(text) => self.turn().reasoning.push(text),
-            Signal::Draft(text) => self.turn().draft = Some(text),
-            Signal::Message(content) => {
-                self.flush_reasoning();
-                *self.turn() = OpenTurn { answer: Some(content.clone()), ..OpenTurn::default() };
-                let model = self.model.clone();
-                self.push(EventKind::from(AssistantStep { content, model, ..Default::default() }));
+            Signal::TurnStart => builder.prompt(self.prompt.take()),
+            Signal::Reasoning(text) => {
+                Text::add_paragraph(self.in_turn(builder).turn().partial_reasoning(), text);
             }
-            Signal::CallBegun(call) => self.push_in_turn(EventKind::from(call)),
-            Signal::CallEnded(step) => self.push_in_turn(EventKind::from(step)),
+            Signal::Draft(text) => *self.in_turn(builder).turn().partial_reply() = Some(text),
+            Signal::Message(content) => {
+                let model = self.model.clone();
+                self.in_turn(builder).response(AssistantStep {
+                    content,
+                    model,
+                    ..Default::default()
+                });
+            }
+            Signal::CallBegun(call) => _ = self.in_turn(builder).call(call),
+            Signal::CallEnded(step) => _ = self.in_turn(builder).result(step),
             Signal::CallDone(step) => {
-                self.push_in_turn(EventKind::from(step.call.clone()));
-                self.push(EventKind::from(step));
+                self.in_turn(builder).call(step.call.clone());
+                builder.result(step);
             }
             Signal::Count(count) => {
-                if let Some(usage) = self.meter.count(count) {
-                    self.push(EventKind::from(usage));
-                }
+                count
+                    .added(&mut builder.running_total)
+                    .into_iter()
+                    .for_each(|it| builder.tokens(it));
             }
-            Signal::Spent(tokens) => self.push(Usage::from(tokens).into()),
-            Signal::Retry(error) => self.push(EventKind::Retry(error)),
-            Signal::Error(error) => self.error = Some(failure(error)),
+            Signal::Spent(tokens) => builder.tokens(tokens.into()),
+            Signal::Retry(error) => builder.retry(error),
+            Signal::Error(error) => self.error = Some(Outcome::failed(error, None)),
             Signal::Completed(total) => {
-                let final_answer = self.turn().answer.take();
-                let totals = total.map(|total| self.meter.share(total)).unwrap_or_default();
-                self.end_turn(TurnEnd { outcome: Status::Completed.into(), final_answer, totals });
+                let totals = total.map(|total| builder.running_total.share(total.into()));
+                let ending = Ending::completed(self.in_turn(builder).turn().last_reply());
+                self.end_turn(Ending { totals: totals.unwrap_or_default(), ..ending }, builder);
             }
             Signal::TaskComplete(answer) => {
-                let (outcome, final_answer) = match error {
-                    Some(outcome) => (outcome, None),
-                    None => (Status::Completed.into(), answer.or(self.turn().answer.take())),
-                };
-                self.end_turn(TurnEnd { outcome, final_answer, ..TurnEnd::default() });
+                let answer = answer.or_else(|| self.in_turn(builder).turn().last_reply());
+                self.end_turn(
+                    error.map_or_else(|| Ending::completed(answer), Ending::from),
+                    builder,
+                );
             }
-            Signal::Ended(outcome) => {
-                self.end_turn(TurnEnd { outcome: *outcome, ..TurnEnd::default() });
-            }
+            Signal::Ended(outcome) => self.end_turn((*outcome).into(), builder),
             Signal::Progress | Signal::Other => {}
         }
     }
 
-    fn push(&mut self, kind: EventKind) {
-        self.thread.push(kind, &self.last, None);
-    }
-
-    fn push_in_turn(&mut self, kind: EventKind) {
-        self.turn();
-        self.push(kind);
-    }
-
-    /// The open turn, or a new one if its start is missing.
-    fn turn(&mut self) -> &mut OpenTurn {
-        if self.turn.is_none() {
-            self.start_turn(self.prompt.is_none());
+    /// The builder, with a turn open even if its start is missing.
+    fn in_turn<'a>(&mut self, builder: &'a mut ConversationBuilder) -> &'a mut ConversationBuilder {
+        if builder.open_turn().is_none() {
+            let user = self.prompt.take();
+            builder.begin_turn(TurnStart { is_derived: user.is_none(), user, index: None });
         }
-        self.turn.get_or_insert_default()
+        builder
     }
 
-    fn start_turn(&mut self, is_derived: bool) {
-        let user = self.prompt.take();
-        self.push(EventKind::TurnStart(TurnStart { user, is_derived, index: None }));
-        self.turn = Some(OpenTurn::default());
+    fn end_turn(&mut self, ending: Ending, builder: &mut ConversationBuilder) {
+        self.has_aborted = ending.outcome.status.is_aborted();
+        self.in_turn(builder).end(ending);
     }
 
-    fn flush_reasoning(&mut self) {
-        let reasoning = std::mem::take(&mut self.turn().reasoning);
-        if !reasoning.is_empty() {
-            self.push(EventKind::Reasoning(Text::join(reasoning, "\n\n")));
-        }
-    }
-
-    fn end_turn(&mut self, end: TurnEnd) {
-        self.flush_reasoning();
-        if let Some(draft) = self.turn().draft.take() {
-            self.push(EventKind::Partial(draft));
-        }
-        (self.turn, self.has_aborted) = (None, end.outcome.status.is_aborted());
-        self.push(end.into());
-    }
-
-    fn end_unfinished_turn(&mut self) {
-        if self.turn.is_some() {
+    fn end_unfinished_turn(&mut self, builder: &mut ConversationBuilder) {
+        if builder.open_turn().is_some() {
             let outcome = self.error.take().unwrap_or_default();
-            self.end_turn(TurnEnd { outcome, ..TurnEnd::default() });
+            self.end_turn(outcome.into(), builder);
         }
     }
 
-    fn end_run(&mut self) {
+    fn end(&mut self, builder: &mut ConversationBuilder) {
         if self.prompt.is_some() {
-            self.turn();
+            self.in_turn(builder);
         }
-        self.end_unfinished_turn();
+        self.end_unfinished_turn(builder);
         if let Some(outcome) = self.error.take().filter(|_| !self.has_aborted) {
-            self.push(outcome.into());
+            builder.fail_run(outcome);
         }
         self.has_aborted = false;
     }

@@ -1,238 +1,275 @@
-//! Gathers one turn of a rollout. Its prompt, its end and its items come in no fixed order.
+//! Tells a builder the tasks of a rollout. A task's prompt, end and items come in no fixed order.
+
+use std::collections::HashMap;
 
 use super::output::Output;
+use super::rollout::Fact;
+use crate::build::{ConversationBuilder, Ending, Endings, Stamp, StepId, TurnStart};
 use crate::json::Text;
-use crate::model::{
-    AssistantStep, Call, Event, EventKind, Outcome, Status, ToolStep, TurnEnd, TurnStart, Usage,
-};
+use crate::log::Log;
+use crate::model::{AssistantStep, Call, Count, Outcome, Status, Usage};
 use crate::place::Place;
+use crate::words::{counted, listed};
 
-/// Where and when a line was written.
-#[derive(Clone)]
-pub(super) struct Stamp {
-    pub place: Place,
-    pub time_ms: Option<i64>,
+pub(super) struct Tasks<'a> {
+    builder: &'a mut ConversationBuilder,
+    all: Vec<Task>,
+    by_id: HashMap<String, usize>,
+    /// Prompts have events of their own, which the messages in the user's role only repeat.
+    has_prompt_events: bool,
+    model: Option<String>,
+    /// The items since the last prompt, result or count, which make one response.
+    response: OpenResponse,
+    rolled_back: u64,
 }
 
-pub(super) struct Task {
-    pub id: Option<String>,
-    pub start: Stamp,
-    pub model: Option<String>,
+/// What Codex calls a task is one of the builder's turns, at the same position.
+#[derive(Default)]
+struct Task {
+    id: Option<String>,
     /// It began with `task_started`.
     is_marked: bool,
-    prompts: Vec<Text>,
-    events: Vec<Event>,
+    model: Option<String>,
+    has_prompt: bool,
     has_steps: bool,
-    response: Option<Response>,
-    /// The position in `events` of the last response, until its tokens are known.
-    uncounted: Option<usize>,
+    /// The last response, until its tokens are known.
+    uncounted: Option<StepId>,
     /// A count came with no response to go to, so later ones cannot be matched either.
     is_out_of_step: bool,
     /// An error event that the model has not been heard from since.
     error: Option<Outcome>,
-    end: Option<(TurnEnd, Stamp, Option<f64>)>,
-    last: Stamp,
+    /// Its end marker, which items may still follow.
+    end: Option<(Box<Ending>, Stamp)>,
 }
 
-/// A run of items, which have no id to tie them together.
 #[derive(Default)]
-struct Response {
-    first_place: Option<Place>,
-    reasoning: Vec<Text>,
-    messages: Vec<Text>,
-    calls: Vec<Event>,
-}
-
-impl Stamp {
-    fn event(self, kind: EventKind) -> Event {
-        Event { time_ms: self.time_ms, ..Event::new(kind, self.place) }
-    }
+struct OpenResponse {
+    /// Where its first item stands.
+    start: Option<Place>,
+    /// `None` while it has only reasoning.
+    step: Option<StepId>,
+    has_message: bool,
 }
 
 impl Task {
-    pub(super) fn marked(id: Option<String>, start: Stamp) -> Self {
-        Self { id, is_marked: true, ..Self::unmarked(start) }
-    }
-
-    pub(super) fn unmarked(start: Stamp) -> Self {
-        Self {
-            id: None,
-            last: start.clone(),
-            start,
-            model: None,
-            is_marked: false,
-            prompts: Vec::new(),
-            events: Vec::new(),
-            has_steps: false,
-            response: None,
-            uncounted: None,
-            is_out_of_step: false,
-            error: None,
-            end: None,
-        }
-    }
-
-    /// Whether a further prompt steers this turn instead of opening another.
-    pub(super) fn is_running(&self) -> bool {
+    fn is_running(&self) -> bool {
         self.is_marked && self.end.is_none()
     }
 
-    /// Whether nothing has answered or ended it yet.
-    pub(super) fn is_waiting(&self) -> bool {
-        !self.has_steps && self.end.is_none()
-    }
-
-    /// Compaction and shell escapes are tasks too, but no turns.
-    pub(super) fn is_turn(&self) -> bool {
-        self.has_steps || !self.prompts.is_empty() || self.status() == Some(Status::Failed)
-    }
-
-    /// A prompt got no answer, and nothing says why.
-    pub(super) fn is_unanswered(&self) -> bool {
-        !self.has_steps && !self.status().is_some_and(Status::is_aborted)
-    }
-
     fn status(&self) -> Option<Status> {
-        let ended = self.end.as_ref().map(|(end, ..)| &end.outcome);
+        let ended = self.end.as_ref().map(|(ending, _)| &ending.outcome);
         self.error.as_ref().or(ended).map(|outcome| outcome.status)
     }
 
-    pub(super) fn prompt(&mut self, text: Text, at: Stamp) {
-        self.close_response();
-        self.prompts.push(text);
-        self.last = at;
+    /// Compaction and shell escapes are tasks too, but no turns.
+    fn is_turn(&self) -> bool {
+        self.has_steps || self.has_prompt || self.status() == Some(Status::Failed)
+    }
+}
+
+impl<'a> Tasks<'a> {
+    pub(super) fn new(builder: &'a mut ConversationBuilder, has_prompt_events: bool) -> Self {
+        let (all, by_id, response) = Default::default();
+        Self { builder, all, by_id, has_prompt_events, model: None, response, rolled_back: 0 }
     }
 
-    pub(super) fn reason(&mut self, summary: Text, at: Stamp) {
-        self.response_at(at).reasoning.extend(Some(summary).filter(|text| !text.is_empty()));
-    }
-
-    pub(super) fn say(&mut self, text: Text, at: Stamp) {
-        self.response_at(at).messages.push(text);
-        self.has_steps = true;
-    }
-
-    pub(super) fn call(&mut self, call: Call, at: Stamp) {
-        self.response_at(at.clone()).calls.push(at.event(EventKind::from(call)));
-        self.has_steps = true;
-    }
-
-    pub(super) fn output(&mut self, Output { step, duration_ms }: Output, at: Stamp) {
-        self.close_response();
-        self.events.push(Event { duration_ms, ..at.clone().event(EventKind::from(step)) });
-        (self.has_steps, self.last) = (true, at);
-    }
-
-    pub(super) fn server_call(&mut self, step: ToolStep, at: Stamp) {
-        // The line tells when the call ended, not when it began.
-        self.call(step.call.clone(), at.clone());
-        let begun = self.response.as_mut().and_then(|response| response.calls.last_mut());
-        begun.into_iter().for_each(|call| call.time_ms = None);
-        self.output(Output { step, duration_ms: None }, at);
-    }
-
-    pub(super) fn count(&mut self, usage: Usage, at: Stamp) {
-        self.close_response();
-        let uncounted = self.uncounted.take().filter(|_| !self.is_out_of_step);
-        if let Some(EventKind::Response(step)) = uncounted.map(|at| &mut self.events[at].kind) {
-            step.usage = Some(usage);
-        } else {
-            self.is_out_of_step = true;
-            self.events.push(at.event(EventKind::from(usage)));
-        }
-    }
-
-    pub(super) fn retry(&mut self, error: Option<Text>, at: Stamp) {
-        self.events.push(at.event(EventKind::Retry(error)));
-    }
-
-    pub(super) fn error(&mut self, outcome: Outcome, at: Stamp) {
-        if self.end.is_none() {
-            (self.error, self.last) = (Some(outcome), at);
-        }
-    }
-
-    /// The first end marker decides.
-    pub(super) fn end(&mut self, end: TurnEnd, at: Stamp, duration_ms: Option<f64>) {
-        self.close_response();
-        if end.outcome.status != Status::Completed || end.final_answer.is_some() {
-            self.error = None;
-        }
-        self.end.get_or_insert((end, at, duration_ms));
-    }
-
-    fn response_at(&mut self, at: Stamp) -> &mut Response {
-        let response = self.response.get_or_insert_default();
-        response.first_place.get_or_insert_with(|| at.place.clone());
-        (self.error, self.last) = (None, at);
-        response
-    }
-
-    pub(super) fn close_response(&mut self) {
-        let Some(Response { first_place: Some(place), reasoning, messages, calls }) =
-            self.response.take()
-        else {
-            return;
-        };
-        let at = Stamp { place, time_ms: self.last.time_ms };
-        if !reasoning.is_empty() {
-            self.events.push(at.clone().event(EventKind::Reasoning(Text::join(reasoning, "\n\n"))));
-        }
-        if !messages.is_empty() || !calls.is_empty() {
-            self.uncounted = Some(self.events.len());
-            self.events.push(at.event(EventKind::from(AssistantStep {
-                content: Text::join(messages, "\n\n"),
-                tool_call_count: Some(calls.len() as f64),
-                model: self.model.clone(),
-                ..AssistantStep::default()
-            })));
-            self.events.extend(calls);
-        }
-    }
-
-    /// For a fork's copy of a turn whose original is counted.
-    pub(super) fn forget_usage(&mut self) {
-        self.events.retain_mut(|event| {
-            if let EventKind::Response(step) = &mut event.kind {
-                step.usage = None;
+    pub(super) fn take(&mut self, fact: Fact, stamp: Stamp) {
+        self.builder.at(&stamp);
+        match fact {
+            Fact::Model(model) => {
+                self.model = Some(model);
+                // Old versions name the next turn's model before its prompt.
+                let is_waiting = |task: &Task| !task.has_steps && task.end.is_none();
+                if let Some(task) =
+                    self.all.last_mut().filter(|it| it.is_running() || is_waiting(it))
+                {
+                    task.model.clone_from(&self.model);
+                }
             }
-            !matches!(event.kind, EventKind::Usage(_))
-        });
-    }
-
-    pub(super) fn results(&self) -> impl Iterator<Item = &ToolStep> {
-        self.events.iter().filter_map(|event| match &event.kind {
-            EventKind::Result(step) => Some(&**step),
-            _ => None,
-        })
-    }
-
-    /// Without task markers, a turn is complete if it stops at text that calls nothing.
-    fn inferred_end(&self) -> TurnEnd {
-        let last_step = self.events.iter().rev().find_map(|event| match &event.kind {
-            EventKind::Response(step) => Some(Some(&step.content)),
-            EventKind::Call(_) | EventKind::Result(_) => Some(None),
-            _ => None,
-        });
-        let final_answer =
-            last_step.flatten().filter(|text| !self.is_marked && !text.is_empty()).cloned();
-        let status = if final_answer.is_some() { Status::Completed } else { Status::Incomplete };
-        TurnEnd { outcome: status.into(), final_answer, ..TurnEnd::default() }
-    }
-
-    pub(super) fn emit(mut self, events: &mut Vec<Event>) {
-        let (mut end, at, duration_ms) =
-            self.end.take().unwrap_or_else(|| (self.inferred_end(), self.last.clone(), None));
-        if let Some(outcome) = self.error {
-            end = TurnEnd { outcome, ..TurnEnd::default() };
+            Fact::TaskStart(id) => {
+                self.by_id.extend(id.clone().map(|id| (id, self.all.len())));
+                self.open(Task { id, is_marked: true, ..Task::default() });
+            }
+            Fact::TaskEnd { id, ending } => self.end(id, ending, stamp),
+            Fact::UserItem(_) if self.has_prompt_events => {}
+            Fact::Prompt(text) | Fact::UserItem(text) => {
+                // A prompt steers a task that is running.
+                if !self.all.last().is_some_and(Task::is_running) {
+                    self.open(Task { has_prompt: true, ..Task::default() });
+                }
+                (self.current().has_prompt, self.response) = (true, OpenResponse::default());
+                self.builder.add_to_prompt(text);
+                self.builder.advance();
+            }
+            Fact::Reasoning(summary) => self.reason(summary, stamp.place),
+            Fact::Message(text) => self.say(text, &stamp),
+            Fact::Call(call) => self.call(call, &stamp, stamp.clone()),
+            Fact::Output(output) => self.output(output),
+            Fact::ServerCall(step) => {
+                // The line tells when the call ended, not when it began.
+                self.call(step.call.clone(), &stamp, stamp.place.clone().into());
+                self.builder.at(stamp);
+                self.output(Output { step, duration_ms: None });
+            }
+            Fact::Count(count) => {
+                count
+                    .added(&mut self.builder.running_total)
+                    .into_iter()
+                    .for_each(|it| self.count(it));
+            }
+            Fact::Retry(error) => {
+                self.current();
+                self.builder.retry(error);
+            }
+            Fact::Error(outcome) if self.current().end.is_none() => {
+                self.current().error = Some(*outcome);
+                self.builder.advance();
+            }
+            Fact::RolledBack(turns) => self.rolled_back = self.rolled_back.saturating_add(turns),
+            Fact::Error(_) | Fact::Meta(_) | Fact::Other => {}
         }
-        let user = (!self.prompts.is_empty()).then(|| Text::join(self.prompts, "\n\n"));
-        let start = TurnStart { is_derived: user.is_none() && !self.is_marked, user, index: None };
-        events.push(self.start.clone().event(EventKind::TurnStart(start)));
-        if !self.has_steps {
-            events.push(self.start.event(EventKind::Request { model: self.model }));
+    }
+
+    fn open(&mut self, task: Task) {
+        self.note_unanswered_request();
+        self.builder.endings = if task.is_marked { Endings::Recorded } else { Endings::Inferred };
+        let is_derived = !task.is_marked && !task.has_prompt;
+        self.builder.begin_turn(TurnStart { is_derived, ..TurnStart::default() });
+        self.all.push(Task { model: self.model.clone(), ..task });
+        self.response = OpenResponse::default();
+    }
+
+    /// The model of a turn with no steps was asked all the same.
+    fn note_unanswered_request(&mut self) {
+        if let Some(task) = self.all.last().filter(|task| task.is_turn() && !task.has_steps) {
+            self.builder.request(task.model.clone());
         }
-        events.append(&mut self.events);
-        events.push(Event { duration_ms, ..at.event(end.into()) });
+    }
+
+    /// The last task, ended or not.
+    fn current(&mut self) -> &mut Task {
+        if self.all.is_empty() {
+            self.open(Task::default());
+        }
+        self.all.last_mut().expect("a task has begun")
+    }
+
+    /// A task's first end marker decides.
+    fn end(&mut self, id: Option<String>, ending: Box<Ending>, stamp: Stamp) {
+        self.current();
+        let last = self.all.len() - 1;
+        let at = id.and_then(|id| self.by_id.get(&id).copied()).unwrap_or(last);
+        if at == last {
+            self.response = OpenResponse::default();
+        }
+        let task = &mut self.all[at];
+        if ending.outcome.status != Status::Completed || ending.answer.is_some() {
+            task.error = None;
+        }
+        task.end.get_or_insert((ending, stamp));
+    }
+
+    fn reason(&mut self, summary: Text, place: Place) {
+        self.current().error = None;
+        self.response.start.get_or_insert(place);
+        let reasoning = match self.response.step {
+            Some(step) => &mut self.builder.continue_response(step).reasoning,
+            None => self.builder.advance().partial_reasoning(),
+        };
+        if !summary.is_empty() {
+            Text::add_paragraph(reasoning, summary);
+        }
+        self.doubt_empty_response();
+    }
+
+    fn say(&mut self, text: Text, stamp: &Stamp) {
+        self.current();
+        let has_message = std::mem::replace(&mut self.response.has_message, true);
+        let content = &mut self.response_at(stamp).content;
+        let earlier = has_message.then(|| std::mem::take(content));
+        *content = Text::join(earlier.into_iter().chain([text]), "\n\n");
+        self.doubt_empty_response();
+    }
+
+    /// A response without text is no answer.
+    fn doubt_empty_response(&mut self) {
+        if self.response.step.is_some_and(|step| self.builder.response_mut(step).content.is_empty())
+        {
+            self.builder.turn().expect_more();
+        }
+    }
+
+    fn call(&mut self, call: Call, stamp: &Stamp, began: Stamp) {
+        let response = self.response_at(stamp);
+        response.tool_call_count = Some(Count::Whole(response.call_count() + 1));
+        self.builder.at(began).call(call);
+    }
+
+    /// The open response, which now goes on until `stamp`.
+    fn response_at(&mut self, stamp: &Stamp) -> &mut AssistantStep {
+        let task = self.current();
+        (task.error, task.has_steps) = (None, true);
+        let model = task.model.clone();
+        let step = *self.response.step.get_or_insert_with(|| {
+            let place = self.response.start.take().unwrap_or_else(|| stamp.place.clone());
+            let response =
+                AssistantStep { model, tool_call_count: Some(0.into()), ..Default::default() };
+            self.builder.at(Stamp::new(place, stamp.time)).response(response)
+        });
+        self.current().uncounted = Some(step);
+        self.builder.at(stamp).continue_response(step)
+    }
+
+    fn output(&mut self, Output { step, duration_ms }: Output) {
+        (self.current().has_steps, self.response) = (true, OpenResponse::default());
+        let step = self.builder.result(step);
+        self.builder.set_duration(step, duration_ms);
+    }
+
+    fn count(&mut self, usage: Usage) {
+        let task = self.current();
+        let response = task.uncounted.take().filter(|_| !task.is_out_of_step);
+        (task.is_out_of_step, self.response) = (response.is_none(), OpenResponse::default());
+        match response {
+            Some(step) => self.builder.response_mut(step).usage = Some(usage),
+            None => self.builder.tokens(usage),
+        }
+    }
+
+    /// Ends every turn, and returns the ids of those that have one, with their positions.
+    pub(super) fn finish(mut self, log: &mut Log) -> Vec<(String, usize)> {
+        self.note_unanswered_request();
+        let source = &self.builder.source;
+        if self.rolled_back > 0 {
+            let turns = counted(self.rolled_back, "turn");
+            log.note(source, format!("the transcript keeps {turns} that the user later undid"));
+        }
+        let is_unanswered =
+            |task: &Task| !task.has_steps && !task.status().is_some_and(Status::is_aborted);
+        let turns = (1..).zip(self.all.iter().filter(|task| task.is_turn()));
+        let unanswered: Vec<_> = turns.filter(|it| is_unanswered(it.1)).map(|it| it.0).collect();
+        if !unanswered.is_empty() {
+            let turns = listed(&unanswered, unanswered.len());
+            let why = "Codex often saves no error when a request fails";
+            log.note(source, format!("no answer was recorded in turn {turns}; {why}"));
+        }
+
+        let mut ids = Vec::new();
+        for (position, task) in self.all.into_iter().enumerate() {
+            let turn = self.builder.turn_at(position);
+            if !task.is_turn() {
+                turn.discard();
+                continue;
+            }
+            match (task.end, task.error) {
+                (Some((ending, stamp)), None) => turn.end(*ending, &stamp),
+                (Some((ending, stamp)), Some(error)) => {
+                    turn.end(Ending { duration_ms: ending.duration_ms, ..error.into() }, &stamp);
+                }
+                (None, error) => error.into_iter().for_each(|error| turn.may_end(error)),
+            }
+            ids.extend(task.id.map(|id| (id, position)));
+        }
+        ids
     }
 }

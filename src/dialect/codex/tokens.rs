@@ -1,7 +1,8 @@
-//! Turns Codex's running token totals into shares.
+//! Codex's token counts, which are running totals.
 
 use serde::Deserialize;
 
+use crate::build::RunningTotal;
 use crate::model::Usage;
 
 /// The input includes the cached tokens, and the output includes the reasoning.
@@ -15,49 +16,20 @@ pub(super) struct Tokens {
 
 /// The `info` of a `token_count` event.
 #[derive(Clone, Copy, Deserialize)]
-pub(super) struct Count {
+pub(super) struct TokenCount {
     total_token_usage: Tokens,
     last_token_usage: Option<Tokens>,
 }
 
-/// Remembers a thread's previous total.
-#[derive(Default)]
-pub(super) struct Meter(Option<Tokens>);
-
-impl Meter {
-    /// What a count adds, or `None` if it only repeats the total.
+impl TokenCount {
+    /// What it adds to the session, or `None` if it only repeats the total.
     ///
-    /// A first total may be inherited and a lower one follows a reset, so neither is taken whole.
-    pub(super) fn count(&mut self, count: Count) -> Option<Usage> {
-        let total = count.total_token_usage;
-        let growth = self.0.replace(total).and_then(|previous| total.since(previous));
-        let added = growth.or(count.last_token_usage).unwrap_or(total);
-        (added.input_tokens > Some(0) || added.output_tokens > Some(0)).then(|| added.into())
-    }
-
-    /// The share of a turn that ends with this total.
-    pub(super) fn share(&mut self, total: Tokens) -> Usage {
-        self.0.replace(total).and_then(|previous| total.since(previous)).unwrap_or(total).into()
-    }
-}
-
-impl Tokens {
-    /// `None` if the total fell.
-    fn since(self, previous: Self) -> Option<Self> {
-        let minus = |now: Option<u64>, then: Option<u64>| {
-            now.map(|now| now.saturating_sub(then.unwrap_or(0)))
-        };
-        let has_fallen = self.input_tokens < previous.input_tokens
-            || self.output_tokens < previous.output_tokens;
-        (!has_fallen).then(|| Self {
-            input_tokens: minus(self.input_tokens, previous.input_tokens),
-            output_tokens: minus(self.output_tokens, previous.output_tokens),
-            cached_input_tokens: minus(self.cached_input_tokens, previous.cached_input_tokens),
-            cache_write_input_tokens: minus(
-                self.cache_write_input_tokens,
-                previous.cache_write_input_tokens,
-            ),
-        })
+    /// A first total may be inherited and a lower one follows a reset, so for those the last
+    /// request's own figures count.
+    pub(super) fn added(self, session: &mut RunningTotal) -> Option<Usage> {
+        let own = self.last_token_usage.unwrap_or(self.total_token_usage);
+        let added = session.growth(self.total_token_usage.into()).unwrap_or(own.into());
+        (added.input_tokens > Some(0) || added.output_tokens > Some(0)).then_some(added)
     }
 }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::document::Document;
 use super::dump::Dump;
 use super::results::{self, Entry};
-use crate::dialect::Assembly;
+use crate::build::{ConversationBuilder, Endings};
+use crate::dialect::format::Assembly;
 use crate::log::Log;
-use crate::model::{EventKind, Thread};
 use crate::place::{Place, split_path};
 use crate::words::{counted, listed};
 
@@ -70,7 +70,7 @@ pub(super) fn assemble(files: Vec<(Arc<str>, Vec<Document>)>, assembly: &mut Ass
             Document::Case(place, case) => output.case(&place, *case, None),
             Document::TurnResults(turns) => output.conversation(&Place::file(path), turns, None),
             Document::Crash(place, crash) => {
-                output.slots.push(Slot::Thread(crash.into_thread(place).into()))
+                output.slots.push(Slot::Conversation(crash.into_conversation(place).into()))
             }
             Document::Dump(part) => {
                 match open_dumps.get(folder).and_then(|&at| output.slots.get_mut(at)) {
@@ -84,14 +84,14 @@ pub(super) fn assemble(files: Vec<(Arc<str>, Vec<Document>)>, assembly: &mut Ass
         }
     }
     output.report(&mut assembly.log);
-    assembly.threads.extend(output.slots.into_iter().filter_map(|slot| match slot {
-        Slot::Thread(thread) => Some(*thread),
-        Slot::Dump(dump) => dump.into_thread(),
+    assembly.add(output.slots.into_iter().filter_map(|slot| match slot {
+        Slot::Conversation(builder) => Some(*builder),
+        Slot::Dump(dump) => dump.into_conversation(),
     }));
 }
 
 enum Slot {
-    Thread(Box<Thread>),
+    Conversation(Box<ConversationBuilder>),
     Dump(Dump),
 }
 
@@ -122,15 +122,13 @@ impl Output {
         if turns.is_empty() {
             return;
         }
-        let mut thread = Thread::new(place.clone());
-        if let Some(tools) = tools {
-            thread.push(EventKind::Offer(tools.clone()), place, None);
-        }
-        let never_ran = results::append(turns, &mut thread);
+        let mut builder = ConversationBuilder::new(place.clone(), Endings::Recorded);
+        tools.into_iter().for_each(|tools| builder.offer(tools));
+        let never_ran = results::tell(turns, &mut builder);
         if never_ran > 0 {
             self.cut_short.push((place.clone(), never_ran));
         }
-        self.slots.push(Slot::Thread(thread.into()));
+        self.slots.push(Slot::Conversation(builder.into()));
     }
 
     fn report(&self, log: &mut Log) {

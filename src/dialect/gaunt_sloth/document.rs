@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::dump::{Crash, Part};
+use super::fields::{Loose, each};
 use super::messages::Message;
 use super::results::Entry;
-use super::{Loose, each, screen};
+use super::screen;
 use crate::frame::{Record, Search, Source};
 use crate::json::{self, Flaw, Peek, Value};
 use crate::place::Place;

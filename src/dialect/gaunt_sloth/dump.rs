@@ -2,13 +2,12 @@
 
 use serde::Deserialize;
 
+use super::fields::{Loose, Named, each, names, recorded_reason, status_by_reason};
 use super::messages::{self, Message};
-use super::{Loose, Named, each, names, recorded_reason, screen, status_by_reason};
-use crate::dialect::time::Time;
+use super::screen;
+use crate::build::{ConversationBuilder, Ending, Endings, Stamp, Time, TurnStart};
 use crate::json::{self, Text, Value};
-use crate::model::{
-    Category, Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart, Usage,
-};
+use crate::model::{Category, Outcome, Status};
 use crate::place::Place;
 
 /// One file of a dump.
@@ -16,7 +15,7 @@ pub(in crate::dialect) enum Part {
     Screen(Vec<(Place, screen::Item)>),
     Messages(Vec<(Place, Message)>),
     Request(Request),
-    Ending(Place, Ending),
+    Ending(Place, LastEnding),
     Env(Env),
 }
 
@@ -27,7 +26,7 @@ pub(in crate::dialect) struct Request {
 
 /// How the last turn ended.
 #[derive(Deserialize)]
-pub(in crate::dialect) struct Ending {
+pub(in crate::dialect) struct LastEnding {
     #[serde(default, deserialize_with = "json::present")]
     reason: Option<Value>,
 }
@@ -39,53 +38,35 @@ pub(in crate::dialect) struct Env {
     model: Option<String>,
 }
 
-/// The events of one turn, held back because another file may still change its ending.
-pub(super) struct OpenTurn {
-    events: Vec<Event>,
-    pub outcome: Outcome,
-    pub end: Place,
-    /// The answer, should the turn prove completed.
-    pub reply: Option<Text>,
-}
-
-impl OpenTurn {
-    pub(super) fn new(user: Option<Text>, place: &Place) -> Self {
-        let start = TurnStart { is_derived: user.is_none(), user, index: None };
-        let events = vec![Event::new(EventKind::TurnStart(start), place.clone())];
-        Self { events, outcome: Outcome::default(), end: place.clone(), reply: None }
-    }
-
-    /// The last of `turns`. What comes before any prompt gets a turn without one.
-    pub(super) fn last<'a>(turns: &'a mut Vec<Self>, place: &Place) -> &'a mut Self {
-        if turns.is_empty() {
-            turns.push(Self::new(None, place));
-        }
-        let last = turns.len() - 1;
-        &mut turns[last]
-    }
-
-    pub(super) fn push(&mut self, kind: EventKind, place: &Place) {
-        self.events.push(Event::new(kind, place.clone()));
-        if !self.outcome.status.is_aborted() {
-            self.end = place.clone();
-        }
-    }
-
-    fn end_by(&mut self, ending: &Ending, place: Place) {
-        let Some(reason) = recorded_reason(ending.reason.as_ref()) else { return };
-        let status = reason.as_ref().map_or(self.outcome.status, |reason| {
+impl LastEnding {
+    /// Overrules what the dump's other files imply for the last turn.
+    fn tell(self, place: Place, builder: &mut ConversationBuilder) {
+        let Some(reason) = recorded_reason(self.reason.as_ref()) else { return };
+        let shown = builder.open_turn().map(|turn| turn.ending().outcome).unwrap_or_default();
+        let status = reason.as_ref().map_or(shown.status, |reason| {
             use Category::{Completed, ContentRefusal, OutputTruncated};
             status_by_reason(reason).unwrap_or(match reason.category {
                 Completed | ContentRefusal | OutputTruncated => Status::Completed,
                 _ => Status::Failed,
             })
         });
-        if status != self.outcome.status {
-            self.end = place;
+        if !builder.has_turns() && status.is_aborted() {
+            // A failure is told even if the turn that it ended is not in the dump.
+            builder.at(&place).begin_turn(TurnStart { is_derived: true, ..TurnStart::default() });
         }
-        let error = self.outcome.error.take().filter(|_| status != Status::Completed);
-        self.outcome =
+        let Some(turn) = builder.open_turn() else { return };
+        let place = if status == shown.status { turn.end_place().clone() } else { place };
+        let error = shown.error.filter(|_| status != Status::Completed);
+        let outcome =
             Outcome { error, termination: reason, is_termination_recorded: true, ..status.into() };
+        turn.end(Ending::new(outcome, turn.inferred_ending().answer), &place.into());
+    }
+}
+
+impl Env {
+    fn describe(self, builder: &mut ConversationBuilder) {
+        builder.meta.version = self.gth_version.filter(|version| version != "unknown");
+        self.model.iter().for_each(|model| builder.default_model(model));
     }
 }
 
@@ -105,7 +86,7 @@ impl Dump {
     }
 
     /// `None` if the dump was made before the first prompt.
-    pub(super) fn into_thread(self) -> Option<Thread> {
+    pub(super) fn into_conversation(self) -> Option<ConversationBuilder> {
         let (mut items, mut messages) = (Vec::new(), Vec::new());
         let (mut tools, mut ending, mut env) = (None, None, Env::default());
         for part in self.0 {
@@ -118,40 +99,25 @@ impl Dump {
             }
         }
         let has_prompt = items.iter().any(|(_, item)| matches!(item, screen::Item::User { .. }));
-        let (records, mut turns) = if has_prompt || messages.is_empty() {
-            (items.len(), screen::turns(items))
+        let is_screen_used = has_prompt || messages.is_empty();
+        // Which file is the conversation's source is known once its first turn has begun.
+        let mut builder = ConversationBuilder::new(Place::file(&"".into()), Endings::Inferred);
+        if is_screen_used {
+            builder.meta.records = items.len() as u64;
+            screen::tell(items, &mut builder);
         } else {
-            (messages.len(), messages::turns(messages))
-        };
+            builder.meta.records = messages.len() as u64;
+            messages::tell(messages, &mut builder);
+        }
         if let Some((place, ending)) = ending {
-            let mut unseen = OpenTurn::new(None, &place);
-            turns.last_mut().unwrap_or(&mut unseen).end_by(&ending, place);
-            // A failure is told even if the turn that it ended is not in the dump.
-            turns.extend(Some(unseen).filter(|turn| turn.outcome.status.is_aborted()));
+            ending.tell(place, &mut builder);
         }
-        let source = Place::file(&turns.first()?.events[0].place.path);
-        let mut thread = thread(source.clone(), turns, env);
-        if let Some(tools) = tools {
-            thread.push(EventKind::Offer(tools), &source, None);
-        }
-        Some(Thread { records: records as u64, ..thread })
+        let source = Place::file(&builder.turns().next()?.place().path);
+        builder.source = source;
+        tools.into_iter().for_each(|tools| builder.offer(tools));
+        env.describe(&mut builder);
+        Some(builder)
     }
-}
-
-fn thread(source: Place, turns: Vec<OpenTurn>, env: Env) -> Thread {
-    let version = env.gth_version.filter(|version| version != "unknown");
-    let mut thread = Thread { version, runs: 1, ..Thread::new(source) };
-    for OpenTurn { mut events, outcome, end, reply } in turns {
-        for event in &mut events {
-            if let EventKind::Response(response) = &mut event.kind {
-                response.model = response.model.take().or_else(|| env.model.clone());
-            }
-        }
-        thread.events.append(&mut events);
-        let final_answer = reply.filter(|_| outcome.status == Status::Completed);
-        thread.push(TurnEnd { outcome, final_answer, totals: Usage::default() }.into(), &end, None);
-    }
-    thread
 }
 
 #[derive(Deserialize)]
@@ -171,12 +137,14 @@ struct Thrown {
 
 impl Crash {
     /// The last few messages, and then a failure of the whole process.
-    pub(super) fn into_thread(self, place: Place) -> Thread {
+    pub(super) fn into_conversation(self, place: Place) -> ConversationBuilder {
+        let mut builder = ConversationBuilder::new(place.clone(), Endings::Inferred);
+        builder.meta.records = 1;
         let tail = each(self.transcript_tail).map(|message| (place.clone(), message)).collect();
-        let mut thread = thread(place.clone(), messages::turns(tail), self.env.unwrap_or_default());
+        messages::tell(tail, &mut builder);
+        self.env.unwrap_or_default().describe(&mut builder);
         let Thrown { name, message } = self.error.unwrap_or_default();
-        let failure = Outcome { error: message, error_code: name, ..Status::Failed.into() };
-        thread.push(failure.into(), &place, self.timestamp.map(|time| time.0));
-        Thread { records: 1, ..thread }
+        builder.at(Stamp::new(place, self.timestamp)).fail_run(Outcome::failed(message, name));
+        builder
     }
 }

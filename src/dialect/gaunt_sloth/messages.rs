@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 
-use super::dump::OpenTurn;
-use super::{Loose, each};
+use super::fields::{Loose, each};
+use crate::build::ConversationBuilder;
+use crate::dialect::content::Block;
 use crate::json::{Text, Value};
-use crate::model::{AssistantStep, Call, EventKind, Status, ToolStep, Usage};
+use crate::model::{AssistantStep, Call, ToolStep, Usage};
 use crate::place::Place;
 
 #[derive(Deserialize)]
@@ -60,15 +61,6 @@ struct Metadata {
     model: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Block {
-    r#type: Option<String>,
-    text: Option<Text>,
-    thinking: Option<Text>,
-    #[serde(default)]
-    thought: bool,
-}
-
 /// The visible text and the reasoning of a message's content, where it has them.
 fn texts(content: Option<&Value>) -> (Option<Text>, Option<Text>) {
     if let Some(text) = content.and_then(Value::as_text) {
@@ -76,37 +68,34 @@ fn texts(content: Option<&Value>) -> (Option<Text>, Option<Text>) {
     }
     let (mut visible, mut reasoning) = (None::<Text>, None::<Text>);
     for block in each::<Block>(content.and_then(Value::parse)) {
-        let is_visible = block.r#type.as_deref() == Some("text") && !block.thought;
-        let (target, text) = match block.text {
-            text if is_visible => (&mut visible, text),
-            text if block.thought => (&mut reasoning, text),
-            _ => (&mut reasoning, block.thinking),
+        let (target, text) = match block {
+            Block::Text { text, thought: false } => (&mut visible, text),
+            Block::Text { text, .. } | Block::Thinking { thinking: text } => (&mut reasoning, text),
+            _ => continue,
         };
         text.iter().for_each(|text| target.get_or_insert_default().push(text));
     }
     (visible, reasoning)
 }
 
-pub(super) fn turns(messages: Vec<(Place, Message)>) -> Vec<OpenTurn> {
-    let mut turns = Vec::new();
+pub(super) fn tell(messages: Vec<(Place, Message)>, builder: &mut ConversationBuilder) {
     for (place, Message { id, kwargs }) in messages {
+        builder.at(place);
         match id.last().map(|class| class.trim_end_matches("Chunk")) {
             Some("HumanMessage") => {
-                let prompt = texts(kwargs.content.as_ref()).0.unwrap_or_default();
-                turns.push(OpenTurn::new(Some(prompt), &place));
+                builder.prompt(texts(kwargs.content.as_ref()).0.unwrap_or_default())
             }
-            Some("AIMessage") => add_response(OpenTurn::last(&mut turns, &place), kwargs, &place),
-            Some("ToolMessage") => add_result(OpenTurn::last(&mut turns, &place), kwargs, &place),
+            Some("AIMessage") => add_response(kwargs, builder),
+            Some("ToolMessage") => add_result(kwargs, builder),
             _ => {}
         }
     }
-    turns
 }
 
-fn add_response(turn: &mut OpenTurn, message: Fields, place: &Place) {
+fn add_response(message: Fields, builder: &mut ConversationBuilder) {
     let (content, reasoning) = texts(message.content.as_ref());
     let metadata = message.response_metadata.unwrap_or_default();
-    let step = AssistantStep {
+    builder.response(AssistantStep {
         content: content.unwrap_or_default(),
         reasoning,
         stop_reason: (metadata.finish_reason.or(metadata.finish_reason_camel))
@@ -115,25 +104,19 @@ fn add_response(turn: &mut OpenTurn, message: Fields, place: &Place) {
         model: metadata.model_name.or(metadata.model),
         usage: message.usage_metadata.map(Usage::from),
         tool_call_count: None,
-    };
-    let calls: Vec<_> = each(message.tool_calls).collect();
-    turn.reply = calls.is_empty().then(|| step.content.clone());
-    turn.outcome = if calls.is_empty() { Status::Completed } else { Status::Incomplete }.into();
-    turn.push(EventKind::from(step), place);
-    for ToolCall { id, name, args } in calls {
-        turn.push(EventKind::from(Call { name, id, args }), place);
+    });
+    for ToolCall { id, name, args } in each(message.tool_calls) {
+        builder.call(Call { name, id, args });
     }
 }
 
-fn add_result(turn: &mut OpenTurn, message: Fields, place: &Place) {
-    let step = ToolStep {
+fn add_result(message: Fields, builder: &mut ConversationBuilder) {
+    builder.result(ToolStep {
         call: Call { name: message.name.unwrap_or_default(), id: message.tool_call_id, args: None },
         result: texts(message.content.as_ref()).0.map(Value::from).or(message.content),
         is_error: message.status.as_deref() == Some("error"),
         ..ToolStep::default()
-    };
-    (turn.reply, turn.outcome) = (None, Status::Incomplete.into());
-    turn.push(EventKind::from(step), place);
+    });
 }
 
 impl From<Tokens> for Usage {

@@ -3,20 +3,18 @@
 mod assemble;
 mod document;
 mod dump;
+mod fields;
 mod messages;
 mod results;
 mod screen;
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-
 use self::document::{Document, Kind};
-use super::{Assembly, Dialect, Ties};
+use super::format::{Assembly, Dialect};
+use super::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
-use crate::json::{Text, Value};
-use crate::model::{Category, EventKind, Status, Termination, TurnStart};
 use crate::place::split_path;
 
 /// All the files of a debug dump. Those with something to tell are recognised and read as well.
@@ -75,40 +73,4 @@ impl Dialect for GauntSloth {
     fn assemble(files: Vec<(Arc<str>, Vec<Document>)>, assembly: &mut Assembly) {
         assemble::assemble(files, assembly);
     }
-}
-
-/// A list in which any item may be of another type, as `"[Circular]"` is.
-type Loose<T> = Option<Vec<Option<T>>>;
-
-fn each<T>(list: Loose<T>) -> impl Iterator<Item = T> {
-    list.into_iter().flatten().flatten()
-}
-
-#[derive(Deserialize)]
-struct Named {
-    name: String,
-}
-
-fn names(tools: Loose<Named>) -> Option<Vec<String>> {
-    tools.is_some().then(|| each(tools).map(|tool| tool.name).collect())
-}
-
-/// A recorded `terminationReason`, which is `Some(None)` for `null`.
-fn recorded_reason(field: Option<&Value>) -> Option<Option<Termination>> {
-    let field = field?;
-    if field.to_json() == "null" { Some(None) } else { field.parse().map(Some) }
-}
-
-/// The status that a recorded reason gives, whatever else is said of the turn.
-fn status_by_reason(reason: &Termination) -> Option<Status> {
-    match reason.category {
-        Category::Cancelled => Some(Status::Cancelled),
-        Category::Timeout => Some(Status::TimedOut),
-        Category::Suspended => Some(Status::Paused),
-        _ => None,
-    }
-}
-
-fn turn_start(user: Option<Text>) -> EventKind {
-    EventKind::TurnStart(TurnStart { user, ..TurnStart::default() })
 }

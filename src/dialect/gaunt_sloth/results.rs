@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::{Loose, Named, each, names, recorded_reason, status_by_reason, turn_start};
+use super::fields::{Loose, Named, each, names, recorded_reason, status_by_reason};
+use crate::build::{ConversationBuilder, Ending};
 use crate::json::{self, Text, Value};
 use crate::model::{
-    AssistantStep, Basis, Call, Category, Event, EventKind, Outcome, Phase, Status, Termination,
-    Thread, ToolStep, TurnEnd, Usage,
+    AssistantStep, Basis, Call, Category, Outcome, Phase, Status, Termination, ToolStep, Usage,
 };
 use crate::place::Place;
 
@@ -107,33 +107,31 @@ impl Entry {
         }
     }
 
-    fn append_to(mut self, thread: &mut Thread, place: Place, is_first: bool) {
-        let (is_ok, outcome) = (self.is_ok(), self.outcome(is_first));
-        let mut push = |kind| thread.push(kind, &place, None);
-        push(turn_start(self.user));
+    fn tell(mut self, builder: &mut ConversationBuilder) {
+        let (is_ok, outcome) = (self.is_ok(), self.outcome(!builder.has_turns()));
+        builder.prompt(self.user);
         if let Some(tools) = self.advertised_tools.and_then(|inventory| names(inventory.tools)) {
-            push(EventKind::Offer(tools));
+            builder.offer(tools);
         }
         if outcome.phase == Some(Phase::Turn) {
-            push(EventKind::Request { model: self.model });
+            builder.request(self.model);
         }
+        // Only the distinct names of the calls are kept, so they cannot be paired with the results.
         let answered: Option<HashSet<_>> = (self.tool_results.as_ref())
             .map(|results| results.iter().flatten().map(|result| &result.name).collect());
         for name in each(self.tools) {
-            push(match &answered {
-                Some(answered) if !answered.contains(&name) => {
-                    EventKind::from(Call { name, ..Call::default() })
-                }
-                _ => EventKind::ToolUsed(name),
-            });
+            match answered.as_ref().is_some_and(|answered| !answered.contains(&name)) {
+                true => _ = builder.call(Call { name, ..Call::default() }),
+                false => builder.tool_used(name),
+            }
         }
         for ToolResult { name, content, error_payload, is_error } in each(self.tool_results) {
             let (call, result) = (Call { name, ..Call::default() }, content.or(error_payload));
-            push(EventKind::from(ToolStep { call, result, is_error, ..ToolStep::default() }));
+            builder.result(ToolStep { call, result, is_error, ..ToolStep::default() });
         }
-        let final_answer = self.answer.filter(|_| is_ok);
-        if let Some(content) = final_answer.clone() {
-            push(EventKind::from(AssistantStep { content, ..AssistantStep::default() }));
+        let answer = self.answer.filter(|_| is_ok);
+        if let Some(content) = answer.clone() {
+            builder.response(AssistantStep { content, ..AssistantStep::default() });
         }
         let totals = Usage {
             input_tokens: self.tokens_input,
@@ -141,18 +139,15 @@ impl Entry {
             cost_usd: self.cost_usd,
             ..Usage::default()
         };
-        let end = Event::new(TurnEnd { outcome, final_answer, totals }.into(), place);
-        thread.events.push(Event { duration_ms: self.duration_ms, ..end });
+        builder.end(Ending { outcome, answer, totals, duration_ms: self.duration_ms });
     }
 }
 
-/// Appends the turns up to the first that failed, and returns how many never ran.
-pub(super) fn append(mut turns: Vec<(Place, Entry)>, thread: &mut Thread) -> usize {
+/// Tells the turns up to the first that failed, and returns how many never ran.
+pub(super) fn tell(mut turns: Vec<(Place, Entry)>, builder: &mut ConversationBuilder) -> usize {
     let scripted = turns.len();
     let ran = turns.iter().position(|(_, turn)| !turn.is_ok()).map_or(scripted, |at| at + 1);
-    (thread.runs, thread.records) = (1, scripted as u64);
-    for (position, (place, turn)) in turns.drain(..ran).enumerate() {
-        turn.append_to(thread, place, position == 0);
-    }
+    builder.meta.records = scripted as u64;
+    turns.drain(..ran).for_each(|(place, turn)| turn.tell(builder.at(place)));
     scripted - ran
 }

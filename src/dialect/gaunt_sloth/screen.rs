@@ -2,12 +2,10 @@
 
 use serde::Deserialize;
 
-use super::dump::OpenTurn;
-use super::{Loose, each};
+use super::fields::{Loose, each};
+use crate::build::{ConversationBuilder, Ending, TurnStart};
 use crate::json::{Text, Value};
-use crate::model::{
-    AssistantStep, Basis, Call, Category, EventKind, Outcome, Status, Termination, ToolStep,
-};
+use crate::model::{AssistantStep, Basis, Call, Category, Outcome, Status, Termination, ToolStep};
 use crate::place::Place;
 
 #[derive(Deserialize)]
@@ -56,31 +54,32 @@ struct Tool {
     is_error: bool,
 }
 
-pub(super) fn turns(items: Vec<(Place, Item)>) -> Vec<OpenTurn> {
-    let mut turns: Vec<OpenTurn> = Vec::new();
+pub(super) fn tell(items: Vec<(Place, Item)>, builder: &mut ConversationBuilder) {
+    // What ended a turn is shown before its reply. After the reply, an error is not the turn's.
+    let mut is_waiting = false;
     for (place, item) in items {
-        // What ended a turn is shown before its reply. After the reply, an error is not the turn's.
-        let waiting = turns.last_mut().filter(|turn| turn.outcome.status == Status::Incomplete);
-        match (item, waiting) {
-            (Item::User { text }, _) => turns.push(OpenTurn::new(text, &place)),
-            (Item::System { level: Some(level), text }, Some(turn)) if level == "error" => {
-                (turn.outcome, turn.end) =
-                    (Outcome { error: text, ..Status::Failed.into() }, place);
+        builder.at(place);
+        let is_prompt = matches!(item, Item::User { .. });
+        match item {
+            Item::User { text: user } => {
+                builder.begin_turn(TurnStart { is_derived: user.is_none(), user, index: None });
             }
-            (Item::Stop { parts }, Some(turn)) => {
-                (turn.outcome, turn.end) = (stopped(parts), place)
+            Item::System { level: Some(level), text } if is_waiting && level == "error" => {
+                builder.set_outcome(Outcome::failed(text, None));
             }
-            (Item::Assistant { turn: reply }, _) => {
-                let turn = OpenTurn::last(&mut turns, &place);
-                add_reply(turn, reply.and_then(|reply| reply.segments), &place);
-                if turn.outcome.status == Status::Incomplete {
-                    turn.outcome = Status::Completed.into();
+            Item::Stop { parts } if is_waiting => builder.set_outcome(stopped(parts)),
+            Item::Assistant { turn: reply } => {
+                if !builder.has_turns() {
+                    builder.begin_turn(TurnStart { is_derived: true, ..TurnStart::default() });
                 }
+                add_reply(reply.and_then(|reply| reply.segments), builder);
+                let turn = builder.turn();
+                turn.may_end(Ending::completed(turn.last_reply()));
             }
-            _ => {}
+            _ => continue,
         }
+        is_waiting = is_prompt;
     }
-    turns
 }
 
 fn stopped(parts: Loose<Value>) -> Outcome {
@@ -98,7 +97,7 @@ fn stopped(parts: Loose<Value>) -> Outcome {
 }
 
 /// One response is a run of text and the calls that follow it.
-fn add_reply(turn: &mut OpenTurn, segments: Loose<Segment>, place: &Place) {
+fn add_reply(segments: Loose<Segment>, builder: &mut ConversationBuilder) {
     let mut responses: Vec<(AssistantStep, Vec<Tool>)> = Vec::new();
     let mut thought: Option<Text> = None;
     for segment in each(segments) {
@@ -120,19 +119,16 @@ fn add_reply(turn: &mut OpenTurn, segments: Loose<Segment>, place: &Place) {
         responses.push((step, tools));
     }
     for (step, tools) in responses {
-        turn.reply = Some(step.content.clone());
-        turn.push(EventKind::from(step), place);
+        builder.response(step);
         for Tool { id, name, args_text, result, is_error } in tools {
             let args = args_text.map(Value::from_json_text);
-            let call = Call { name: name.unwrap_or_default(), id, args };
-            turn.push(EventKind::from(call.clone()), place);
+            let call = builder.call(Call { name: name.unwrap_or_default(), id, args });
             if result.is_some() {
-                let step = ToolStep { call, result, is_error, ..ToolStep::default() };
-                turn.push(EventKind::from(step), place);
+                builder.answer(call, ToolStep { result, is_error, ..ToolStep::default() });
             }
         }
     }
     if let Some(thought) = thought {
-        turn.push(EventKind::Reasoning(thought), place);
+        builder.advance().partial_reasoning().get_or_insert_default().push(&thought);
     }
 }

@@ -3,12 +3,14 @@
 use serde::Deserialize;
 
 use crate::dialect::agjson::event::{
-    self, Ending, Event, Message, Role, Tokens, ToolResult, TurnRecord,
+    self, Event, Message, Role, RoundEnding, Tokens, ToolResult, TurnRecord,
 };
 use crate::dialect::agjson::remarks::Remarks;
 use crate::dialect::agjson::run::Run;
-use crate::dialect::blocks::{Block, Content};
+use crate::dialect::content::{Block, Content};
+use crate::dialect::provider::AnthropicUsage;
 use crate::json::{self, Fidelity, Flaw, Text};
+use crate::model::Usage;
 
 #[derive(Deserialize)]
 #[serde(rename = "type", rename_all = "lowercase")]
@@ -53,15 +55,7 @@ struct Summary {
     errors: Option<Vec<Text>>,
     stop_reason: Option<Text>,
     total_cost_usd: Option<f64>,
-    usage: Option<SdkUsage>,
-}
-
-#[derive(Default, Deserialize)]
-struct SdkUsage {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
+    usage: Option<AnthropicUsage>,
 }
 
 pub(super) fn is_type(name: &str) -> bool {
@@ -108,7 +102,7 @@ pub(super) fn take(
 
 fn translate(block: Block) -> event::Block {
     match block {
-        Block::Text { text } => event::Block::Text { text },
+        Block::Text { text, .. } => event::Block::Text { text },
         Block::Thinking { thinking } => event::Block::Reasoning { text: thinking },
         Block::ToolUse { id, name, input } => {
             event::Block::ToolCall { tool_call_id: id, name, input }
@@ -116,7 +110,7 @@ fn translate(block: Block) -> event::Block {
         Block::ToolResult { tool_use_id, content, is_error } => {
             event::Block::ToolResult(ToolResult {
                 tool_call_id: tool_use_id,
-                content: content.map(|content| content.into_text().into()),
+                content: content.map(|content| content.into_result().into()),
                 is_error,
                 ..ToolResult::default()
             })
@@ -131,18 +125,21 @@ impl From<Summary> for TurnRecord {
             summary;
         // The SDK calls a provider's error a success, and flags it.
         let outcome = match subtype.filter(|subtype| subtype.starts_with("error")) {
-            None if !is_error => Ending::Success { result },
+            None if !is_error => RoundEnding::Success { result },
             code => {
                 let errors = errors.filter(|errors| !errors.is_empty());
-                Ending::Error { message: errors.map(|all| Text::join(all, "; ")).or(result), code }
+                RoundEnding::Error {
+                    message: errors.map(|all| Text::join(all, "; ")).or(result),
+                    code,
+                }
             }
         };
-        let usage = usage.unwrap_or_default();
+        let usage = Usage::from(usage.unwrap_or_default());
         let tokens = Tokens {
             input_tokens: usage.input_tokens,
             output_tokens: usage.output_tokens,
-            cache_read_tokens: usage.cache_read_input_tokens,
-            cache_write_tokens: usage.cache_creation_input_tokens,
+            cache_read_tokens: usage.cache_read_tokens,
+            cache_write_tokens: usage.cache_write_tokens,
             cost_usd: total_cost_usd,
             cumulative: true,
         };

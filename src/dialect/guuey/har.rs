@@ -8,10 +8,10 @@ use serde::Deserialize;
 
 use super::INVOKE_PATH;
 use super::invoke::Invoke;
+use crate::build::Time;
 use crate::dialect::agjson::event::{Block, Message, Role};
 use crate::dialect::agjson::exchange::{Exchange, Link, paragraphs};
 use crate::dialect::agjson::remarks::{Remark, Remarks};
-use crate::dialect::time::Time;
 use crate::frame::sse::{Part, Parts};
 use crate::frame::{Record, Source};
 use crate::json::{self, Flaw, Peek, Text};
@@ -93,8 +93,8 @@ pub(super) fn read(source: &mut Source, remarks: &mut Remarks) -> Vec<Exchange> 
             .log
             .note(&source.path, format!("a HAR file with no POST to {INVOKE_PATH}; {advice}"));
     }
-    if attempts.iter().all(|attempt| attempt.exchange.started_ms.is_some()) {
-        attempts.sort_by_key(|attempt| attempt.exchange.started_ms);
+    if attempts.iter().all(|attempt| attempt.exchange.started.is_some()) {
+        attempts.sort_by_key(|attempt| attempt.exchange.started);
     }
     without_retried(attempts, remarks)
 }
@@ -145,7 +145,7 @@ impl Entry {
             exchange.link = Link::First;
         }
         exchange.user = input.input.or_else(|| prompt(input.messages?)).or(exchange.user);
-        exchange.started_ms = self.started_date_time.map(|time| time.0);
+        exchange.started = self.started_date_time;
         exchange.duration_ms = self.time.filter(|&time| time >= 0.0);
         let message_id = input.client_message_id.or(input.turn_id).filter(|id| !id.is_empty());
         Attempt { exchange, message_id, place }

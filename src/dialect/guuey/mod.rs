@@ -12,7 +12,7 @@ use memchr::memmem::find;
 use super::agjson::exchange::{self, Exchange};
 use super::agjson::remarks::Remarks;
 use super::agjson::{is_event, is_event_list};
-use super::{Assembly, Dialect};
+use super::format::{Assembly, Dialect};
 use crate::error::Refusal;
 use crate::frame::sse::status_of;
 use crate::frame::{Probe, Source};
@@ -80,6 +80,6 @@ impl Dialect for Guuey {
     }
 
     fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
-        assembly.threads = exchange::threads(files.into_iter().flat_map(|(_, file)| file));
+        assembly.add(exchange::conversations(files.into_iter().flat_map(|(_, file)| file)));
     }
 }

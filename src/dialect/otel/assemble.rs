@@ -1,4 +1,4 @@
-//! Pools the spans of all files, makes threads of them, and says what is missing.
+//! Pools the spans of all files, makes conversations of them, and says what is missing.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -8,11 +8,11 @@ use super::group::{self, Conversation};
 use super::span::Span;
 use super::tree::Tree;
 use super::turn;
-use crate::dialect::Assembly;
+use crate::build::{ConversationBuilder, Endings, Metadata, link};
+use crate::dialect::format::Assembly;
 use crate::log::Log;
-use crate::model::Thread;
 use crate::place::Place;
-use crate::words::{counted, listed};
+use crate::words::{counted, numbered_lines};
 
 pub(super) fn assemble(files: Vec<(Arc<str>, Export)>, assembly: &mut Assembly) {
     let log = &mut assembly.log;
@@ -32,7 +32,7 @@ pub(super) fn assemble(files: Vec<(Arc<str>, Export)>, assembly: &mut Assembly) 
     log.redacted_keys.extend(hidden_keys.map(|&key| key.to_owned()));
 
     assembly.loose_records = spans.len() as u64;
-    assembly.threads = threads(&conversations);
+    assembly.families = link(builders(&conversations));
 }
 
 /// The distinct spans, by start time.
@@ -54,36 +54,27 @@ fn pool(files: Vec<(Arc<str>, Export)>, log: &mut Log) -> Vec<Span> {
     spans
 }
 
-fn threads(conversations: &[Conversation]) -> Vec<Thread> {
+fn builders(conversations: &[Conversation]) -> Vec<ConversationBuilder> {
     let mut call_ids = HashMap::new();
-    let mut tell = |conversation: &Conversation| {
+    let build = |conversation: &Conversation| {
         let spans = || conversation.turns.iter().flat_map(group::Turn::all_spans);
         let first = spans().next().expect("a conversation begins with a span");
-        let mut thread = Thread {
+        let mut builder =
+            ConversationBuilder::new(Place::file(&first.place.path), Endings::Recorded);
+        builder.meta = Metadata {
             session_id: conversation.session.cloned(),
             runs: conversation.turns.len() as u64,
+            parent: conversation.caller.map(|(parent, _)| parent),
             parent_call: conversation.caller.and_then(|(_, tool)| call_ids.get(&tool).cloned()),
             agent: first.origin.service.name.clone(),
             version: first.origin.service.version.clone(),
             is_content_withheld: spans().any(Span::lacks_content),
-            ..Thread::new(Place::file(&first.place.path))
+            ..Metadata::default()
         };
-        conversation.turns.iter().for_each(|it| turn::tell(it, &mut thread.events, &mut call_ids));
-        thread
+        conversation.turns.iter().for_each(|it| turn::tell(it, &mut builder, &mut call_ids));
+        builder
     };
-    let mut flat: Vec<_> = conversations.iter().map(|it| (tell(it), it.caller)).collect();
-
-    // A sub-agent comes after its caller, so going backwards nests any depth without recursion.
-    let mut roots = Vec::new();
-    while let Some((mut thread, caller)) = flat.pop() {
-        thread.sub_agents.reverse();
-        match caller {
-            Some((parent, _)) => flat[parent].0.sub_agents.push(thread),
-            None => roots.push(thread),
-        }
-    }
-    roots.reverse();
-    roots
+    conversations.iter().map(build).collect()
 }
 
 /// One warning for each file that has such spans.
@@ -94,8 +85,8 @@ fn warn_of<'a>(spans: impl Iterator<Item = &'a Span>, which: &str, log: &mut Log
         let spans = counted(lines.len(), "span");
         lines.sort_unstable();
         lines.dedup();
-        let noun = if lines.len() == 1 { "line" } else { "lines" };
-        log.warn(path, format!("it has {spans} at {noun} {} {which}", listed(&lines, lines.len())));
+        let lines = numbered_lines(lines.iter().copied(), lines.len());
+        log.warn(path, format!("it has {spans} at {lines} {which}"));
     }
 }
 

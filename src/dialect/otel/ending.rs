@@ -1,26 +1,22 @@
-//! How a turn ended. No span says so outright.
+//! How a turn ended, by the statuses of its spans.
 
-use super::calls::Entry;
+use super::calls::KnownCall;
 use super::group::Turn;
 use super::span::Span;
+use crate::build::Ending;
 use crate::json::Text;
-use crate::model::{Outcome, Status, TurnEnd};
+use crate::model::{Outcome, Status};
 
 /// The call in which pydantic-ai has a model give structured output. No tool runs for it.
 pub(super) const OUTPUT_TOOL: &str = "final_result";
 
-pub(super) fn end(turn: &Turn, calls: &[Entry]) -> TurnEnd {
-    let outcome = outcome(turn, calls);
+pub(super) fn of(turn: &Turn, calls: &[KnownCall]) -> Ending {
     let has_usage = turn.models().any(|(_, model)| model.response.usage.is_some());
     let totals = turn.agent.and_then(Span::agent).filter(|_| !has_usage).map(|agent| agent.totals);
-    TurnEnd {
-        final_answer: (outcome.status == Status::Completed).then(|| answer(turn)).flatten(),
-        outcome,
-        totals: totals.unwrap_or_default(),
-    }
+    Ending { totals: totals.unwrap_or_default(), ..Ending::new(outcome(turn, calls), answer(turn)) }
 }
 
-fn outcome(turn: &Turn, calls: &[Entry]) -> Outcome {
+fn outcome(turn: &Turn, calls: &[KnownCall]) -> Outcome {
     let last_model = turn.models().next_back().map(|(span, _)| span);
     let failed = [turn.agent, last_model].into_iter().flatten().find(|span| span.is_error);
     // A cancelled run may leave its mark on nothing but the tool that it interrupted.

@@ -68,7 +68,7 @@ impl Request {
         Call {
             name: self.name.unwrap_or_default(),
             id: self.id.filter(|id| !id.is_empty()),
-            args: self.arguments.map(parsed_arguments),
+            args: self.arguments.map(Value::decoded),
         }
     }
 }
@@ -83,11 +83,6 @@ impl Answer {
     }
 }
 
-/// Arguments come as a structure or as its JSON text.
-pub(super) fn parsed_arguments(arguments: Value) -> Value {
-    arguments.as_text().cloned().map_or(arguments, Value::from_json_text)
-}
-
 impl Message {
     /// Some libraries put tool results in the user's role, and those are no prompts.
     pub(super) fn is_prompt(&self) -> bool {
@@ -97,8 +92,7 @@ impl Message {
 
     /// The visible text, if any was recorded.
     pub(super) fn text(&self) -> Option<Text> {
-        let mut texts = self.texts().cloned().peekable();
-        texts.peek().is_some().then(|| Text::join(texts, ""))
+        Text::join_some(self.texts().cloned(), "")
     }
 
     pub(super) fn texts(&self) -> impl Iterator<Item = &Text> {

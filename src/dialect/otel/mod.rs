@@ -21,7 +21,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use self::export::{Export, is_batch};
-use super::{Assembly, Dialect, Ties};
+use super::format::{Assembly, Dialect};
+use super::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 

@@ -9,7 +9,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::attributes::{Attributes, KeyValues};
 use super::history::{History, extended};
-use super::message::{Answer, Flattened, INDEXED, Message, OPEN_INFERENCE, Part, parsed_arguments};
+use super::message::{Answer, Flattened, INDEXED, Message, OPEN_INFERENCE, Part};
+use crate::dialect::provider::ToolDefinition;
 use crate::json::{self, Text, Value};
 use crate::model::{AssistantStep, Call, Usage};
 
@@ -97,18 +98,6 @@ impl<'de> Deserialize<'de> for Facts {
     }
 }
 
-#[derive(Deserialize)]
-struct Definition {
-    name: Option<String>,
-    function: Option<Box<Definition>>,
-}
-
-impl Definition {
-    fn name(self) -> Option<String> {
-        self.name.or_else(|| self.function?.name)
-    }
-}
-
 struct Reader<'a> {
     attributes: Attributes<'a>,
     is_garbled: bool,
@@ -164,10 +153,10 @@ impl Reader<'_> {
             content,
             stop_reason: (output.finish_reason.filter(|reason| !reason.is_empty()))
                 .or_else(|| stop?.first_str().map(Text::from)),
-            reasoning: (!thoughts.is_empty()).then(|| Text::join(thoughts, "\n")),
+            reasoning: Text::join_some(thoughts, "\n"),
             model: self.attributes.str(MODEL_NAMES).map(String::from),
             usage: self.usage().recorded(),
-            tool_call_count: (has_parts || is_response_recorded).then_some(calls.len() as f64),
+            tool_call_count: (has_parts || is_response_recorded).then_some(calls.len().into()),
         };
         let offer = self.offer();
         Model { history, offer, response, calls, answers, sequel, is_response_recorded }
@@ -180,7 +169,7 @@ impl Reader<'_> {
             call: Call {
                 name: attributes.text(&["gen_ai.tool.name", "tool.name"]).unwrap_or_default(),
                 id: attributes.text(&["gen_ai.tool.call.id", "tool.id"]),
-                args: arguments.map(parsed_arguments),
+                args: arguments.map(Value::decoded),
             },
             result: attributes.value(&["gen_ai.tool.call.result", "output.value"]),
             is_deferred: attributes.get(&["pydantic_ai.tool.deferral.name"]).is_some(),
@@ -227,13 +216,13 @@ impl Reader<'_> {
     }
 
     fn offer(&mut self) -> Option<Arc<[String]>> {
-        if let Some(definitions) = self.json::<Vec<Definition>>("gen_ai.tool.definitions") {
-            return Some(definitions.into_iter().filter_map(Definition::name).collect());
+        if let Some(definitions) = self.json::<Vec<ToolDefinition>>("gen_ai.tool.definitions") {
+            return Some(ToolDefinition::names(definitions).collect());
         }
         let schemas = self.attributes.list("llm.tools.");
         let mut names: Vec<_> = schemas
             .filter_map(|tool| parse(&tool, "tool.json_schema", &mut self.is_garbled))
-            .filter_map(Definition::name)
+            .filter_map(ToolDefinition::into_name)
             .collect();
         if names.is_empty() {
             let functions = self.attributes.list("llm.request.functions.");

@@ -1,165 +1,150 @@
-//! Tells a turn's spans as events, in the order in which things happened.
+//! Tells a builder one turn's spans, in the order in which things happened.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
-use super::calls::{Entry, Ledger};
+use super::calls::{KnownCall, KnownCalls};
 use super::ending::{self, OUTPUT_TOOL};
 use super::group::Turn;
 use super::span::{Nanos, Span};
+use crate::build::{ConversationBuilder, Ending, Stamp, Time, TurnStart};
 use crate::json::{Text, Value};
-use crate::model::{Event, EventKind, Status, ToolStep, TurnStart};
+use crate::model::{Status, ToolStep};
 
 /// Something that a span shows to have happened.
-struct Moment<'a> {
+struct Event<'a> {
     time: Nanos,
     span: &'a Span,
-    what: What,
+    kind: Kind,
 }
 
-/// A number is the position of an entry in the [`Ledger`].
+/// A number is a position among the [`KnownCalls`].
 #[derive(Clone, Copy)]
-enum What {
-    Asked { is_retried: bool },
+enum Kind {
+    Asked {
+        is_retried: bool,
+    },
     Responded,
     Called(usize),
     Ran(usize),
+    /// A later request holds the result of a call that has no span of its own.
     Replayed(usize),
 }
 
-/// Appends the turn's events, and notes in `call_ids` which call each tool span ran.
-pub(super) fn tell(turn: &Turn, events: &mut Vec<Event>, call_ids: &mut HashMap<usize, Text>) {
+/// Also notes in `call_ids` which call each tool span ran.
+pub(super) fn tell(
+    turn: &Turn,
+    builder: &mut ConversationBuilder,
+    call_ids: &mut HashMap<usize, Text>,
+) {
     let Some(first) = turn.all_spans().next() else { return };
     let agent = turn.agent.and_then(Span::agent);
     let prompt = turn.models().next().and_then(|(_, model)| model.history.prompt.as_deref());
     let user = prompt.or_else(|| agent?.prompt.as_ref()).cloned();
     let start = TurnStart { user, is_derived: agent.is_none(), index: None };
-    events.push(event(EventKind::TurnStart(start), first, first.start));
+    builder.at(stamp(first, first.start)).begin_turn(start);
     if let Some(offer) = agent.and_then(|agent| agent.offer.as_ref()) {
-        events.push(event(EventKind::Offer(offer.to_vec()), first, first.start));
+        builder.offer(&**offer);
     }
 
-    let (moments, calls) = timeline(turn, call_ids);
-    let end = ending::end(turn, &calls);
-    tell_moments(&moments, &calls, end.outcome.status == Status::Completed, events);
+    let (events, calls) = timeline(turn, call_ids);
+    let ending = ending::of(turn, &calls);
+    tell_events(&events, &calls, ending.outcome.status == Status::Completed, builder);
 
     let last = turn.agent.or_else(|| turn.all_spans().max_by_key(|span| span.end)).unwrap_or(first);
     let duration_ms = milliseconds(first.start, last.end);
-    events.push(Event { duration_ms, ..event(end.into(), last, last.end) });
+    builder.at(stamp(last, last.end)).end(Ending { duration_ms, ..ending });
 }
 
 fn timeline<'a>(
     turn: &Turn<'a>,
     call_ids: &mut HashMap<usize, Text>,
-) -> (Vec<Moment<'a>>, Vec<Entry<'a>>) {
+) -> (Vec<Event<'a>>, Vec<KnownCall<'a>>) {
     let last_model = turn.spans.iter().rfind(|(_, span)| span.model().is_some()).map(|it| it.0);
-    let (mut moments, mut ledger) = (Vec::new(), Ledger::default());
+    let (mut events, mut calls) = (Vec::new(), KnownCalls::default());
     for &(position, span) in &turn.spans {
-        let mut at = |time, what| moments.push(Moment { time, span, what });
+        let mut at = |time, kind| events.push(Event { time, span, kind });
         if let Some(model) = span.model() {
-            let replayed = model.history.answers.iter().filter_map(|answer| ledger.answer(answer));
-            replayed.for_each(|entry| at(span.start, What::Replayed(entry)));
+            let replayed = model.history.answers.iter().filter_map(|answer| calls.answer(answer));
+            replayed.for_each(|call| at(span.start, Kind::Replayed(call)));
             let has_responded = span.responded().is_some();
             let is_retried = !has_responded && Some(position) != last_model;
-            at(span.start, What::Asked { is_retried });
+            at(span.start, Kind::Asked { is_retried });
             if has_responded {
                 // While a response streams, its first tools may already run and finish.
-                ledger.request(&model.calls).for_each(|entry| at(span.start, What::Called(entry)));
-                at(span.end, What::Responded);
-                let served = model.answers.iter().filter_map(|answer| ledger.answer(answer));
-                served.for_each(|entry| at(span.end, What::Replayed(entry)));
+                calls.request(&model.calls).for_each(|call| at(span.start, Kind::Called(call)));
+                at(span.end, Kind::Responded);
+                let served = model.answers.iter().filter_map(|answer| calls.answer(answer));
+                served.for_each(|call| at(span.end, Kind::Replayed(call)));
             }
         } else if let Some(tool) = span.tool() {
-            let unasked = ledger.entries.len();
-            let entry = ledger.run(span, tool);
-            if entry == unasked {
-                at(span.start, What::Called(entry));
+            let unasked = calls.all.len();
+            let call = calls.run(span, tool);
+            if call == unasked {
+                at(span.start, Kind::Called(call));
             }
             if !tool.is_deferred {
-                at(span.end, What::Ran(entry));
+                at(span.end, Kind::Ran(call));
             }
-            call_ids.extend(ledger.entries[entry].call.id.clone().map(|id| (position, id)));
+            call_ids.extend(calls.all[call].call.id.clone().map(|id| (position, id)));
         }
     }
-    let calls = ledger.entries;
-    moments.retain(|it| !matches!(it.what, What::Replayed(entry) if calls[entry].run.is_some()));
-    moments.sort_by_key(|moment| moment.time);
-    (moments, calls)
+    let calls = calls.all;
+    events.retain(|it| !matches!(it.kind, Kind::Replayed(call) if calls[call].run.is_some()));
+    events.sort_by_key(|event| event.time);
+    (events, calls)
 }
 
-fn tell_moments(moments: &[Moment], calls: &[Entry], is_completed: bool, events: &mut Vec<Event>) {
-    let mut without_id = in_order_of_results(moments, calls);
-    let mut offered = None;
-    for &Moment { time, span, what } in moments {
-        let mut push = |kind, time, duration_ms| {
-            events.push(Event { duration_ms, ..event(kind, span, time) });
-        };
+fn tell_events(
+    events: &[Event],
+    calls: &[KnownCall],
+    is_completed: bool,
+    builder: &mut ConversationBuilder,
+) {
+    let mut begun = vec![None; calls.len()];
+    for &Event { time, span, kind } in events {
+        builder.at(stamp(span, time));
         let duration_ms = milliseconds(span.start, span.end);
-        match (what, span.model()) {
-            (What::Asked { is_retried }, Some(model)) => {
-                if let Some(offer) = model.offer.as_ref().filter(|&it| Some(it) != offered) {
-                    push(EventKind::Offer(offer.to_vec()), time, None);
-                    offered = Some(offer);
+        match (kind, span.model()) {
+            (Kind::Asked { is_retried }, Some(model)) => {
+                model.offer.iter().for_each(|offer| builder.offer(&**offer));
+                match is_retried {
+                    true => builder.retry(span.error.clone()),
+                    false => builder.request(model.response.model.clone()),
                 }
-                let asked = match is_retried {
-                    true => EventKind::Retry(span.error.clone()),
-                    false => EventKind::Request { model: model.response.model.clone() },
-                };
-                push(asked, time, None);
                 if let (None, Some(usage)) = (span.responded(), model.response.usage) {
-                    push(EventKind::from(usage), time, None);
+                    builder.tokens(usage);
                 }
             }
-            (What::Responded, Some(model)) => {
-                push(EventKind::from(model.response.clone()), time, duration_ms);
+            (Kind::Responded, Some(model)) => {
+                let step = builder.response(model.response.clone());
+                builder.set_duration(step, duration_ms);
             }
-            (What::Called(entry), _) => {
-                let call = &calls[entry].call;
-                let queue = without_id.get_mut(&call.name).filter(|_| call.id.is_none());
-                let entry = &calls[queue.and_then(VecDeque::pop_front).unwrap_or(entry)];
-                if !(is_completed && entry.is_open() && &*call.name == OUTPUT_TOOL) {
-                    push(EventKind::from(entry.call.clone()), span.end, None);
+            (Kind::Called(at), _) => {
+                let known = &calls[at];
+                if !(is_completed && known.is_open() && &*known.call.name == OUTPUT_TOOL) {
+                    begun[at] = Some(builder.at(stamp(span, span.end)).call(known.call.clone()));
                 }
             }
-            (What::Ran(entry), _) => push(result(&calls[entry]), time, duration_ms),
-            (What::Replayed(entry), _) => push(result(&calls[entry]), time, None),
-            (What::Asked { .. } | What::Responded, None) => {}
+            (Kind::Ran(at) | Kind::Replayed(at), _) => {
+                let call = begun[at].expect("a call begins before the spans that answer it");
+                let step = builder.answer(call, result(&calls[at]));
+                builder.set_duration(step, duration_ms.filter(|_| matches!(kind, Kind::Ran(_))));
+            }
+            (Kind::Asked { .. } | Kind::Responded, None) => {}
         }
     }
 }
 
-/// The calls without an id, by tool. The walk pairs those with results first come, first served,
-/// so they are told in the order in which they finished, and the unfinished ones last.
-fn in_order_of_results<'a>(
-    moments: &[Moment],
-    calls: &'a [Entry],
-) -> HashMap<&'a Text, VecDeque<usize>> {
-    let finished = moments.iter().filter_map(|moment| match moment.what {
-        What::Ran(entry) | What::Replayed(entry) => Some(entry),
-        _ => None,
-    });
-    let unfinished = (0..calls.len()).filter(|&entry| calls[entry].is_open());
-    let mut queues = HashMap::<_, VecDeque<_>>::new();
-    for entry in finished.chain(unfinished).filter(|&entry| calls[entry].call.id.is_none()) {
-        queues.entry(&calls[entry].call.name).or_default().push_back(entry);
-    }
-    queues
+fn result(known: &KnownCall) -> ToolStep {
+    let failed = known.run.filter(|span| span.is_error);
+    let recorded = known.run.and_then(|span| span.tool()?.result.as_ref());
+    let result = recorded.or_else(|| known.answer?.value()).cloned();
+    let result = result.or_else(|| failed?.error.clone().map(Value::from));
+    ToolStep { result, is_error: failed.is_some(), ..ToolStep::default() }
 }
 
-fn result(entry: &Entry) -> EventKind {
-    let failed = entry.run.filter(|span| span.is_error);
-    let recorded = entry.run.and_then(|span| span.tool()?.result.as_ref());
-    let result = recorded.or_else(|| entry.answer?.value()).cloned();
-    EventKind::from(ToolStep {
-        call: entry.call.clone(),
-        result: result.or_else(|| failed?.error.clone().map(Value::from)),
-        is_error: failed.is_some(),
-        ..ToolStep::default()
-    })
-}
-
-fn event(kind: EventKind, span: &Span, time: Nanos) -> Event {
-    let time_ms = (time > 0).then_some((time / 1_000_000) as i64);
-    Event { time_ms, ..Event::new(kind, span.place.clone()) }
+fn stamp(span: &Span, time: Nanos) -> Stamp {
+    Stamp::new(span.place.clone(), (time > 0).then_some(Time((time / 1_000_000) as i64)))
 }
 
 /// To the microsecond. `None` if the span has no times.

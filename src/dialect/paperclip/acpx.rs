@@ -2,13 +2,13 @@
 //!
 //! They do not mark where a model's response ends, so a response runs until a call finishes.
 
-use std::collections::{HashMap, HashSet};
-
 use serde::Deserialize;
 
-use super::run_log::{Stamp, Story};
+use super::output::Output;
+use crate::build::{CallId, Stamp, StepId, Time};
 use crate::json::{self, Fidelity, Flaw, Peek, Text, Value};
-use crate::model::{AssistantStep, Call, EventKind, Outcome, Phase, Status, ToolStep, Usage};
+use crate::model::{AssistantStep, Call, Outcome, Phase, Status, ToolStep, Usage};
+use crate::place::Place;
 
 const TIMEOUT_MESSAGE: &str = "Run exceeded the adapter execution timeout";
 /// Titles that the engine puts where the agent gave none.
@@ -106,75 +106,79 @@ pub(super) fn phase_named(name: &str) -> Phase {
     }
 }
 
-pub(super) fn tell(events: Vec<(Acpx, &Stamp)>) -> Story {
-    let (mut teller, last) = (Teller::default(), events.last().map(|(_, stamp)| *stamp));
-    events.into_iter().for_each(|(event, stamp)| teller.take(event, stamp));
-    teller.close_response();
-    if let (Some(thought), Some(last)) = (teller.thought, last) {
-        teller.story.events.push(last.event(EventKind::Reasoning(whole(thought))));
-    }
-    teller.story
+pub(super) fn read(events: Vec<(Acpx, &Stamp)>, source: &Place) -> Output {
+    let mut engine = Engine {
+        output: Output { is_of_engine: true, ..Output::new(source) },
+        model: None,
+        asked: None,
+        response: None,
+        thought: None,
+        open_without_id: Vec::new(),
+    };
+    events.into_iter().for_each(|(event, stamp)| engine.take(event, stamp));
+    engine.close_response();
+    let Engine { mut output, thought, .. } = engine;
+    *output.family.root_mut().turn().partial_reasoning() = thought.map(Text::into_lossy);
+    output
 }
 
-#[derive(Default)]
-struct Teller {
-    story: Story,
+struct Engine {
+    output: Output,
     model: Option<String>,
     /// When the model last got something to answer.
-    asked_ms: Option<i64>,
-    response: Option<OpenResponse>,
+    asked: Option<Time>,
+    response: Option<StepId>,
+    /// Reasoning since the last response closed.
     thought: Option<Text>,
-    /// A call is known by its position among the story's events.
-    by_id: HashMap<Text, usize>,
-    open_without_id: Vec<usize>,
-    finished: HashSet<usize>,
+    /// An update without an id is about the latest of these.
+    open_without_id: Vec<CallId>,
 }
 
-struct OpenResponse {
-    text: Text,
-    /// Where it began, and when it last grew.
-    stamp: Stamp,
-}
-
-impl Teller {
+impl Engine {
     fn take(&mut self, event: Acpx, stamp: &Stamp) {
         match event {
             Acpx::Session { agent, session_id, acp_session_id, model } => {
-                self.story.session_id = acp_session_id.filter(|id| !id.is_empty()).or(session_id);
-                (self.story.agent, self.model, self.asked_ms) = (agent, model, stamp.time_ms);
+                let meta = &mut self.output.family.root_mut().meta;
+                meta.session_id = acp_session_id.filter(|id| !id.is_empty()).or(session_id);
+                (meta.agent, self.model, self.asked) = (agent, model, stamp.time);
             }
             Acpx::TextDelta { text: Some(text), channel } if !text.is_empty() => {
                 match channel.as_deref() {
                     Some("thought") => self.thought.get_or_insert_default().push(&text),
-                    _ => self.open_response(stamp).push(&text),
+                    _ => self.open_response(stamp).content.push(&text),
                 }
             }
             Acpx::ToolCall { name, tool_call_id: id, input: args, status, text, tag } => {
                 let call = Call { name: name.unwrap_or_default(), id, args };
-                let at = self.track(call, tag.as_deref() == Some("tool_call"), stamp);
+                let call = self.update_call(call, tag.as_deref() == Some("tool_call"), stamp);
                 if let Some(status @ ("completed" | "failed" | "cancelled")) = status.as_deref() {
                     let output =
                         text.as_ref().and_then(|it| it.split_once(&format!(" ({status}): ")));
-                    self.finish(at, output.map(|(_, it)| it.into()), status != "completed", stamp);
+                    self.finish(
+                        call,
+                        output.map(|(_, it)| it.into()),
+                        status != "completed",
+                        stamp,
+                    );
                 }
             }
             Acpx::ToolResult { name, tool_call_id: id, content, output, error, is_error } => {
                 let call = Call { name: name.unwrap_or_default(), id, args: None };
-                let (at, is_error) =
-                    (self.track(call, false, stamp), is_error.unwrap_or(error.is_some()));
-                self.finish(at, content.or(output).or(error), is_error, stamp);
+                let call = self.update_call(call, false, stamp);
+                let is_error = is_error.unwrap_or(error.is_some());
+                self.finish(call, content.or(output).or(error), is_error, stamp);
             }
             Acpx::Status { breakdown, cost } => {
-                self.story.usage = breakdown.map_or(self.story.usage, Usage::from);
+                self.output.usage = breakdown.map_or(self.output.usage, Usage::from);
                 let is_usd = |cost: &Cost| {
                     cost.currency.as_ref().is_none_or(|it| it.eq_ignore_ascii_case("USD"))
                 };
                 let amount = cost.filter(is_usd).map(|cost| cost.amount);
-                self.story.session_cost = amount.or(self.story.session_cost);
+                self.output.session_cost = amount.or(self.output.session_cost);
             }
             Acpx::Result { stop_reason } => {
                 let outcome = Outcome { stop_reason, ..Status::Completed.into() };
-                self.story.ending = Some((outcome, stamp.place.clone()));
+                self.output.ending = Some((outcome.into(), stamp.place.clone()));
             }
             Acpx::Error { summary, message, phase } => {
                 // A run that timed out can sum itself up as completed or as cancelled.
@@ -187,74 +191,62 @@ impl Teller {
                     let phase = phase.as_deref().map_or(Phase::Turn, phase_named);
                     Outcome { phase: Some(phase), ..Status::Failed.into() }
                 };
-                self.story.ending =
-                    Some((Outcome { error: message, ..outcome }, stamp.place.clone()));
+                let outcome = Outcome { error: message, ..outcome };
+                self.output.ending = Some((outcome.into(), stamp.place.clone()));
             }
             Acpx::TextDelta { .. } | Acpx::Other => {}
         }
     }
 
-    fn open_response(&mut self, stamp: &Stamp) -> &mut Text {
-        let response = self.response.get_or_insert_with(|| {
-            let asked = Stamp { time_ms: self.asked_ms, ..stamp.clone() };
-            self.story.events.push(asked.event(EventKind::Request { model: self.model.clone() }));
-            OpenResponse { text: Text::default(), stamp: stamp.clone() }
+    fn open_response(&mut self, stamp: &Stamp) -> &mut AssistantStep {
+        let builder = self.output.family.root_mut();
+        let step = *self.response.get_or_insert_with(|| {
+            builder.at(Stamp::new(stamp.place.clone(), self.asked)).request(self.model.clone());
+            builder.at(stamp).response(AssistantStep::default())
         });
-        response.stamp.time_ms = stamp.time_ms;
-        &mut response.text
+        builder.at(stamp).continue_response(step)
     }
 
     fn close_response(&mut self) {
-        if let Some(OpenResponse { text, stamp }) = self.response.take() {
-            let (content, reasoning) = (whole(text), self.thought.take().map(whole));
-            let response = AssistantStep { content, reasoning, ..AssistantStep::default() };
-            self.story.events.push(stamp.event(EventKind::from(response)));
+        if let Some(step) = self.response.take() {
+            let response = self.output.family.root_mut().response_mut(step);
+            response.content = std::mem::take(&mut response.content).into_lossy();
+            response.reasoning = self.thought.take().map(Text::into_lossy);
         }
     }
 
     /// Begins a call, or adds to a known one what it still lacks.
-    fn track(&mut self, mut call: Call, is_first_event: bool, stamp: &Stamp) -> usize {
+    fn update_call(&mut self, mut call: Call, is_first_event: bool, stamp: &Stamp) -> CallId {
+        let builder = self.output.family.root_mut();
         let known = match &call.id {
-            Some(id) => self.by_id.get(id),
-            None => self.open_without_id.last().filter(|_| !is_first_event),
+            Some(id) => builder.find_call(id),
+            None => self.open_without_id.last().copied().filter(|_| !is_first_event),
         };
-        if let Some(&at) = known {
-            if let EventKind::Call(known) = &mut self.story.events[at].kind {
-                if FILLERS.contains(&&*known.name) && !FILLERS.contains(&&*call.name) {
-                    known.name = call.name;
-                }
-                known.args = call.args.or(known.args.take());
+        if let Some(id) = known {
+            let known = builder.call_mut(id);
+            if FILLERS.contains(&&*known.name) && !FILLERS.contains(&&*call.name) {
+                known.name = call.name;
             }
-            return at;
+            known.args = call.args.or(known.args.take());
+            return id;
         }
         self.open_response(stamp);
-        let at = self.story.events.len();
-        match &call.id {
-            Some(id) => drop(self.by_id.insert(id.clone(), at)),
-            None => self.open_without_id.push(at),
-        }
         if call.name.is_empty() {
             call.name = FILLERS[0].into();
         }
-        self.story.events.push(stamp.event(EventKind::from(call)));
-        at
+        let has_id = call.id.is_some();
+        let id = self.output.family.root_mut().call(call);
+        self.open_without_id.extend((!has_id).then_some(id));
+        id
     }
 
-    fn finish(&mut self, at: usize, result: Option<Value>, is_error: bool, stamp: &Stamp) {
+    fn finish(&mut self, call: CallId, result: Option<Value>, is_error: bool, stamp: &Stamp) {
         self.close_response();
-        self.open_without_id.pop_if(|open| *open == at);
-        if let EventKind::Call(call) = &self.story.events[at].kind
-            && self.finished.insert(at)
-        {
-            let step =
-                ToolStep { call: Call::clone(call), result, is_error, ..ToolStep::default() };
-            self.story.events.push(stamp.event(EventKind::from(step)));
-            self.asked_ms = stamp.time_ms;
+        self.open_without_id.pop_if(|open| *open == call);
+        let builder = self.output.family.root_mut();
+        if builder.is_waiting(call) {
+            builder.at(stamp).answer(call, ToolStep { result, is_error, ..ToolStep::default() });
+            self.asked = stamp.time;
         }
     }
-}
-
-/// Gives up on any half of a surrogate pair that is still alone.
-fn whole(text: Text) -> Text {
-    String::from(text).into()
 }

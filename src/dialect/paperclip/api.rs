@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::acpx::{Breakdown, phase_named};
-use crate::dialect::time::Time;
+use crate::build::Time;
 use crate::json::Text;
 use crate::model::{Outcome, Phase, Status, Usage};
 

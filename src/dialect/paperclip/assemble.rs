@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::file::{File, Response};
+use super::pages;
 use super::run::Run;
 use super::run_log::RunLog;
-use super::{File, Response, pages};
-use crate::dialect::Assembly;
+use crate::build::{ConversationBuilder, Endings, Family, Time};
+use crate::dialect::format::Assembly;
 use crate::log::Log;
-use crate::model::Thread;
 use crate::place::{Place, split_path};
 
 /// A log file's content. Only its name can tell which run it is.
@@ -43,7 +44,7 @@ pub(super) fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
                     }
                 }
                 Response::Event(event) => {
-                    run.first_event_ms = run.first_event_ms.or(event.created_at.map(|it| it.0));
+                    run.first_event = run.first_event.or(event.created_at);
                     run.prompt = run.prompt.take().or(event.into_prompt());
                 }
             }
@@ -64,7 +65,7 @@ pub(super) fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
         let log = pages.remove(&id).and_then(|it| pages::read(it, settings, &mut assembly.log));
         runs.push(Run { log, ..run });
     }
-    assembly.threads = sessions(runs).into_iter().map(thread).collect();
+    assembly.families = sessions(runs).into_iter().map(family).collect();
 }
 
 /// Logs with the same name and start are one run saved twice, and the longer tells more.
@@ -73,8 +74,8 @@ fn without_copies(logs: Vec<LogFile>, log: &mut Log) -> Vec<LogFile> {
     for mut file in logs {
         let identity = (
             stem(&file.path).to_owned(),
-            file.log.first.time_ms,
-            file.log.story.session_id.clone(),
+            file.log.first.time,
+            file.log.output.session_id().cloned(),
         );
         let at = *seen.entry(identity).or_insert(kept.len());
         match kept.get_mut(at) {
@@ -119,7 +120,7 @@ fn stem(path: &str) -> &str {
 
 /// Sessions in the order of their first files.
 fn sessions(mut runs: Vec<Run>) -> Vec<Vec<Run>> {
-    runs.sort_by_key(|run| (run.position, run.started_ms()));
+    runs.sort_by_key(|run| (run.position, run.started()));
     let (mut sessions, mut by_id) = (Vec::<Vec<Run>>::new(), HashMap::new());
     for run in runs {
         let at = run.session_id().map(|id| *by_id.entry(id.clone()).or_insert(sessions.len()));
@@ -131,11 +132,14 @@ fn sessions(mut runs: Vec<Run>) -> Vec<Vec<Run>> {
     sessions
 }
 
-fn thread(mut runs: Vec<Run>) -> Thread {
-    let mut thread = Thread::new(Place::file(&runs[0].source.path));
-    thread.session_id = runs[0].session_id().cloned();
-    runs.sort_by_key(|run| run.started_ms().unwrap_or(i64::MAX));
-    let mut session_cost = None;
-    runs.into_iter().for_each(|run| run.append_to(&mut thread, &mut session_cost));
-    thread
+fn family(mut runs: Vec<Run>) -> Family {
+    let mut builder =
+        ConversationBuilder::new(Place::file(&runs[0].source.path), Endings::Recorded);
+    let session_id = runs[0].session_id().cloned();
+    builder.meta.runs = 0;
+    let mut session = Family::from(builder);
+    runs.sort_by_key(|run| run.started().unwrap_or(Time(i64::MAX)));
+    runs.into_iter().for_each(|run| run.append_to(&mut session));
+    session.root_mut().meta.session_id = session_id;
+    session
 }

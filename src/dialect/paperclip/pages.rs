@@ -5,9 +5,9 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use super::api::Page;
+use super::file::File;
 use super::run_log::RunLog;
-use super::{File, Layout};
-use crate::frame::{Settings, Source};
+use crate::frame::{Framing, Settings, Source};
 use crate::log::Log;
 use crate::words::size;
 
@@ -41,7 +41,7 @@ pub(super) fn read(
         log.warn(path, format!("the log goes on; save the page at offset {offset} too"));
     }
     let mut source = Source::new(&name, &text[..], settings);
-    let file = File::read(Layout::Lines, &mut source);
+    let file = File::read(Framing::Lines, &mut source);
     log.append(source.finish());
     file.logs.into_iter().max_by_key(|log| log.records)
 }

@@ -1,9 +1,10 @@
 //! One run, from whichever of its files there are, as one turn.
 
 use super::api::RunRecord;
-use super::run_log::{RunLog, Stamp, Story};
+use super::output::Output;
+use super::run_log::RunLog;
+use crate::build::{Ending, Family, Stamp, Time};
 use crate::json::Text;
-use crate::model::{Event, EventKind, Outcome, Status, Thread, TurnEnd, TurnStart};
 use crate::place::Place;
 
 pub(super) struct Run {
@@ -13,7 +14,7 @@ pub(super) struct Run {
     pub log: Option<RunLog>,
     pub record: Option<(Place, Box<RunRecord>)>,
     pub prompt: Option<Text>,
-    pub first_event_ms: Option<i64>,
+    pub first_event: Option<Time>,
     /// How many objects of the API it has.
     pub responses: u64,
 }
@@ -21,7 +22,7 @@ pub(super) struct Run {
 impl Run {
     pub(super) fn new(source: Place, position: usize) -> Self {
         let (log, record, prompt) = (None, None, None);
-        Self { source, position, log, record, prompt, first_event_ms: None, responses: 0 }
+        Self { source, position, log, record, prompt, first_event: None, responses: 0 }
     }
 
     pub(super) fn record(&self) -> Option<&RunRecord> {
@@ -29,33 +30,39 @@ impl Run {
     }
 
     pub(super) fn session_id(&self) -> Option<&Text> {
-        let logged = self.log.as_ref().and_then(|log| log.story.session_id.as_ref());
+        let logged = self.log.as_ref().and_then(|log| log.output.session_id());
         logged.or_else(|| self.record()?.session_id_after.as_ref()).filter(|id| !id.is_empty())
     }
 
-    pub(super) fn started_ms(&self) -> Option<i64> {
-        let logged = self.log.as_ref().and_then(|log| log.first.time_ms);
-        logged.or_else(|| Some(self.record()?.started_at?.0)).or(self.first_event_ms)
+    pub(super) fn started(&self) -> Option<Time> {
+        let logged = self.log.as_ref().and_then(|log| log.first.time);
+        logged.or_else(|| self.record()?.started_at).or(self.first_event)
     }
 
-    /// `session_cost` is the session's running total after the run before, and then after this one.
-    pub(super) fn append_to(self, thread: &mut Thread, session_cost: &mut Option<f64>) {
-        let mut start = Stamp { place: self.source.clone(), time_ms: self.started_ms() };
-        let (mut end, mut story) = (Stamp { time_ms: None, ..start.clone() }, Story::default());
-        let has_log = self.log.is_some();
+    /// Adds the run to its session, as the next turn.
+    pub(super) fn append_to(self, session: &mut Family) {
+        let mut start = Stamp::new(self.source.clone(), self.started());
+        let (mut end, mut output) = (Stamp::from(&self.source), Output::new(&self.source));
+        let (has_log, builder) = (self.log.is_some(), session.root_mut());
         if let Some(log) = self.log {
-            (start.place, end, story) = (log.first.place, log.last, log.story);
-            thread.records += log.records;
+            (start.place, end, output) = (log.first.place, log.last, log.output);
+            builder.meta.records += log.records;
         }
-        let mut outcome = Outcome::default();
-        if let Some(ending) = story.ending {
-            (outcome, end.place) = ending;
+        builder.meta.records += self.responses;
+        builder.meta.runs += 1;
+
+        let mut ending = Ending::default();
+        if let Some(recorded) = output.ending {
+            (ending, end.place) = recorded;
         }
-        let mut totals = story.usage;
-        let own_cost =
-            share(std::mem::replace(session_cost, story.session_cost), story.session_cost);
+        let (mut outcome, mut totals) = (ending.outcome, output.usage);
+        let own_cost = builder.running_total.cost_share(output.session_cost);
         totals.cost_usd = totals.cost_usd.or(own_cost.filter(|_| totals.recorded().is_some()));
-        let mut answer = story.answer.or_else(|| last_words(&story.events));
+        let steps = output.family.root_mut();
+        let last_words = || {
+            steps.turn().responses().rfind(|it| !it.content.is_empty()).map(|it| it.content.clone())
+        };
+        let mut answer = ending.answer.or_else(last_words);
 
         if let Some((place, record)) = self.record {
             let logged = outcome.status;
@@ -63,41 +70,17 @@ impl Run {
             if outcome.status != logged {
                 end.place = place;
             }
-            start.time_ms = record.started_at.map(|time| time.0).or(start.time_ms);
-            end.time_ms = record.finished_at.map(|time| time.0).or(end.time_ms);
+            start.time = record.started_at.or(start.time);
+            end.time = record.finished_at.or(end.time);
             totals = record.usage().or(totals);
             answer = if has_log { answer } else { record.summary() };
-            for event in &mut story.events {
-                if let EventKind::Request { model: model @ None } = &mut event.kind {
-                    *model = record.model().map(String::from);
-                }
+            if let Some(model) = record.model().filter(|_| output.is_of_engine) {
+                output.family.root_mut().default_model(model);
             }
         }
 
-        let user = self.prompt.or(story.prompt);
-        let final_answer = answer.filter(|_| outcome.status == Status::Completed);
-        thread
-            .events
-            .push(start.event(EventKind::TurnStart(TurnStart { user, ..Default::default() })));
-        thread.events.append(&mut story.events);
-        thread.events.push(end.event(TurnEnd { outcome, final_answer, totals }.into()));
-        thread.agent = thread.agent.take().or(story.agent);
-        thread.version = thread.version.take().or(story.version);
-        thread.sub_agents.append(&mut story.sub_agents);
-        thread.records += self.responses;
-        thread.runs += 1;
+        builder.at(start).prompt(self.prompt.or(output.prompt));
+        session.absorb(output.family);
+        session.root_mut().at(end).end(Ending { totals, ..Ending::new(outcome, answer) });
     }
-}
-
-/// A run's part of a running total. A total that went down has started again.
-fn share(before: Option<f64>, after: Option<f64>) -> Option<f64> {
-    let (before, after) = (before?, after?);
-    Some(if after < before { after } else { after - before })
-}
-
-fn last_words(events: &[Event]) -> Option<Text> {
-    events.iter().rev().find_map(|event| match &event.kind {
-        EventKind::Response(step) if !step.content.is_empty() => Some(step.content.clone()),
-        _ => None,
-    })
 }

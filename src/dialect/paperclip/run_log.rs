@@ -1,16 +1,20 @@
 //! Puts a log's chunks back together into the lines that the adapter printed.
 
+use std::sync::LazyLock;
+
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::acpx::{self, Acpx};
-use super::{PLACEHOLDER, embedded};
-use crate::dialect::time::Time;
-use crate::frame::{Record, Source};
+use super::embedded::{self, Line};
+use super::output::Output;
+use crate::build::{Stamp, Time};
+use crate::frame::{Record, Search, Source};
 use crate::json::{Fidelity, Flaw, Text};
-use crate::model::{Event, EventKind, Outcome, Thread, Usage};
 use crate::place::Place;
-use crate::words::{counted, listed};
+use crate::words::{counted, numbered_lines};
+
+pub(super) static PLACEHOLDER: LazyLock<Search> = LazyLock::new(|| Search::new("***REDACTED***"));
 
 const HOST_NOTICE: &str = "[paperclip] ";
 const TRUNCATION_MARKER: &str = "[paperclip truncated run log chunk: ";
@@ -20,31 +24,7 @@ pub(super) struct RunLog {
     pub first: Stamp,
     pub last: Stamp,
     pub records: u64,
-    pub story: Story,
-}
-
-/// What the adapter printed, as the inside of one turn.
-#[derive(Default)]
-pub(super) struct Story {
-    pub events: Vec<Event>,
-    pub ending: Option<(Outcome, Place)>,
-    pub session_id: Option<Text>,
-    pub agent: Option<String>,
-    pub usage: Usage,
-    /// In US dollars, for all of the session's runs so far.
-    pub session_cost: Option<f64>,
-    /// Only a wrapped CLI tells the rest.
-    pub version: Option<String>,
-    pub prompt: Option<Text>,
-    pub answer: Option<Text>,
-    pub sub_agents: Vec<Thread>,
-}
-
-/// Where and when something was logged.
-#[derive(Clone)]
-pub(super) struct Stamp {
-    pub place: Place,
-    pub time_ms: Option<i64>,
+    pub output: Output,
 }
 
 /// One record of a log: whatever one read of a pipe returned.
@@ -65,7 +45,7 @@ impl Chunk {
         }
         // A chunk can end between the halves of a surrogate pair.
         let Fields { ts, stream, chunk, seq } = record.parse_as(Fidelity::Verbatim)?;
-        let stamp = Stamp { place: record.place(), time_ms: ts.map(|time| time.0) };
+        let stamp = Stamp::new(record.place(), ts);
         Ok(Self { stamp, seq, stdout: (stream == "stdout").then_some(chunk) })
     }
 }
@@ -84,12 +64,6 @@ struct Stdout {
     first: Stamp,
     last: Stamp,
     records: u64,
-}
-
-/// A line of stdout, stamped as the chunk in which it starts.
-pub(super) struct Line<'a> {
-    pub text: &'a str,
-    pub stamp: &'a Stamp,
 }
 
 impl Chunks {
@@ -113,15 +87,15 @@ impl Chunks {
 
     pub(super) fn into_logs(self, source: &mut Source) -> Vec<RunLog> {
         let read = |stdout: Stdout| {
-            let story = tell(stdout.lines(), source);
-            RunLog { first: stdout.first, last: stdout.last, records: stdout.records, story }
+            let output = read_output(stdout.lines(), source);
+            RunLog { first: stdout.first, last: stdout.last, records: stdout.records, output }
         };
         self.runs.into_iter().map(read).collect()
     }
 }
 
 impl Stdout {
-    /// Any half of a pair that found no partner is U+FFFD from here on.
+    /// In these, half a surrogate pair that no later chunk completed is U+FFFD.
     fn lines(&self) -> Vec<Line<'_>> {
         let lines = self.text.split_inclusive('\n').scan(0, |offset, text| {
             let chunk = self.starts.partition_point(|(start, _)| start <= offset) - 1;
@@ -132,7 +106,7 @@ impl Stdout {
     }
 }
 
-fn tell(mut lines: Vec<Line>, source: &mut Source) -> Story {
+fn read_output(mut lines: Vec<Line>, source: &mut Source) -> Output {
     // A lone brace opens indented JSON, which is a wrapped CLI's business.
     let is_object =
         |line: &Line| line.text.trim_start().starts_with('{') && line.text.trim() != "{";
@@ -175,17 +149,12 @@ fn tell(mut lines: Vec<Line>, source: &mut Source) -> Story {
         let why = "cut off, or left invalid by Paperclip's truncation or redaction";
         source.log.damage(&source.path, format!("skipped {events} at {at}: {why}"));
     }
-    if events.is_empty() { embedded::tell(&lines, source) } else { acpx::tell(events) }
+    match events.is_empty() {
+        true => embedded::read(&lines, source),
+        false => acpx::read(events, &Place::file(&source.path)),
+    }
 }
 
 fn at(stamps: &[&Stamp]) -> String {
-    let noun = if stamps.len() == 1 { "line" } else { "lines" };
-    let lines = stamps.iter().filter_map(|stamp| stamp.place.line());
-    format!("{noun} {}", listed(lines, stamps.len()))
-}
-
-impl Stamp {
-    pub(super) fn event(&self, kind: EventKind) -> Event {
-        Event { time_ms: self.time_ms, ..Event::new(kind, self.place.clone()) }
-    }
+    numbered_lines(stamps.iter().filter_map(|stamp| stamp.place.line()), stamps.len())
 }

@@ -175,10 +175,7 @@ fn join(pieces: Vec<Rendered>) -> Rendered {
 }
 
 fn assistant(step: &Step, response: &AssistantStep) -> Markup {
-    let calls = response
-        .tool_call_count
-        .filter(|&calls| calls > 0.0)
-        .map(|calls| counted(calls as u64, "call"));
+    let calls = Some(response.call_count()).filter(|&it| it > 0).map(|it| counted(it, "call"));
     let facts =
         [calls, step.duration_ms.map(duration), response.usage.as_ref().and_then(phrases::tokens)];
     let facts: Vec<_> = facts.into_iter().flatten().collect();

@@ -200,9 +200,8 @@ impl Terminal<'_> {
                 if !response.content.trim().is_empty() {
                     return self.text(label, PLAIN, &response.content, is_open);
                 }
-                let calls = response.tool_call_count.filter(|&calls| calls > 0.0);
-                let silent =
-                    calls.map_or("no text".to_owned(), |calls| counted(calls as u64, "call"));
+                let calls = Some(response.call_count()).filter(|&calls| calls > 0);
+                let silent = calls.map_or("no text".to_owned(), |calls| counted(calls, "call"));
                 self.screen.field(label, (DIM, &format!("({silent})")), None)
             }
             StepKind::Tool(tool) => {

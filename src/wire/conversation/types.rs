@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer};
 
 use crate::json::{Text, Value};
-use crate::model::{AssistantStep, Call, Conversation, Step, StepKind, ToolStep, Turn};
+use crate::model::{AssistantStep, Call, Conversation, Count, Step, StepKind, ToolStep, Turn};
 
 pub(crate) struct ConversationV1<'a, Turns = Vec<TurnV1<'a>>> {
     pub id: Cow<'a, str>,
@@ -18,7 +18,7 @@ pub(crate) struct ConversationV1<'a, Turns = Vec<TurnV1<'a>>> {
 
 #[derive(Deserialize)]
 pub(crate) struct TurnV1<'a, Steps = Vec<StepV1<'a>>> {
-    pub index: Option<f64>,
+    pub index: Option<Count>,
     pub steps: Steps,
     pub user: Option<Cow<'a, Text>>,
     /// Why the turn's start had to be inferred, if it had.
@@ -33,7 +33,7 @@ pub(crate) enum StepV1<'a> {
     Assistant {
         content: Cow<'a, Text>,
         stop_reason: Option<Cow<'a, Text>>,
-        tool_call_count: Option<f64>,
+        tool_call_count: Option<Count>,
     },
     Tool {
         name: Cow<'a, Text>,

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::types::{ConversationV1, StepV1, TurnV1};
 use crate::json::{self, Text, Value, print};
-use crate::model::{Conversation, Report, Step};
+use crate::model::{Conversation, Count, Report, Step};
 use crate::parallel::map_in_order;
 
 /// About how many steps are printed as one job.
@@ -99,7 +99,7 @@ impl Printer<'_> {
 
     fn turn(&mut self, TurnV1 { index, steps, user, derived, final_answer }: TurnV1<&[Step]>) {
         self.item().open('{');
-        self.number("index", index);
+        self.count("index", index);
         self.key("steps").open('[');
         steps.iter().for_each(|step| self.step(&StepV1::from(&step.kind)));
         self.close(']');
@@ -116,7 +116,7 @@ impl Printer<'_> {
                 self.literal("kind", Some("\"assistant\""));
                 self.text("content", Some(content));
                 self.text("stopReason", stop_reason.as_deref());
-                self.number("toolCallCount", *tool_call_count);
+                self.count("toolCallCount", *tool_call_count);
             }
             StepV1::Tool { name, tool_call_id, args, result, error, not_dispatched } => {
                 self.literal("kind", Some("\"tool\""));
@@ -139,8 +139,8 @@ impl Printer<'_> {
         text.into_iter().for_each(|text| print::text(&mut self.key(key).out, text));
     }
 
-    fn number(&mut self, key: &str, number: Option<f64>) {
-        number.into_iter().for_each(|number| print::number(&mut self.key(key).out, number));
+    fn count(&mut self, key: &str, count: Option<Count>) {
+        count.into_iter().for_each(|it| print::number(&mut self.key(key).out, it.as_number()));
     }
 
     fn literal(&mut self, key: &str, json: Option<&str>) {

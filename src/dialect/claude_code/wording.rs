@@ -1,9 +1,18 @@
-//! Tells what a person typed from what Claude Code wrote in the user's name.
+//! The fixed words in which Claude Code writes in the user's name, and tells how a call went.
 
-use super::record::Entry;
-use crate::dialect::blocks::Sorted;
+use crate::dialect::content::Sorted;
 use crate::json::Text;
 use crate::model::{ToolFault, ToolStep};
+
+/// What a message in the user's role is.
+pub(super) enum Said {
+    Prompt(Text),
+    /// A command or notice, which is a prompt only if the model goes on to answer it.
+    Tentative(Text),
+    Interrupt,
+    /// The output of a command that the person ran.
+    Output,
+}
 
 const INTERRUPT: &str = "[Request interrupted by user";
 
@@ -14,17 +23,17 @@ pub(super) fn typed(mut blocks: Sorted) -> Option<Text> {
     blocks.into_prompt()
 }
 
-pub(super) fn classify(text: Text) -> Entry {
+pub(super) fn classify(text: Text) -> Said {
     if text.starts_with(INTERRUPT) {
-        Entry::Interrupt
+        Said::Interrupt
     } else if starts_with_any(&text, &["<local-command-", "<bash-stdout>", "<bash-stderr>"]) {
-        Entry::Other
+        Said::Output
     } else if starts_with_any(&text, &["<command-name>", "<command-message>"]) {
-        Entry::Tentative(slash_command(&text).unwrap_or(text))
+        Said::Tentative(slash_command(&text).unwrap_or(text))
     } else if starts_with_any(&text, &["<bash-input>", "<task-notification>"]) {
-        Entry::Tentative(text)
+        Said::Tentative(text)
     } else {
-        Entry::Prompt(text)
+        Said::Prompt(text)
     }
 }
 
@@ -40,6 +49,12 @@ pub(super) fn fault(step: &ToolStep) -> Option<ToolFault> {
     } else {
         starts_with_any(text, DENIED).then_some(ToolFault::Denied)
     }
+}
+
+/// The result of a failed command begins with its exit code.
+pub(super) fn exit_code(step: &ToolStep) -> Option<i64> {
+    let text = step.result.as_ref().filter(|_| step.is_error)?.as_str();
+    text.strip_prefix("Exit code ")?.lines().next()?.trim().parse().ok()
 }
 
 /// The command as it was typed: `/name args`.

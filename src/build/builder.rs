@@ -1,0 +1,319 @@
+//! The verbs with which a dialect tells one conversation.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::calls::{Calls, StepId};
+use super::ending::{Ending, Endings, Last};
+use super::names::Names;
+use super::running_total::RunningTotal;
+use super::stamp::{Stamp, Time};
+use super::turn::{Stage, TurnBuilder, TurnStart};
+use crate::json::Text;
+use crate::model::{Conversation, Outcome, RunFailure, Status, Step, StepKind, Turn, Usage};
+use crate::place::Place;
+
+/// Builds one conversation.
+///
+/// A dialect says where it stands with [`Self::at`], and then what the record there means. Every
+/// verb applies to the open turn. If there is none, a response, a result or an ending opens a
+/// derived turn, which also gets whatever else was said since the last turn closed.
+pub(crate) struct ConversationBuilder {
+    pub meta: Metadata,
+    /// The first file that it came from.
+    pub source: Place,
+    /// For the turns that begin from now on.
+    pub endings: Endings,
+    /// For a format that gives the session's totals in place of each turn's.
+    pub running_total: RunningTotal,
+    /// The parallel agent that the records come from at present.
+    pub branch: Option<Arc<str>>,
+    pub(super) stamp: Stamp,
+    pub(super) turns: Vec<TurnBuilder>,
+    pub(super) calls: Calls,
+    /// The responses that have an id.
+    pub(super) responses: HashMap<String, StepId>,
+    /// Where the results stand that answer no recorded call.
+    pub(super) strays: Vec<Place>,
+    pub(super) models: Names,
+    pub(super) offered: Option<Names>,
+    pub(super) failures: Vec<RunFailure>,
+}
+
+/// What is known of a conversation besides its turns.
+#[derive(Default)]
+pub(crate) struct Metadata {
+    pub session_id: Option<Text>,
+    pub own_id: Option<OwnId>,
+    /// For the manifest's counts: the runs and records that it was made of.
+    pub runs: u64,
+    pub records: u64,
+    /// The position of the conversation that started this one, among those that are linked together.
+    pub parent: Option<usize>,
+    /// Sub-agents of one parent are put in order by this time, and otherwise stay as they are.
+    pub started: Option<Time>,
+    /// These four become the [`Conversation`]'s fields of the same names.
+    pub parent_call: Option<Text>,
+    pub agent: Option<String>,
+    pub version: Option<String>,
+    pub is_content_withheld: bool,
+}
+
+/// The id that a bundle or transcript gave a conversation. It stays if that is the only source.
+#[derive(Clone, Debug)]
+pub(crate) struct OwnId {
+    pub id: String,
+    /// The bundle's manifest or the transcript's file.
+    pub given_by: Arc<str>,
+}
+
+impl ConversationBuilder {
+    pub(crate) fn new(source: Place, endings: Endings) -> Self {
+        Self {
+            meta: Metadata { runs: 1, ..Metadata::default() },
+            stamp: source.clone().into(),
+            source,
+            endings,
+            running_total: RunningTotal::default(),
+            branch: None,
+            turns: Vec::new(),
+            calls: Calls::default(),
+            responses: HashMap::default(),
+            strays: Vec::new(),
+            models: Names::default(),
+            offered: None,
+            failures: Vec::new(),
+        }
+    }
+
+    /// Sets where and when the things that follow were recorded.
+    pub(crate) fn at(&mut self, stamp: impl Into<Stamp>) -> &mut Self {
+        self.stamp = stamp.into();
+        self
+    }
+
+    /// Begins a turn with this prompt. One that was open ends as it stands.
+    pub(crate) fn prompt(&mut self, user: impl Into<Option<Text>>) {
+        self.begin_turn(TurnStart { user: user.into(), ..TurnStart::default() });
+    }
+
+    /// As [`Self::prompt`], for a format that says more of a turn's start. Returns its position.
+    pub(crate) fn begin_turn(&mut self, TurnStart { user, index, is_derived }: TurnStart) -> usize {
+        self.turns.pop_if(|last| last.stage == Stage::Unconfirmed);
+        self.turns.push(TurnBuilder::new(&self.stamp, self.endings));
+        let begun = self.advance();
+        (begun.stage, begun.index) = (Stage::Open, index);
+        (begun.turn.user, begun.turn.is_derived) = (user, is_derived);
+        self.turns.len() - 1
+    }
+
+    /// Adds a paragraph to the open turn's prompt.
+    pub(crate) fn add_to_prompt(&mut self, text: Text) {
+        Text::add_paragraph(&mut self.turn().turn.user, text);
+    }
+
+    /// The open turn. If there is none, one begins that has no prompt and is not derived.
+    pub(crate) fn turn(&mut self) -> &mut TurnBuilder {
+        if self.open_turn().is_none() {
+            self.prompt(None);
+        }
+        self.current()
+    }
+
+    pub(crate) fn open_turn(&mut self) -> Option<&mut TurnBuilder> {
+        self.turns.last_mut().filter(|last| last.stage == Stage::Open)
+    }
+
+    /// The turn at the position that [`Self::begin_turn`] gave.
+    pub(crate) fn turn_at(&mut self, position: usize) -> &mut TurnBuilder {
+        &mut self.turns[position]
+    }
+
+    pub(crate) fn turns(&self) -> impl DoubleEndedIterator<Item = &TurnBuilder> {
+        self.turns.iter().filter(|turn| matches!(turn.stage, Stage::Open | Stage::Closed))
+    }
+
+    pub(crate) fn has_turns(&self) -> bool {
+        self.turns().next().is_some()
+    }
+
+    /// It has neither a turn nor a failure.
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.has_turns() && self.failures.is_empty()
+    }
+
+    /// As [`Self::is_empty`], and nothing came that could have led up to a turn, such as a retry.
+    pub(crate) fn is_untouched(&self) -> bool {
+        self.turns.is_empty() && self.failures.is_empty()
+    }
+
+    /// The turn that verbs apply to, which may be unconfirmed.
+    pub(crate) fn current(&mut self) -> &mut TurnBuilder {
+        if !matches!(self.turns.last(), Some(it) if matches!(it.stage, Stage::Unconfirmed | Stage::Open))
+        {
+            self.turns.push(TurnBuilder::new(&self.stamp, self.endings));
+        }
+        let current = self.turns.last_mut().expect("a turn was just added");
+        if current.turn.branch.is_none() {
+            current.turn.branch.clone_from(&self.branch);
+        }
+        current
+    }
+
+    /// Says that the turn has got as far as this record. Steps and calls say so by themselves.
+    pub(crate) fn advance(&mut self) -> &mut TurnBuilder {
+        self.current();
+        let current = self.turns.last_mut().expect("there is a current turn");
+        current.move_to(&self.stamp);
+        current
+    }
+
+    /// These tools are on offer to the model.
+    pub(crate) fn offer(&mut self, tools: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.offered.get_or_insert_default().extend(tools);
+    }
+
+    /// Adds tokens or cost that belong to the turn and to no single response.
+    pub(crate) fn tokens(&mut self, usage: Usage) {
+        let current = self.current();
+        current.other_usage = current.other_usage + usage;
+    }
+
+    /// A model call failed with this error, and is tried again.
+    pub(crate) fn retry(&mut self, error: Option<Text>) {
+        self.current().turn.retries.push(error);
+    }
+
+    /// A model call failed. The turn ends so, unless the model is asked again, which makes it a retry.
+    pub(crate) fn error(&mut self, outcome: Outcome) {
+        self.turn().retry_last_error();
+        self.advance().last = Last::Error(Box::new(outcome));
+    }
+
+    /// Closes the open turn as the recording says.
+    pub(crate) fn end(&mut self, ending: impl Into<Ending>) {
+        let (stamp, branch) = (self.stamp.clone(), self.branch.clone());
+        let current = self.current();
+        current.turn.ending_branch = branch;
+        current.end(ending.into(), &stamp);
+    }
+
+    /// Closes the open turn, if there is one, by the last thing that happened in it.
+    pub(crate) fn close_turn(&mut self) {
+        self.open_turn().into_iter().for_each(|turn| turn.stage = Stage::Closed);
+    }
+
+    /// Says how the open turn stands, without closing it. With none open, a failure is the run's.
+    pub(crate) fn set_outcome(&mut self, outcome: Outcome) {
+        let (place, branch) = (self.stamp.place.clone(), self.branch.clone());
+        let current = self.advance();
+        if current.stage == Stage::Open && !current.is_of_past_run {
+            (current.turn.ending_branch, current.recorded) = (branch, None);
+            if outcome.status != Status::Incomplete {
+                current.record(outcome.into(), place);
+            }
+        } else if outcome.status.is_aborted() {
+            self.fail_run(outcome);
+        }
+    }
+
+    /// Records a failure outside any turn.
+    pub(crate) fn fail_run(&mut self, outcome: Outcome) {
+        let Stamp { place, time } = self.stamp.clone();
+        let unconfirmed = self.turns.last().filter(|last| last.stage == Stage::Unconfirmed);
+        let after_turns = self.turns.len() - usize::from(unconfirmed.is_some());
+        self.failures.push(RunFailure {
+            outcome,
+            place,
+            time_ms: time.map(|it| it.0),
+            after_turns,
+        });
+    }
+
+    /// A new run of the program began, which cannot change how a failed turn ended.
+    pub(crate) fn begin_run(&mut self) {
+        let current = self.current();
+        current.is_of_past_run = current.status().is_aborted();
+    }
+
+    /// The run went on to its end. That completes a derived turn in which no model call is open.
+    pub(crate) fn complete_derived_turn(&mut self) {
+        let current = self.current();
+        if current.stage == Stage::Open
+            && current.turn.is_derived
+            && current.turn.open_requests == 0
+            && current.status() == Status::Incomplete
+        {
+            current.record(Status::Completed.into(), current.latest.place.clone());
+        }
+    }
+
+    /// Leaves out an only turn that has neither prompt nor steps, and keeps its failure as the run's.
+    pub(crate) fn drop_lone_empty_turn(&mut self) {
+        self.turns.pop_if(|last| last.stage == Stage::Unconfirmed);
+        if matches!(&self.turns[..], [only] if !only.has_steps() && only.user().is_none()) {
+            let turns = self.turns.drain(..).map(TurnBuilder::finish);
+            let failed = turns.filter(|turn| turn.outcome.status.is_aborted());
+            self.failures.extend(failed.map(|Turn { outcome, end, started_ms, .. }| RunFailure {
+                outcome,
+                place: end,
+                time_ms: started_ms,
+                after_turns: 0,
+            }));
+        }
+    }
+
+    pub(super) fn add_step(&mut self, kind: StepKind, duration_ms: Option<f64>) -> StepId {
+        let (Stamp { place, time }, branch) = (self.stamp.clone(), self.branch.clone());
+        let current = self.advance();
+        current.stage = Stage::Open;
+        let steps = &mut current.turn.steps;
+        steps.push(Step { kind, place, time_ms: time.map(|it| it.0), duration_ms, branch });
+        StepId { step: steps.len() - 1, turn: self.turns.len() - 1 }
+    }
+
+    /// Replaces the time since a step's request or call with the duration that was recorded, if any.
+    pub(crate) fn set_duration(&mut self, id: StepId, duration_ms: Option<f64>) {
+        let step = self.step(id);
+        step.duration_ms = duration_ms.or(step.duration_ms);
+    }
+
+    pub(super) fn step(&mut self, id: StepId) -> &mut Step {
+        &mut self.turns[id.turn].turn.steps[id.step]
+    }
+
+    /// The conversation, which has no turns if nothing was said.
+    pub(crate) fn finish(mut self, id: String, dialect: &'static str) -> Conversation {
+        self.turns.pop_if(|last| last.stage == Stage::Unconfirmed);
+        let kept: Vec<_> =
+            self.turns.iter().map(|it| (it.stage != Stage::Discarded, it.index)).collect();
+        let mut turns: Vec<_> = self.turns.into_iter().map(TurnBuilder::finish).collect();
+        self.calls.place_in(&mut turns);
+        let (mut kept, mut position) = (kept.into_iter(), 0);
+        turns.retain_mut(|turn| {
+            let Some((true, index)) = kept.next() else { return false };
+            turn.index = index.unwrap_or(position.into());
+            position += 1;
+            true
+        });
+
+        let Metadata { session_id, parent_call, agent, version, is_content_withheld, .. } =
+            self.meta;
+        Conversation {
+            id,
+            session_id,
+            dialect,
+            source: self.source,
+            parent: None,
+            models: self.models.into_list(),
+            advertised_tools: self.offered.map(Names::into_list),
+            turns,
+            parent_call,
+            agent,
+            version,
+            is_content_withheld,
+            failures: self.failures,
+        }
+    }
+}

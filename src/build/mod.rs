@@ -1,0 +1,27 @@
+//! The only code that makes turns and puts sub-agents under their parents. It knows no format.
+//!
+//! A dialect tells a [`ConversationBuilder`] what each record says, and [`link`] orders the
+//! builders into families. Everything stays editable until [`ConversationBuilder::finish`].
+
+mod builder;
+mod calls;
+mod embedded;
+mod ending;
+mod link;
+mod names;
+mod responses;
+mod running_total;
+mod stamp;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod turn;
+
+pub(crate) use builder::{ConversationBuilder, Metadata, OwnId};
+pub(crate) use calls::{CallId, StepId};
+pub(crate) use ending::{Ending, Endings};
+pub(crate) use link::{Family, Sessions, count_copies_once, link};
+pub(crate) use responses::Reply;
+pub(crate) use running_total::RunningTotal;
+pub(crate) use stamp::{Stamp, Time};
+pub(crate) use turn::TurnStart;

@@ -1,0 +1,44 @@
+//! Objects of the providers' APIs, other than content, that several formats carry unchanged.
+
+use serde::Deserialize;
+
+use crate::model::Usage;
+
+/// A tool on offer. OpenAI puts its name one level down.
+#[derive(Deserialize)]
+pub(super) struct ToolDefinition {
+    name: Option<String>,
+    function: Option<Box<Self>>,
+}
+
+impl ToolDefinition {
+    pub(super) fn into_name(self) -> Option<String> {
+        self.name.or_else(|| self.function?.name)
+    }
+
+    pub(super) fn names(tools: Vec<Self>) -> impl Iterator<Item = String> {
+        tools.into_iter().filter_map(Self::into_name)
+    }
+}
+
+/// Anthropic's `usage`, whose input count leaves out the cache's reads and writes.
+#[derive(Clone, Copy, Default, Deserialize)]
+pub(super) struct AnthropicUsage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+}
+
+impl From<AnthropicUsage> for Usage {
+    fn from(tokens: AnthropicUsage) -> Self {
+        let usage = Self {
+            input_tokens: tokens.input_tokens,
+            output_tokens: tokens.output_tokens,
+            cache_read_tokens: tokens.cache_read_input_tokens,
+            cache_write_tokens: tokens.cache_creation_input_tokens,
+            ..Self::default()
+        };
+        usage.with_cache_apart()
+    }
+}

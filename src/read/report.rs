@@ -1,0 +1,98 @@
+//! Numbers the conversations, finishes and analyses them, and makes the report.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::assemble::{Assembled, assemble};
+use super::copies;
+use super::gather::Gathered;
+use crate::analysis::{self, KnownIssues};
+use crate::build::{ConversationBuilder, OwnId};
+use crate::log::{Log, sum_up};
+use crate::model::{Conversation, Counts, Manifest, Report};
+use crate::words::{counted, listed};
+
+pub(super) fn make(gathered: Gathered, known: &KnownIssues) -> Report {
+    let Gathered { recordings, inputs, errors, mut log, .. } = gathered;
+    let is_anything_read = !recordings.is_empty();
+    let (families, bundles, loose_records) = assemble(recordings, &mut log);
+    let (families, copies) = copies::set_apart(families);
+    let builders = flatten(families);
+
+    let metadata = || builders.iter().map(|(builder, _)| &builder.meta);
+    let own_ids: Vec<_> = metadata().map(|meta| meta.own_id.clone()).collect();
+    let ids = ids(&own_ids);
+    let mut counts = Counts {
+        conversations: builders.len() as u64,
+        runs: metadata().map(|meta| meta.runs).sum(),
+        events: metadata().map(|meta| meta.records).sum::<u64>() + loose_records,
+        turns: 0,
+    };
+    let mut conversations: Vec<_> = (builders.into_par_iter().zip(&ids))
+        .map(|((builder, dialect), id)| {
+            let parent = builder.meta.parent.map(|parent| ids[parent].clone());
+            Conversation { parent, ..builder.finish(id.clone(), dialect) }
+        })
+        .collect();
+    let findings = analysis::analyse(&mut conversations, known);
+    copies::check(copies, &conversations, &own_ids, &mut log);
+
+    let silent: Vec<_> = conversations.extract_if(.., |it| it.turns.is_empty()).collect();
+    if conversations.is_empty() && is_anything_read {
+        let why =
+            "no prompt, response or tool result was recorded, so there is no conversation.json";
+        log.notes.push(format!("Nothing conversational happened: {why}."));
+    } else if !silent.is_empty() {
+        let names =
+            listed(silent.iter().map(|it| format!("{} ({})", it.id, it.source)), silent.len());
+        let count = counted(silent.len(), "conversation");
+        log.notes.push(format!("Left out {count} in which nothing was said: {names}."));
+    }
+    counts.turns = conversations.iter().map(|conversation| conversation.turns.len() as u64).sum();
+
+    sum_up(&mut log.warnings, "warning");
+    sum_up(&mut log.notes, "note");
+    let Log { warnings, notes, redacted_keys, damaged: is_damaged, .. } = log;
+    let mut manifest = Manifest {
+        warnings,
+        notes,
+        errors,
+        is_damaged,
+        inputs,
+        counts,
+        bundles,
+        ..Manifest::default()
+    };
+    manifest.add_redacted_keys(redacted_keys);
+    Report::new(conversations, findings, manifest)
+}
+
+/// Every conversation with its dialect. A `meta.parent` becomes a position in this list.
+fn flatten(families: Vec<Assembled>) -> Vec<(ConversationBuilder, &'static str)> {
+    let mut all = Vec::with_capacity(families.len());
+    for Assembled { family, dialect, .. } in families {
+        let root = all.len();
+        all.extend(family.into_members().into_iter().map(|mut member| {
+            member.meta.parent = member.meta.parent.map(|parent| root + parent);
+            (member, dialect)
+        }));
+    }
+    all
+}
+
+/// A sole bundle or transcript keeps its own ids, gaps and all.
+fn ids(own_ids: &[Option<OwnId>]) -> Vec<String> {
+    let own: Vec<_> = own_ids.iter().flatten().collect();
+    // An id names a file, so one that was recorded must be harmless there.
+    let is_plain = |id: &&String| {
+        (1..=64).contains(&id.len())
+            && id.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
+    };
+    let distinct: HashSet<_> = own.iter().map(|own| &own.id).filter(is_plain).collect();
+    if distinct.len() == own_ids.len() && own.iter().all(|other| other.given_by == own[0].given_by)
+    {
+        return own.into_iter().map(|own| own.id.clone()).collect();
+    }
+    (1..=own_ids.len()).map(|number| format!("conv-{number}")).collect()
+}
