@@ -26,7 +26,7 @@ pub(super) enum Layout {
 
 pub(super) enum File {
     Conversations(Vec<(Place, ConversationV1<'static>)>),
-    Analysis(AnalysisV1<'static>),
+    Analysis(Box<AnalysisV1<'static>>),
     /// The names of a report's other files.
     Manifest(Vec<String>),
 }
@@ -54,7 +54,7 @@ impl Dialect for Transcript {
     fn read(layout: Layout, source: &mut Source) -> Result<File, Refusal> {
         match layout {
             Layout::Conversations => Ok(File::Conversations(conversation::read(source))),
-            Layout::Analysis => Ok(File::Analysis(analysis::read(source))),
+            Layout::Analysis => Ok(File::Analysis(Box::new(analysis::read(source)))),
             Layout::Manifest => Ok(File::Manifest(manifest::read_file_names(source))),
             Layout::Newer(format) => Err(Refusal::newer(format)),
         }
@@ -82,7 +82,7 @@ impl Dialect for Transcript {
             match file {
                 File::Conversations(conversations) => transcripts.push((path, conversations)),
                 File::Analysis(analysis) => {
-                    analyses.insert(split_path(&path).0.to_owned(), (path, analysis));
+                    analyses.insert(split_path(&path).0.to_owned(), (path, *analysis));
                 }
                 File::Manifest(_) => {}
             }
