@@ -17,7 +17,8 @@ pub(crate) const DEFLATE_RATIO: u64 = 150;
 /// The same for zstd, which also finds the history that a recording repeats megabytes apart.
 pub(crate) const ZSTD_RATIO: u64 = 4000;
 /// Bytes that one input file may expand to beyond those ratios, so that no small file is refused.
-/// A bomb of tiny valid messages takes over twenty times this in memory before it is known.
+/// It is kept small because a compression bomb of tiny valid messages takes over twenty times this
+/// much memory before it is detected.
 pub(crate) const BEYOND_RATIO_BYTES: u64 = 12 << 20;
 /// Bytes that an agent may send in all the turns of a replay.
 pub(crate) const CAPTURED_BYTES: usize = 64 << 20;

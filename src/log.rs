@@ -1,4 +1,4 @@
-//! What a reader has to tell besides the conversation.
+//! The warnings and notes that are collected while reading.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -20,7 +20,7 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    /// A quiet fact. `place` is a path or a [`Place`](crate::Place).
+    /// Adds a fact that needs no action. `place` is a path or a [`Place`](crate::Place).
     pub(crate) fn note(&mut self, place: impl std::fmt::Display, fact: impl std::fmt::Display) {
         self.notes.push(format!("{place}: {fact}."));
     }
@@ -30,7 +30,7 @@ impl Log {
         self.warnings.push(format!("{place}: {fact}."));
     }
 
-    /// A warning about a file that is not as its writer meant it.
+    /// Adds a warning, and marks the input as damaged.
     pub(crate) fn damage(&mut self, place: impl std::fmt::Display, fact: impl std::fmt::Display) {
         self.damaged = true;
         self.warn(place, fact);
@@ -68,7 +68,8 @@ impl Tally {
     }
 }
 
-/// Counts what goes past a readable length. A common kind of sentence does not crowd out a rare one.
+/// Shortens a long list and says how many were dropped. Each kind of sentence has its own limit, so
+/// that a common kind does not crowd out a rare one.
 pub(crate) fn sum_up(sentences: &mut Vec<String>, noun: &str) {
     let (total, mut seen) = (sentences.len(), HashMap::<String, usize>::new());
     sentences.retain(|sentence| {

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, sync_channel};
 
-/// Jobs in flight for each thread. Most of them are done, and only wait for their turn.
+/// Jobs in flight for each thread. Most of them are finished, and wait for earlier ones.
 const WINDOW: usize = 8;
 const LARGE_JOB_BYTES: usize = 4 << 20;
 
@@ -45,7 +45,8 @@ pub(crate) fn map_in_order<Job: Send, Done: Send>(
                 drop(done.send(map(job)));
             });
             window.push_back(receiver);
-            // With enough queued to keep the others awake, this thread takes the job in its cache.
+            // Once the other threads have enough work, this one runs the newest job, whose bytes
+            // are still in its cache.
             if queued.load(Relaxed) > threads {
                 rayon::yield_local();
             }

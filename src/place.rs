@@ -1,10 +1,10 @@
-//! Where something stands in the input.
+//! A location in the input.
 
 use std::fmt;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-/// A file, and the line or event in it, that a step or finding rests on.
+/// A file, and the line or event in it, that a step or finding came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub(crate) path: Arc<str>,

@@ -10,7 +10,7 @@ use crate::error::InputError;
 use crate::input;
 use crate::place::split_path;
 
-/// One row of the index to be.
+/// The work that gives one row of the index.
 pub(super) struct Job {
     /// As the index shows it.
     pub path: String,
@@ -24,7 +24,7 @@ pub(super) enum Work {
     Files(Vec<usize>),
     /// Entries of one file.
     Entries { file: usize, entries: Vec<Entry> },
-    /// Damage to an archive that falls on none of its recordings.
+    /// Damage to an archive that belongs to none of its recordings.
     Damage { file: usize, warnings: Vec<String> },
 }
 
@@ -42,7 +42,7 @@ impl Job {
         stable_hash(&format!("{settings} {} {} {stamps:?}", self.path, self.folder))
     }
 
-    /// Why it stands for no file at all, if it does not.
+    /// The error, if its path is a folder or link that could not be listed.
     pub(super) fn unlisted(&self, files: &[File]) -> Option<InputError> {
         let file = self.files(files).find(|file| matches!(file.survey.content, Content::Whole))?;
         input::unlisted(&file.location).map(|refusal| refusal.at(&file.survey.path))
@@ -118,7 +118,8 @@ pub(super) fn jobs(files: &[File], mut namer: Namer) -> (Vec<Job>, usize) {
     (named.into_iter().map(job).collect(), passed_over)
 }
 
-/// A file of no known format is a failure if its name promised more. A README is not.
+/// A file of no known format counts as a failure only if it is named like a recording, which a
+/// README is not.
 fn is_named_like_a_recording(path: &str) -> bool {
     const ENDINGS: [&str; 10] =
         ["json", "jsonl", "ndjson", "har", "sse", "zip", "gz", "tgz", "zst", "tar"];

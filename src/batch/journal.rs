@@ -1,6 +1,7 @@
 //! What a batch folder remembers between runs: a line for each file looked at and report written.
 //!
-//! It is only a cache. A line that cannot be read, such as one that a kill tore, costs a redo.
+//! It is only a cache. A line that cannot be read, such as one cut short by a kill, only means that
+//! its work is done again.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{File, OpenOptions};

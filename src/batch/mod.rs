@@ -105,7 +105,7 @@ impl Batch {
         let files = survey::survey(files, &self.reader, reading, &mut earlier.surveys, &progress);
         let (mut jobs, no_recordings) =
             gather::jobs(&files, Namer::new(&root, self.redacted_keys.as_deref()));
-        if let Some(error) = false_absence(&earlier, &jobs, &files, &root, absent) {
+        if let Some(error) = misleading_absence(&earlier, &jobs, &files, &root, absent) {
             return Err(OutputError::Unlisted(error));
         }
         let shard = self.shard.map(|(number, count)| Shard::new(number, count, jobs.len()));
@@ -117,7 +117,8 @@ impl Batch {
             output::remove_report(folder, vanished)?;
         }
 
-        // What is about to change loses its entry first, so that no kill leaves a wrong one.
+        // Reports that will change are first marked as unfinished, so that a killed run leaves no
+        // stale entry.
         let changing = earlier.reports.keys().filter(|report| is_wanted.contains(report));
         // A survey quotes names and ids as they are, which a redacted folder must not.
         let surveyed = if self.redacted_keys.is_some() { &[] } else { &files[..] };
@@ -171,8 +172,9 @@ fn no_input() -> InputError {
     Refusal::new("it is empty", "check the command that made it").at("the list of inputs")
 }
 
-/// The input whose absence would make earlier recordings seem gone, if there is one.
-fn false_absence(
+/// Finds an input that could not be listed and that held recordings in an earlier run. Going on
+/// would remove their reports as if they had been deleted.
+fn misleading_absence(
     earlier: &Earlier,
     jobs: &[Job],
     files: &[survey::File],

@@ -43,7 +43,8 @@ impl<'a> Namer<'a> {
     }
 }
 
-/// The report's folder for `path`. One that is not just `original` gets a hash of that.
+/// The report's folder for `path`. If scrubbing or cleaning changed the name, a hash of `original`
+/// keeps it distinct.
 pub(super) fn folder_of(path: &str, original: &str) -> String {
     // An archive's entry can have any name, `../x` included.
     let parts = path.split('/').filter(|part| !part.is_empty()).take(DEEPEST).map(|part| {

@@ -22,7 +22,7 @@ use crate::privacy::{Scrubber, Secrets};
 use crate::read::Reader;
 use crate::write::View;
 
-/// A job and its key.
+/// A job and its [`Job::key`].
 type Keyed = (u64, Job);
 
 pub(super) struct Runner<'a> {
@@ -60,7 +60,8 @@ impl Runner<'_> {
         alone.chain(in_archives).collect()
     }
 
-    /// One pass over the archive. A recording is finished, and let go, as its last entry is read.
+    /// One pass over the archive. A recording is written and freed as soon as its last entry has
+    /// been read.
     fn archive(&self, file: &File, jobs: &[(&Keyed, &[Entry])]) -> Vec<Result<Done, OutputError>> {
         let reader = self.reader;
         let mut wanted = HashMap::new();

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::dialect::Ties;
 
-/// A stream of text. It has no ties if no dialect knows it.
+/// A file or archive entry. `ties` says which others it belongs with, and is `None` if no dialect
+/// knows it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Member {
     pub path: String,
@@ -26,11 +27,11 @@ pub(super) fn sets(members: &[&Member]) -> Vec<Set> {
     let ties =
         |at: usize| (members[at].ties.as_ref().unwrap_or(&untied), members[at].path.as_str());
     let mut offered: HashMap<String, (usize, usize)> = HashMap::new();
-    let mut settlers: HashMap<&str, usize> = HashMap::new();
+    let mut fallback_users: HashMap<&str, usize> = HashMap::new();
     for at in 0..members.len() {
         let (ties, path) = ties(at);
         ties.offers(path).for_each(|key| offered.entry(key).or_insert((at, 0)).1 += 1);
-        ties.last_resort().into_iter().for_each(|key| *settlers.entry(key).or_default() += 1);
+        ties.last_resort().into_iter().for_each(|key| *fallback_users.entry(key).or_default() += 1);
     }
 
     let mut leaders: Vec<_> = (0..members.len()).collect();
@@ -45,8 +46,11 @@ pub(super) fn sets(members: &[&Member]) -> Vec<Set> {
         let (ties, path) = ties(at);
         let wanted =
             ties.wants(path).find_map(|key| offered.get(&key).filter(|(other, _)| *other != at));
-        let sole =
-            || ties.last_resort().filter(|key| settlers[key] == 1).and_then(|key| offered.get(key));
+        let sole = || {
+            ties.last_resort()
+                .filter(|key| fallback_users[key] == 1)
+                .and_then(|key| offered.get(key))
+        };
         if let Some(&(other, _)) = wanted.or_else(|| sole().filter(|(_, offers)| *offers == 1)) {
             let own = lead(&mut leaders, at);
             leaders[own] = lead(&mut leaders, other);

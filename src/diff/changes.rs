@@ -1,4 +1,5 @@
-//! What changed between two runs as wholes. What only one of them recorded is no change.
+//! Compares two runs' models, tools, statuses and totals. A fact that only one of them recorded
+//! does not count as a change.
 
 use std::collections::{BTreeMap, BTreeSet};
 

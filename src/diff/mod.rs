@@ -1,7 +1,7 @@
-//! Where two runs part ways, and what else changed between them.
+//! Finds the first difference between two runs, and what else changed between them.
 
 mod changes;
-mod moments;
+mod items;
 
 use std::io::{self, Write};
 
@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::changes::Change;
-use self::moments::{Moment, Version, moments};
+use self::items::{Item, Version, items};
 use crate::model::{Report, Turn};
 use crate::view::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen};
 
@@ -21,13 +21,14 @@ use crate::view::screen::{BOLD, DIM, GREEN, PLAIN, RED, Screen};
 pub struct Diff {
     format: &'static str,
     same: bool,
-    first_difference: Option<Parting>,
+    first_difference: Option<FirstDifference>,
     changes: Vec<Change>,
 }
 
 /// The first place at which the runs differ. Positions count from 0.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-struct Parting {
+#[schemars(rename = "Parting")]
+struct FirstDifference {
     /// A's id for the conversation, or B's if A has none there.
     conversation: String,
     turn: usize,
@@ -42,7 +43,8 @@ impl Diff {
     pub fn new(a: &Report, b: &Report) -> Self {
         let masked = [a.masked(), b.masked()];
         let masked = [&*masked[0], &*masked[1]];
-        let (first_difference, changes) = (parting([a, b], masked), changes::changes(masked));
+        let (first_difference, changes) =
+            (first_difference([a, b], masked), changes::changes(masked));
         let same = first_difference.is_none() && changes.is_empty();
         Self { format: "turnscribe.diff.v1", same, first_difference, changes }
     }
@@ -69,7 +71,8 @@ impl Diff {
     }
 
     pub(crate) fn show_first_difference(&self, screen: &mut Screen) -> io::Result<()> {
-        let Some(Parting { conversation, turn, what, a, b }) = &self.first_difference else {
+        let Some(FirstDifference { conversation, turn, what, a, b }) = &self.first_difference
+        else {
             return screen.heading(BOLD, "The runs take the same steps.");
         };
         let step = a.iter().chain(b).find_map(|it| it.step).map(|at| format!(", step {}", at + 1));
@@ -87,13 +90,14 @@ impl Diff {
     }
 }
 
-/// The recorded text is compared, since placeholders are numbered per report, and the masked shown.
-fn parting(recorded: [&Report; 2], masked: [&Report; 2]) -> Option<Parting> {
+/// Compares the unmasked reports, since each numbers its placeholders by itself, and shows the
+/// masked text.
+fn first_difference(recorded: [&Report; 2], masked: [&Report; 2]) -> Option<FirstDifference> {
     fn turn_of(report: &Report, conversation: usize, turn: usize) -> Option<&Turn> {
         report.conversations.get(conversation)?.turns.get(turn)
     }
     let both = |reports: [_; 2], conversation, turn| {
-        reports.map(|report| turn_of(report, conversation, turn).map(moments).unwrap_or_default())
+        reports.map(|report| turn_of(report, conversation, turn).map(items).unwrap_or_default())
     };
     let conversations = recorded.iter().map(|report| report.conversations.len()).max()?;
     for conversation in 0..conversations {
@@ -101,20 +105,20 @@ fn parting(recorded: [&Report; 2], masked: [&Report; 2]) -> Option<Parting> {
             recorded.iter().filter_map(|it| Some(it.conversations.get(conversation)?.turns.len()));
         for turn in 0..lengths.max()? {
             let [a, b] = both(recorded, conversation, turn);
-            let Some((at, what)) = first_unlike(&a, &b) else { continue };
+            let Some((at, what)) = first_different_item(&a, &b) else { continue };
             let shown = both(masked, conversation, turn);
-            let [a, b] = moments::describe([shown[0].get(at), shown[1].get(at)], what);
+            let [a, b] = items::describe([shown[0].get(at), shown[1].get(at)], what);
             let id = masked.iter().find_map(|it| it.conversations.get(conversation))?.id.clone();
-            return Some(Parting { conversation: id, turn, what, a, b });
+            return Some(FirstDifference { conversation: id, turn, what, a, b });
         }
     }
     None
 }
 
-fn first_unlike(a: &[Moment], b: &[Moment]) -> Option<(usize, &'static str)> {
+fn first_different_item(a: &[Item], b: &[Item]) -> Option<(usize, &'static str)> {
     if a.is_empty() || b.is_empty() {
         return Some((0, "turn"));
     }
     // Each list closes with its ending, so lists of different lengths differ before one runs out.
-    a.iter().zip(b).enumerate().find_map(|(at, (a, b))| Some((at, a.unlike(b)?)))
+    a.iter().zip(b).enumerate().find_map(|(at, (a, b))| Some((at, a.difference(b)?)))
 }

@@ -16,7 +16,7 @@ pub(super) struct Buffer<'r> {
     block: Block,
     block_bytes: usize,
     is_at_end: bool,
-    /// Bytes passed so far.
+    /// Bytes consumed so far.
     offset: u64,
 }
 
@@ -49,12 +49,12 @@ impl<'r> Buffer<'r> {
         buffer
     }
 
-    /// The bytes that were read and not yet passed.
+    /// The bytes that were read and not yet consumed.
     pub(super) fn window(&self) -> &[u8] {
         self.block.bytes()
     }
 
-    /// The window with some passed bytes before it, and where in them the window starts.
+    /// The window with some consumed bytes before it, and where in them the window starts.
     pub(super) fn window_with_history(&self) -> (&[u8], usize) {
         (&self.block.storage.0[..self.block.range.end], self.block.range.start)
     }
@@ -104,14 +104,14 @@ impl<'r> Buffer<'r> {
         while self.window().len() < bytes && self.fill() {}
     }
 
-    /// Passes the first `bytes` of the window.
+    /// Consumes the first `bytes` of the window.
     pub(super) fn advance(&mut self, bytes: usize) {
         self.block.line += count_lines(&self.window()[..bytes]);
         self.block.range.start += bytes;
         self.offset += bytes as u64;
     }
 
-    /// Passes the first `bytes` of the window and gives them away, copying the smaller side.
+    /// Consumes the first `bytes` of the window and gives them away, copying the smaller side.
     pub(super) fn detach(&mut self, bytes: usize) -> Block {
         let (range, line) = (self.block.range.start..self.block.range.start + bytes, self.line());
         self.advance(bytes);
@@ -122,7 +122,7 @@ impl<'r> Buffer<'r> {
         Block { storage: std::mem::replace(&mut self.block, rest).storage, range, line }
     }
 
-    /// Passes the rest of the line, however long.
+    /// Skips the rest of the line, however long.
     pub(super) fn skip_line(&mut self) {
         loop {
             let end = memchr::memchr(b'\n', self.window());
@@ -140,7 +140,7 @@ impl<'r> Buffer<'r> {
         }
     }
 
-    /// Everything that has not been passed.
+    /// Everything that has not been consumed.
     pub(super) fn into_reader(self) -> impl Read + 'r {
         io::Cursor::new(self.window().to_vec()).chain(self.reader)
     }

@@ -101,7 +101,7 @@ impl Source<'_> {
         value
     }
 
-    /// Passes the next value.
+    /// Skips the next value.
     pub(crate) fn skip(&mut self) {
         self.search(&[], |_| {});
     }
@@ -111,7 +111,7 @@ impl Source<'_> {
         self.skim_past(&[], |_| {}, |_| {});
     }
 
-    /// Passes the next value, and reports the strings in it that hold what `searches` look for.
+    /// Skips the next value, and reports the strings in it that hold what `searches` look for.
     pub(crate) fn search(&mut self, searches: &[&Search], found: impl FnMut(Hit)) {
         if !self.settings.strict {
             return self.skim_past(searches, found, |_| {});
@@ -196,7 +196,7 @@ impl Source<'_> {
         }
     }
 
-    /// Passes white space.
+    /// Skips white space, and returns the byte after it.
     fn next_byte(&mut self) -> Option<u8> {
         while !self.is_broken {
             let window = self.buffer.window();

@@ -31,7 +31,7 @@ impl Source<'_> {
         let (path, strict) = (self.path.clone(), self.settings.strict);
         let cut = |block: Block| {
             let mut gathered = C::default();
-            let mut cutter = Cutter {
+            let mut splitter = LineSplitter {
                 rest: block.bytes(),
                 next_line: block.line,
                 record: Record { bytes: &[], path: &path, line: 0, item: 0 },
@@ -40,8 +40,8 @@ impl Source<'_> {
                 losses: Losses::default(),
                 take: |record: Record| collect(&mut gathered, record),
             };
-            cutter.run();
-            let losses = cutter.losses;
+            splitter.run();
+            let losses = splitter.losses;
             (gathered, losses)
         };
         let mut lost = Losses::default();
@@ -89,7 +89,7 @@ impl Source<'_> {
     }
 }
 
-struct Cutter<'a, F> {
+struct LineSplitter<'a, F> {
     rest: &'a [u8],
     next_line: u64,
     /// Has the path and line of whatever is being looked at.
@@ -100,7 +100,7 @@ struct Cutter<'a, F> {
     take: F,
 }
 
-impl<'a, F: Take> Cutter<'a, F> {
+impl<'a, F: Take> LineSplitter<'a, F> {
     fn run(&mut self) {
         while !self.rest.is_empty() {
             self.record.line = self.next_line;
@@ -180,7 +180,7 @@ impl<'a, F: Take> Cutter<'a, F> {
         let mut rest = trim_padding(text);
         while let Some(start @ 1..) = json::start_of_last_value(rest) {
             let (before, record) = (trim_padding(&rest[..start]), &rest[start..]);
-            // Where a value was due, this may be the torn record's own last part.
+            // After a colon, comma or bracket, this object may be nested in the cut-off record.
             let may_be_inner = before.starts_with(b"{")
                 && before.last().is_some_and(|last| b":,[".contains(last))
                 && first_key(before) != first_key(record);

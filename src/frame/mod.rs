@@ -3,7 +3,7 @@
 //! A dialect reads a [`Source`] in one of two ways: as [lines](Source::map_lines), which covers
 //! JSON Lines, `data:` lines and records indented by `jq`, or as a [document](Source::members),
 //! whose long arrays are streamed item by item. Either way blocks of records go to the thread pool,
-//! results come back in order, and a bad record costs a warning and nothing else.
+//! results come back in order, and a bad record is skipped with a warning.
 
 mod buffer;
 mod document;

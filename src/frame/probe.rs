@@ -1,4 +1,4 @@
-//! Shows the first records of a source to whoever might recognise them.
+//! Shows the first records of a source to the dialects, so that one can recognise the format.
 
 use super::Source;
 use super::buffer::BLOCK_BYTES;
@@ -35,7 +35,8 @@ impl<'a> Probe<'a> {
 }
 
 impl Source<'_> {
-    /// The first answer that `recognise` gives. It reads ahead as far as need be, and passes nothing.
+    /// The first answer that `recognise` gives. It reads ahead as far as need be, and consumes
+    /// nothing.
     pub(crate) fn probe<T>(&mut self, recognise: impl Fn(&Probe) -> Option<T>) -> Option<T> {
         loop {
             let head = self.buffer.window();

@@ -36,7 +36,8 @@ impl<'a> Record<'a> {
         Place::at(self.path, self.line, self.item)
     }
 
-    /// Gives the record to a dialect. Bytes that are not UTF-8 cost themselves, not the record.
+    /// Gives the record to a dialect. Bytes that are not UTF-8 are replaced, and the record is
+    /// kept.
     pub(super) fn offer(
         self,
         strict: bool,

@@ -92,10 +92,10 @@ impl<R: BufRead> Parts<R> {
             _ if self.is_mending => text.trim_ascii(),
             [text @ .., b'\r', b'\n'] | [text @ .., b'\n'] | text => text,
         };
-        if let Some(seam) = self.is_mending.then(|| seam(text)).flatten() {
-            self.take(&text[..seam]);
+        if let Some(split) = self.is_mending.then(|| next_capture_start(text)).flatten() {
+            self.take(&text[..split]);
             self.end_frame(false);
-            self.take(&text[seam..]);
+            self.take(&text[split..]);
         } else if !(self.is_at_end && text.is_empty()) {
             self.take(text);
         }
@@ -208,17 +208,17 @@ fn starts_json(line: &[u8]) -> bool {
 }
 
 /// Where the first line of another capture begins within `line`. No line of JSON ends like one.
-fn seam(line: &[u8]) -> Option<usize> {
+fn next_capture_start(line: &[u8]) -> Option<usize> {
     let is_plain = |byte: &&u8| byte.is_ascii_alphanumeric() || b" :/.-".contains(byte);
     let start = line.len() - line.iter().rev().take(SEAM_BYTES).take_while(is_plain).count();
     let tail = &line[start..];
     let status = rfind(tail, b"HTTP/").filter(|&at| status_of(&tail[at..]).is_some());
-    let seam = start + status.or_else(|| rfind(tail, b"event: "))?;
+    let split = start + status.or_else(|| rfind(tail, b"event: "))?;
     // In a comment or a header, such words are only a mention.
-    let torn = &line[..seam];
+    let torn = &line[..split];
     let is_body = starts_json(torn) || torn.ends_with(b">");
     (is_body || (status.is_some() && !torn.contains(&b':') && !matches!(torn, b"" | b"< ")))
-        .then_some(seam)
+        .then_some(split)
 }
 
 #[cfg(test)]

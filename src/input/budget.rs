@@ -62,7 +62,8 @@ impl Budget {
         }
     }
 
-    /// Checks the sizes that a zip's index gives. The library holds each entry to its own.
+    /// Checks the sizes that a zip's index gives. The zip library stops each entry at its stated
+    /// size.
     pub(crate) fn declare_zip<R: Read + Seek>(&self, archive: &ZipArchive<R>, zip_bytes: u64) {
         self.count_entries(archive.len() as u64);
         // `decompressed_size` gives up on a streamed zip, though its index has the sizes too.
@@ -73,7 +74,7 @@ impl Budget {
         self.count_beyond_ratio(expanded.saturating_sub(allowed), DEFLATE_RATIO);
     }
 
-    /// A zip's index is at its end, so one that cannot be sought in is held.
+    /// A zip's index is at its end, so a zip that is not seekable is read into memory.
     pub(crate) fn hold_zip(&self, reader: &mut dyn Read) -> Option<Shared> {
         let mut bytes = Vec::new();
         let _ = reader.take(HELD_BYTES as u64 + 1).read_to_end(&mut bytes);
@@ -160,7 +161,8 @@ impl<R: Read> Read for Meter<'_, R> {
     }
 }
 
-/// A decoder whose output is held against its input as it goes, so a bomb is known by its start.
+/// A decoder that compares its output with its input as it goes, so that a compression bomb is
+/// detected early.
 struct Expansion<'a, D> {
     budget: &'a Budget,
     ratio: u64,

@@ -42,7 +42,7 @@ impl<R: BufRead> Read for Members<R> {
     }
 }
 
-/// Passes NULs and white space, and shows the byte behind them.
+/// Skips NULs and white space, and returns the next byte without consuming it.
 fn after_padding(reader: &mut impl BufRead) -> io::Result<Option<u8>> {
     loop {
         let bytes = reader.fill_buf()?;

@@ -24,7 +24,8 @@ impl Container {
     }
 }
 
-/// Tells a tar from before the `ustar` magic by its checksum, in which that field counts as blanks.
+/// Recognises an old tar, which has no `ustar` magic, by its header's checksum. The checksum field
+/// itself counts as blanks.
 fn is_tar_header(head: &[u8]) -> bool {
     let Some(block) = head.get(..512).filter(|block| block.contains(&0)) else { return false };
     let sum: u32 =

@@ -49,7 +49,7 @@ pub(crate) fn list(input: &Path, output: Option<&Path>) -> Listing {
     }
 
     let ours = output.and_then(|output| written_below(input, &real, output)).unwrap_or_default();
-    // A report with nothing beside it is the input itself.
+    // If the folder holds nothing but a report, the user means that report to be read.
     if listing.files.iter().all(|file| ours.contains(file)) || ours.is_empty() {
         listing.given.add(input);
     } else {

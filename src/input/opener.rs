@@ -41,7 +41,8 @@ impl Site {
 }
 
 impl<T: Send> Opener<'_, T> {
-    /// Opens `reader`. `seekable` is the same bytes, where they can be had without holding them.
+    /// Opens `reader`. `seekable` gives random access to the same bytes, if that needs no copy in
+    /// memory.
     pub(super) fn stream(
         &self,
         site: Site,
@@ -49,19 +50,19 @@ impl<T: Send> Opener<'_, T> {
         seekable: Option<Shared>,
     ) -> Opened<T> {
         self.budget.count_path(&site.path);
-        let mut guard = Guard { reader: self.budget.meter(site.layer, reader), error: None };
+        let mut stream = EndOnError { reader: self.budget.meter(site.layer, reader), error: None };
         let mut head = Vec::with_capacity(Container::SNIFFED);
-        let _ = guard.by_ref().take(Container::SNIFFED as u64).read_to_end(&mut head);
+        let _ = stream.by_ref().take(Container::SNIFFED as u64).read_to_end(&mut head);
         if let Some(bytes) = declared_size(&head) {
             self.budget.declare(bytes);
         }
-        let mut whole = head.chain(&mut guard);
+        let mut whole = head.chain(&mut stream);
         let mut opened = match Container::of(&head) {
             _ if self.budget.is_refused() => Opened::default(),
             Some(container) => self.container(&site, container, &mut whole, seekable),
             None => self.text(&site, &mut whole),
         };
-        if let Some(error) = guard.error {
+        if let Some(error) = stream.error {
             opened.log.damage(&site.path, describe(&error));
         }
         opened
@@ -121,12 +122,12 @@ pub(super) fn describe(error: &io::Error) -> String {
 }
 
 /// Turns a failure into the end of the stream, so that what came before it still counts.
-struct Guard<R> {
+struct EndOnError<R> {
     reader: R,
     error: Option<io::Error>,
 }
 
-impl<R: Read> Read for Guard<R> {
+impl<R: Read> Read for EndOnError<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.error.is_none() {
             match self.reader.read(buffer) {

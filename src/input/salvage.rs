@@ -46,7 +46,7 @@ impl<T: Send> Opener<'_, T> {
     }
 }
 
-/// What there is to tell of one entry.
+/// What was found for one entry.
 pub(crate) enum Salvaged<'a> {
     Content(&'a mut dyn Read),
     Unreadable(&'static str),
@@ -54,7 +54,7 @@ pub(crate) enum Salvaged<'a> {
     WrongChecksum,
 }
 
-/// Tells `visit` of each entry that has a header, by its name.
+/// Calls `visit` with the name and content of each entry that has a header.
 pub(crate) fn salvage(zip: &Shared, budget: &Budget, mut visit: impl FnMut(&str, Salvaged)) {
     let mut from = 0;
     while let Some(header) = find(zip, from, HEADER).and_then(|at| Header::read(zip, at))

@@ -16,14 +16,14 @@ const HEADERS: u64 = 16 << 20;
 
 /// A tar whose headers cannot make the library hold more than [`HEADERS`].
 pub(crate) struct Tar<'a> {
-    archive: tar::Archive<Rationed<'a>>,
+    archive: tar::Archive<Limited<'a>>,
     left: Rc<Cell<u64>>,
 }
 
 impl<'a> Tar<'a> {
     pub(crate) fn new(reader: &'a mut dyn Read) -> Self {
         let left = Rc::new(Cell::new(HEADERS));
-        let mut archive = tar::Archive::new(Rationed { reader, left: left.clone() });
+        let mut archive = tar::Archive::new(Limited { reader, left: left.clone() });
         // Reading on past an end marker, tars joined by `cat` lose nothing.
         archive.set_ignore_zeros(true);
         Self { archive, left }
@@ -38,7 +38,7 @@ impl<'a> Tar<'a> {
     }
 }
 
-pub(crate) struct Entry<'a, 'r>(tar::Entry<'a, Rationed<'r>>);
+pub(crate) struct Entry<'a, 'r>(tar::Entry<'a, Limited<'r>>);
 
 impl Entry<'_, '_> {
     pub(crate) fn name(&self) -> String {
@@ -68,12 +68,12 @@ impl Read for Entry<'_, '_> {
 }
 
 /// As `Take`, with a limit that can be set while the library has the reader.
-struct Rationed<'a> {
+struct Limited<'a> {
     reader: &'a mut dyn Read,
     left: Rc<Cell<u64>>,
 }
 
-impl Read for Rationed<'_> {
+impl Read for Limited<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.reader.read(buffer)?;
         self.left.set(self.left.get().checked_sub(read as u64).ok_or(io::ErrorKind::InvalidData)?);

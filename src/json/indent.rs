@@ -4,12 +4,12 @@ use super::{Skim, Value, print};
 
 /// Appends `value` with two spaces a level, as it would stand `depth` levels into a document.
 ///
-/// Indentation can multiply a value's size, so `relieve` may empty `out` on the way.
+/// Indentation can multiply a value's size, so `flush_if_full` may empty `out` on the way.
 pub(crate) fn indented(
     out: &mut String,
     value: &Value,
     mut depth: usize,
-    mut relieve: impl FnMut(&mut String),
+    mut flush_if_full: impl FnMut(&mut String),
 ) {
     if let Some(string) = value.as_text() {
         return print::text(out, string);
@@ -28,7 +28,7 @@ pub(crate) fn indented(
                 if byte == b':' {
                     out.push(' ');
                 } else {
-                    relieve(out);
+                    flush_if_full(out);
                     new_line(out, depth);
                 }
                 next

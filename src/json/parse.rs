@@ -35,7 +35,7 @@ pub(crate) fn parse_as<T: DeserializeOwned>(record: &[u8], fidelity: Fidelity) -
     parsed
 }
 
-/// A parse takes four times a record's size, and the parser aborts if it cannot have that.
+/// Parsing needs four times a record's size in memory, and simd-json aborts if an allocation fails.
 fn is_room_to_parse(record: &[u8]) -> bool {
     let mut trial: [Vec<u8>; 4] = Default::default();
     let is_room = trial.iter_mut().all(|room| room.try_reserve_exact(record.len()).is_ok());

@@ -108,7 +108,8 @@ impl<'de> Deserialize<'de> for Value {
     }
 }
 
-/// The record deserializer lends a string, and gives away the JSON text of anything else.
+/// The record deserializer calls `visit_str` for a string, and `visit_string` with the JSON text of
+/// any other value.
 struct ValueVisitor;
 
 impl<'de> Visitor<'de> for ValueVisitor {

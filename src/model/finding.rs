@@ -46,7 +46,7 @@ pub struct Finding {
     pub(crate) time_ms: Option<i64>,
     /// The same rule as `rule`, for use inside the crate.
     pub(crate) rule_id: RuleId,
-    /// Rules whose findings in the same turn come closer to the cause.
+    /// If one of these rules has a finding in the same turn, that finding is the likelier cause.
     pub(crate) explained_by: &'static [RuleId],
 }
 

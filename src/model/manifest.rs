@@ -13,9 +13,9 @@ use crate::json::Value;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Manifest {
-    /// Loud sentences: damage, dropped events, conversations that were left out.
+    /// Problems that the user should see: damage, dropped events, conversations that were left out.
     pub warnings: Vec<String>,
-    /// Quiet facts.
+    /// Facts that need no action.
     pub notes: Vec<String>,
     /// The keys whose value is a redaction placeholder, sorted.
     pub redacted_keys: Vec<String>,
@@ -40,7 +40,7 @@ impl Manifest {
     }
 }
 
-/// Where a likely secret stands.
+/// Where a likely secret was found.
 #[derive(Clone, Debug)]
 pub(crate) struct Exposure {
     pub kind: SecretKind,

@@ -11,11 +11,12 @@ use super::{Conversation, Finding, InputPaths, Manifest, SecretList};
 pub struct Report {
     /// In input order, each sub-agent after its parent.
     pub conversations: Vec<Conversation>,
-    /// In the order of the events that they rest on.
+    /// In the order of the events that they are about.
     pub findings: Vec<Finding>,
     /// What was read, and what is missing.
     pub manifest: Manifest,
-    /// The secrets that the views must hide. `None` if they are to show all, or all is hidden.
+    /// The secrets that the views must hide. `None` if masking is off, or the report is already
+    /// scrubbed.
     pub(crate) to_mask: Option<SecretList>,
     pub(crate) has_failures_first: bool,
     /// The files and folders that it was read from.

@@ -11,7 +11,7 @@ pub(crate) struct Secret {
     pub value: String,
     pub kind: SecretKind,
     /// It is replaced wherever it occurs, even with nothing around it to mark it as a secret.
-    pub spreads: bool,
+    pub is_hidden_everywhere: bool,
 }
 
 /// Says how many, and never what.
@@ -39,7 +39,7 @@ pub(crate) enum SecretKind {
     BearerToken,
     UrlPassword,
     Cookie,
-    /// A value that its name or place gives away, as `password=` and `mysql -p` do.
+    /// A value that is recognised by its context, such as `password=` or `mysql -p`.
     NamedValue,
     Email,
     /// The user's name in the path of a home folder.

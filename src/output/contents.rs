@@ -36,7 +36,7 @@ pub(crate) mod names {
 pub(super) struct Contents {
     /// These can be made again from the recordings.
     pub report: BTreeSet<String>,
-    /// A live agent's output, which cannot.
+    /// A replay's output, which came from a live agent and cannot be made again.
     pub live: BTreeSet<String>,
     pub is_scrubbed: bool,
 }
@@ -46,7 +46,7 @@ impl Contents {
         let Some(manifest) = ManifestV1::parse(&read_file(&folder.join(MANIFEST))) else {
             return Self::default();
         };
-        // A manifest may have come from anywhere, so it cannot make just any file ours.
+        // A manifest is untrusted, so only names that turnscribe could have written are accepted.
         let listed = manifest.file_names().cloned().chain([MANIFEST.to_owned()]);
         let (mut live, mut report): (BTreeSet<_>, BTreeSet<_>) =
             listed.filter(|name| stays_inside(folder, name)).partition(|name| is_live(name));

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use super::OutputError;
 
-/// Held for as long as it lives. A file system without locks gives `None`, and is written unlocked.
+/// The lock is held until this is dropped. A file system without locks gives `None`, and is written
+/// unlocked.
 pub(crate) struct Lock {
     _file: Option<File>,
 }

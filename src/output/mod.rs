@@ -1,5 +1,5 @@
-//! Puts files on disk: each whole or not at all, one run at a time, and never at the cost of a file
-//! that cannot be made again.
+//! Writes files to disk. Each appears whole or not at all, only one run writes into a folder at a
+//! time, and a file that cannot be made again is never replaced.
 
 mod contents;
 mod inputs;
@@ -30,7 +30,8 @@ pub enum OutputError {
     /// The report is redacted, and this capture of an earlier replay may not be.
     #[error("{} is from a replay and may hold secrets, so a redacted report cannot lie beside it", .0.display())]
     Unredacted(PathBuf),
-    /// An input of a batch gave no recordings, and the earlier ones would be taken for gone.
+    /// An input of a batch could not be listed, so its earlier reports would have been removed by
+    /// mistake.
     #[error("cannot read {0}, so the output folder was left as it was")]
     Unlisted(InputError),
     /// The system refused.

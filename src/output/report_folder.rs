@@ -67,8 +67,9 @@ impl Destination<'_> {
         let plan = self.plan(&names)?;
         remove_unfinished(folder);
 
-        // Nothing is replaced until everything is written, so a full disk leaves the earlier report.
-        // The manifest goes last and comes first, so it lists all our files wherever a run is killed.
+        // Nothing is replaced until everything is written, so a full disk leaves the earlier
+        // report. The old manifest is removed last and the new one is placed first, so that all our
+        // files are listed in one even if the run is killed.
         let kept: Vec<_> = plan.kept.iter().map(|(_, name)| name.clone()).collect();
         let manifest = file(MANIFEST, |out| manifest(&names, &kept, out));
         let all: Vec<_> = [&manifest].into_iter().chain(&files).collect();
@@ -102,7 +103,8 @@ impl Destination<'_> {
             matches!(found, Ok(_) | Err(io::ErrorKind::NotADirectory)) && !is_ours(name)
         };
 
-        // A new replay needs the names of the last one, which moves aside.
+        // A new replay uses the same file names as the last one, so those files move to
+        // `replays/N/`.
         let aside = names.iter().any(|name| is_live(name)).then(|| next_replay_folder(folder));
         let keep = |name: &String| match &aside {
             Some(aside) if !name.starts_with(EARLIER_REPLAYS) => format!("{aside}{name}"),
@@ -166,7 +168,7 @@ fn remove_all(folder: &Path, names: &BTreeSet<String>) -> Result<(), OutputError
     Ok(())
 }
 
-/// Stops at the first that holds anything.
+/// Removes `below` and its parents, up to the first that is not empty.
 fn remove_empty_folders(root: &Path, below: &Path) {
     let mut folders = below.ancestors().filter(|folder| !folder.as_os_str().is_empty());
     let _ = folders.try_for_each(|folder| fs::remove_dir(root.join(folder)));

@@ -19,7 +19,8 @@ pub(crate) enum Staged {
 }
 
 impl Staged {
-    /// An unnamed file takes a descriptor until it is placed, so `is_one_of_many` rules it out.
+    /// With `is_one_of_many` it gets a temporary name, because an unnamed file would hold a
+    /// descriptor open until it is placed.
     pub(crate) fn write<E: From<io::Error>>(
         folder: &Path,
         is_one_of_many: bool,
@@ -36,7 +37,7 @@ impl Staged {
         content(file.as_file_mut()).map(|()| Self::Named(file.into_temp_path()))
     }
 
-    /// Gives it its name, in the place of any file that has it.
+    /// Moves it to `target`, replacing any file there.
     pub(crate) fn place(self, target: &Path) -> io::Result<()> {
         match self {
             #[cfg(target_os = "linux")]
@@ -88,7 +89,7 @@ impl StagedFolder {
         File::create_new(path)
     }
 
-    /// Gives it its name, which an empty folder may have.
+    /// Moves it to `target`, which may be an empty folder.
     pub(crate) fn place(mut self, target: &Path) -> io::Result<()> {
         if target.exists() {
             fs::remove_dir(target)?;

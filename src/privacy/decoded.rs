@@ -1,4 +1,4 @@
-//! Text with its escapes undone, and the way back to the bytes that spelled it.
+//! Decoded text, with a map from its offsets back to those of the escaped source.
 
 use std::ops::Range;
 
@@ -21,11 +21,11 @@ impl Decoded {
 
     /// Those lines of `source` that have backslash escapes, percent-encoding or colour codes, without
     /// one layer of them. Each item is a run of such lines.
-    pub(super) fn undisguised(source: &str) -> impl Iterator<Item = Self> {
+    pub(super) fn unescaped_lines(source: &str) -> impl Iterator<Item = Self> {
         let bytes = source.as_bytes();
         let next = move |from: usize| {
             let marks = memchr::memchr3_iter(b'\\', b'%', 0x1B, &bytes[from..]);
-            marks.map(move |at| from + at).find(|&at| disguise(&source[at..]).is_some())
+            marks.map(move |at| from + at).find(|&at| any_escape(&source[at..]).is_some())
         };
         let line_end =
             |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |end| at + end + 1);
@@ -44,7 +44,7 @@ impl Decoded {
                 source,
                 start..end,
                 |bytes| memchr::memchr3(b'\\', b'%', 0x1B, bytes),
-                disguise,
+                any_escape,
             );
             Some(lines)
         })
@@ -100,7 +100,7 @@ impl Decoded {
     }
 }
 
-fn disguise(text: &str) -> Option<Escape> {
+fn any_escape(text: &str) -> Option<Escape> {
     match text.as_bytes() {
         [b'%', ..] => percent(text),
         [b'\\', b'\'', ..] => Some((Some('\''), 2)),

@@ -28,7 +28,8 @@ pub(super) enum Change {
     Encode { body: Vec<u8>, edits: Vec<Edit> },
 }
 
-/// One span of a hit. The first gets the placeholder, and the others are removed.
+/// One span of a hit. A hit's first span is replaced by the placeholder, and its others are
+/// removed.
 #[derive(Clone)]
 pub(crate) struct Edit {
     pub range: Range<usize>,
@@ -59,7 +60,8 @@ impl Hit {
 }
 
 impl Edit {
-    /// In order and without overlap. Of edits that overlap, the first and longest stands for all.
+    /// In order and without overlap. Edits that overlap become one, with the change of the first
+    /// and longest.
     pub(crate) fn merged(edits: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut edits: Vec<_> = edits.into_iter().collect();
         edits.sort_by_key(|edit| (edit.range.start, Reverse(edit.range.end)));
@@ -77,7 +79,7 @@ impl Edit {
         Self::merged(hits.into_iter().flat_map(Hit::into_edits))
     }
 
-    /// The parts before and after `at`. The placeholder goes with the first that there is.
+    /// The parts before and after `at`. The earlier part keeps the placeholder.
     pub(crate) fn split(self, at: usize) -> (Option<Self>, Option<Self>) {
         let Range { start, end } = self.range;
         match (start < at, end > at) {
@@ -90,13 +92,13 @@ impl Edit {
         }
     }
 
-    /// The same edit where offset `from` has become `to`.
+    /// The same edit, shifted so that offset `from` becomes `to`.
     pub(crate) fn moved(self, from: usize, to: usize) -> Self {
         Self { range: self.range.start - from + to..self.range.end - from + to, ..self }
     }
 }
 
-/// `bytes` with `?` for each byte that is no UTF-8, so that offsets hold for both.
+/// `bytes` as text, with `?` for each invalid byte, so that the offsets stay the same.
 pub(crate) fn legible(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
         let mut text = String::with_capacity(bytes.len());

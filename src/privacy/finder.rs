@@ -1,5 +1,6 @@
-//! Finds what is to be hidden in any text. JSON strings are decoded, streamed pieces joined and
-//! disguises undone, to any depth, and each find is carried back to the bytes that spelled it.
+//! Finds what is to be hidden in any text. JSON strings are decoded, streamed pieces are joined and
+//! escapes are undone, to any depth. Each hit is then mapped back to its bytes in the original
+//! text.
 
 use std::ops::Range;
 
@@ -9,15 +10,16 @@ use base64::prelude::BASE64_STANDARD_NO_PAD;
 use super::decoded::Decoded;
 use super::detect::{self, Found};
 use super::edit::{Change, Edit, Hit, legible};
-use super::secrets::{Known, Secrets};
-use super::{sieve, structure};
+use super::secrets::{KnownValues, Secrets};
+use super::{prefilter, structure};
 use crate::model::SecretKind;
 
-/// Strings inside strings. What lies deeper is searched as prose, escapes and all.
+/// How deep JSON inside JSON strings is decoded. What lies deeper is searched as prose, escapes and
+/// all.
 const NESTING: usize = 12;
-/// Layers of escapes and encodings in prose.
-const DISGUISES: usize = 3;
-/// JSON shorter than this does not part the prose around it, which may be one command.
+/// How many layers of escapes and encodings are undone in prose.
+const ENCODING_LAYERS: usize = 3;
+/// The prose around JSON shorter than this is searched as one text, since it may be one command.
 const INLINE_JSON: usize = 512;
 
 /// What to look for.
@@ -26,7 +28,7 @@ pub(super) struct Finder<'a> {
     /// The names that the user chose, and the users met so far.
     pub seen: &'a Secrets,
     /// Values to find wherever they stand.
-    pub known: Option<&'a Known>,
+    pub known: Option<&'a KnownValues>,
     pub finds_secrets: bool,
     pub finds_people: bool,
     /// How many strings the text at hand is inside.
@@ -37,10 +39,10 @@ impl Finder<'_> {
     /// `depth` JSON brackets are open where `text` starts.
     pub(super) fn find(self, text: &str, depth: usize) -> Vec<Hit> {
         let wants_more = self.finds_people || self.known.is_some() || !self.seen.chosen.is_empty();
-        if !wants_more && sieve::rules_out(text) {
+        if !wants_more && prefilter::rules_out(text) {
             return Vec::new();
         } else if self.nesting > NESTING {
-            return self.prose(text, DISGUISES);
+            return self.prose(text, ENCODING_LAYERS);
         }
         let (mut hits, json) =
             structure::find(Self { nesting: self.nesting + 1, ..self }, text, depth);
@@ -50,7 +52,7 @@ impl Finder<'_> {
         let long = json.iter().filter(|it| it.len() >= INLINE_JSON || it.len() == text.len());
         let mut start = 0;
         for Range { start: end, end: next } in long.cloned().chain(std::iter::once(text.len()..0)) {
-            for mut hit in self.prose(&text[start..end], DISGUISES) {
+            for mut hit in self.prose(&text[start..end], ENCODING_LAYERS) {
                 hit.shift(start);
                 hits.extend((!is_in_json(hit.extent().start)).then_some(hit));
             }
@@ -84,14 +86,14 @@ impl Finder<'_> {
         out_of_json(strings, self.find(&strings.text, 0))
     }
 
-    pub(super) fn prose(self, text: &str, disguises: usize) -> Vec<Hit> {
+    pub(super) fn prose(self, text: &str, layers: usize) -> Vec<Hit> {
         let mut hits = Vec::new();
-        if text.len() < Known::SHORTEST {
+        if text.len() < KnownValues::SHORTEST {
             return hits;
         }
         // These come first, so that a value found both ways is remembered as it reads decoded.
-        for lines in Decoded::undisguised(text).take(if disguises > 0 { usize::MAX } else { 0 }) {
-            let inner = self.prose(&lines.text, disguises - 1).into_iter();
+        for lines in Decoded::unescaped_lines(text).take(if layers > 0 { usize::MAX } else { 0 }) {
+            let inner = self.prose(&lines.text, layers - 1).into_iter();
             hits.extend(inner.map(|hit| Hit { spans: lines.spelling(&hit.spans), ..hit }));
         }
         let mut found = Vec::new();
@@ -107,7 +109,8 @@ impl Finder<'_> {
         hits
     }
 
-    /// Damage parts a body into stretches, and each is decoded by itself.
+    /// Searches a base64 body. Invalid characters split it into stretches, which are decoded
+    /// separately.
     pub(super) fn base64(self, text: &str) -> Vec<Hit> {
         let is_digit = |char: char| char.is_ascii_alphanumeric() || "+/".contains(char);
         let is_damage = |char: char| !is_digit(char) && !"=\r\n ".contains(char);
@@ -140,7 +143,7 @@ pub(super) fn hit(text: &str, Found { kind, range }: Found) -> Hit {
     Hit::new(range, is_by_context.then(|| detect::kind_of(value)).flatten().unwrap_or(kind), value)
 }
 
-/// Carries hits in the content of JSON strings out to the text around those strings.
+/// Maps hits in decoded JSON strings back to offsets in the JSON text.
 fn out_of_json(strings: &Decoded, mut hits: Vec<Hit>) -> Vec<Hit> {
     for Hit { spans, change } in &mut hits {
         *spans = strings.spelling(spans);

@@ -1,4 +1,5 @@
-//! Tells the JSON in a text from the prose around it, whether it is whole, cut off or only begun.
+//! Tokenises the JSON in a text and skips the prose around it. The JSON may be cut off at either
+//! end.
 
 use std::ops::Range;
 
@@ -24,7 +25,7 @@ pub(super) struct Tokens<'a> {
     depth: usize,
 }
 
-/// A place in a text from which it can be read on, as it lies in no string.
+/// An offset outside any string, from which tokenising can resume.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Boundary {
     pub at: usize,

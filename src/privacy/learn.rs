@@ -19,7 +19,8 @@ impl Secrets {
         kinds
     }
 
-    /// Remembers the users in `field`. Some paths name a user only if another path does.
+    /// Remembers the users in `field`. Some paths can only be split into user and folder once
+    /// another path has shown the user's name.
     pub(crate) fn learn_users(&mut self, field: &Field) {
         let text = field.as_str();
         if text.contains("home") || text.contains("Users") {

@@ -1,7 +1,7 @@
-//! Secrets and personal details: finding them in text, and putting placeholders in their place.
+//! Finds secrets and personal details in text, and replaces them with placeholders.
 //!
-//! [`detect`] knows what they look like in plain text. [`finder`] takes any text apart until only
-//! such text is left, and [`Scrubber`] replaces what was found. Reports and recordings go through
+//! [`detect`] knows what they look like in plain text. [`finder`] decodes JSON, escapes and base64
+//! down to plain text, and [`Scrubber`] replaces what was found. Reports and recordings go through
 //! the same three, so what is hidden in one is hidden in the other.
 
 mod anchors;
@@ -12,11 +12,11 @@ mod field;
 mod finder;
 mod json_tokens;
 mod learn;
+mod prefilter;
 mod report;
 mod runs;
 mod scrub;
 mod secrets;
-mod sieve;
 mod structure;
 #[cfg(test)]
 mod tests;

@@ -14,7 +14,8 @@ impl Report {
     /// findings and warnings and from every view.
     pub(crate) fn note_secrets(&mut self, mask: bool) {
         let mut secrets = Secrets::default();
-        for (found, exposures) in self.conversations.par_iter_mut().map(expose).collect::<Vec<_>>()
+        for (found, exposures) in
+            self.conversations.par_iter_mut().map(find_exposures).collect::<Vec<_>>()
         {
             secrets.append(found);
             self.manifest.exposed_secrets.extend(exposures);
@@ -42,7 +43,7 @@ impl Report {
         self.to_mask.clone().map(Secrets::from)
     }
 
-    /// The report as whoever has the recording may see it: without secrets.
+    /// The report without its secrets, for someone who has the recording anyway.
     pub(crate) fn masked(&self) -> Cow<'_, Self> {
         let secrets = self.secrets_to_mask().filter(|secrets| !secrets.is_empty());
         let Some(secrets) = secrets else { return Cow::Borrowed(self) };
@@ -51,7 +52,7 @@ impl Report {
         Cow::Owned(masked)
     }
 
-    /// The report as anyone may see it: also without e-mail addresses and the user's name.
+    /// The report without secrets, e-mail addresses or the user's name, so that it can be shared.
     pub(crate) fn for_sharing(&self) -> Cow<'_, Self> {
         let Some(mut secrets) = self.secrets_to_mask() else { return Cow::Borrowed(self) };
         let mut shared = Self { to_mask: None, ..self.clone() };
@@ -74,7 +75,7 @@ impl Report {
     /// As [`Self::redact`], with what is known already. The scrubber that it returns hides the same
     /// in any other text.
     pub(crate) fn redact_with(&mut self, mut secrets: Secrets) -> Scrubber {
-        // These are numbered first, as the findings already show them.
+        // These keep their numbers, because the findings already show their placeholders.
         secrets.append(self.to_mask.take().unwrap_or_default().into());
         self.visit(&mut |field| {
             secrets.learn(&field);
@@ -140,7 +141,7 @@ impl Report {
 
 const EXPOSED: &str = "Likely secrets stand in";
 
-fn expose(conversation: &mut Conversation) -> (Secrets, Vec<Exposure>) {
+fn find_exposures(conversation: &mut Conversation) -> (Secrets, Vec<Exposure>) {
     let (mut secrets, mut places) = (Secrets::default(), Vec::new());
     let mut learn = |position, field: Field| {
         places.extend(secrets.learn(&field).into_iter().map(|kind| (position, kind)));

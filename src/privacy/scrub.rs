@@ -1,7 +1,7 @@
 //! Puts placeholders in the place of what is found.
 //!
 //! This is the second of two passes. The first has read all the text into [`Secrets`], so that a
-//! value given away by its name in one place is replaced in the others too.
+//! value recognised by its name in one place, as in `password=…`, is replaced everywhere else too.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -11,7 +11,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::edit::{Change, Edit, Hit};
 use super::finder::Finder;
-use super::secrets::Known;
+use super::secrets::KnownValues;
 use super::{Field, Secrets};
 use crate::model::SecretKind;
 
@@ -26,7 +26,7 @@ enum Scope {
 
 pub(crate) struct Scrubber {
     secrets: Secrets,
-    known: Option<Known>,
+    known: Option<KnownValues>,
     scope: Scope,
     /// The keys whose whole value was replaced.
     pub keys: BTreeSet<String>,
@@ -35,7 +35,7 @@ pub(crate) struct Scrubber {
 }
 
 impl Scrubber {
-    /// Hides secrets, for the eyes of whoever has the recording anyway.
+    /// Hides secrets but not personal details, for someone who has the recording anyway.
     pub(crate) fn new(secrets: Secrets) -> Self {
         Self::of(Scope::Secrets, secrets.known(), secrets)
     }
@@ -52,17 +52,18 @@ impl Scrubber {
 
     /// Puts `[REDACTED]` in the place of these values, and leaves all else alone.
     pub(crate) fn exact(values: &[String]) -> Self {
-        let known = Known::new(
+        let known = KnownValues::new(
             values.iter().map(|it| (it.as_str(), String::new(), SecretKind::NamedValue)),
         );
         Self::of(Scope::Exact, known, Secrets::default())
     }
 
-    fn of(scope: Scope, known: Option<Known>, secrets: Secrets) -> Self {
+    fn of(scope: Scope, known: Option<KnownValues>, secrets: Secrets) -> Self {
         Self { secrets, known, scope, keys: BTreeSet::new(), replaced: BTreeMap::new() }
     }
 
-    /// From here on, it also replaces the secrets that it has met where nothing gives them away.
+    /// From here on, it also replaces the secrets found so far wherever they occur, with or without
+    /// context.
     pub(crate) fn start_again(&mut self) {
         if self.scope != Scope::Exact {
             *self = Self::for_sharing(std::mem::take(&mut self.secrets));

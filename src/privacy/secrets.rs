@@ -1,5 +1,5 @@
-//! What has been found so far, so that each value keeps one number and is known where nothing gives
-//! it away.
+//! What has been found so far, so that each value keeps one placeholder number and is recognised
+//! without its context.
 
 use std::collections::HashMap;
 
@@ -43,9 +43,9 @@ impl Secrets {
     }
 
     pub(crate) fn append(&mut self, later: Self) {
-        for Secret { value, kind, spreads } in later.values {
+        for Secret { value, kind, is_hidden_everywhere } in later.values {
             let (number, _) = self.remember(&value, kind, None);
-            self.values[number - 1].spreads |= spreads;
+            self.values[number - 1].is_hidden_everywhere |= is_hidden_everywhere;
         }
     }
 
@@ -70,31 +70,40 @@ impl Secrets {
             _ => {
                 let number = number_in(&mut self.numbers, value.to_owned());
                 if number > self.values.len() {
-                    self.values.push(Secret { value: value.to_owned(), kind, spreads: false });
+                    self.values.push(Secret {
+                        value: value.to_owned(),
+                        kind,
+                        is_hidden_everywhere: false,
+                    });
                 }
                 let is_chosen =
                     |key: &str| self.chosen.iter().any(|it| it.eq_ignore_ascii_case(key));
                 let secret = &mut self.values[number - 1];
-                secret.spreads |= spreads(value, kind, key.is_some_and(is_chosen), number);
+                secret.is_hidden_everywhere |=
+                    is_hidden_everywhere(value, kind, key.is_some_and(is_chosen), number);
                 (number, secret.kind)
             }
         }
     }
 
-    /// A search for the secrets that spread, and for each line of a private key.
-    pub(super) fn known(&self) -> Option<Known> {
-        Known::new(self.values.iter().flat_map(|Secret { value, kind, spreads }| {
-            let lines = (*kind == SecretKind::PrivateKey)
-                .then(|| lines_of_key(value))
-                .into_iter()
-                .flatten();
-            lines.chain(spreads.then_some(value.as_str())).map(|it| (it, value.clone(), *kind))
-        }))
+    /// A search for the secrets that are hidden everywhere, and for each line of a private key.
+    pub(super) fn known(&self) -> Option<KnownValues> {
+        KnownValues::new(self.values.iter().flat_map(
+            |Secret { value, kind, is_hidden_everywhere }| {
+                let lines = (*kind == SecretKind::PrivateKey)
+                    .then(|| lines_of_key(value))
+                    .into_iter()
+                    .flatten();
+                lines
+                    .chain(is_hidden_everywhere.then_some(value.as_str()))
+                    .map(|it| (it, value.clone(), *kind))
+            },
+        ))
     }
 }
 
 /// Whether no other text is likely to hold the secret with this number by chance.
-fn spreads(value: &str, kind: SecretKind, is_chosen: bool, number: usize) -> bool {
+fn is_hidden_everywhere(value: &str, kind: SecretKind, is_chosen: bool, number: usize) -> bool {
     /// Past this many, tokens are left to be found by their shape, which takes no memory.
     const MOST_TOKENS: usize = 10_000;
     match kind {
@@ -114,13 +123,13 @@ fn spreads(value: &str, kind: SecretKind, is_chosen: bool, number: usize) -> boo
 }
 
 /// Values that are replaced wherever they stand.
-pub(super) struct Known {
+pub(super) struct KnownValues {
     search: AhoCorasick,
     /// For each spelling, the secret that it is or is a part of.
     secrets: Vec<(String, SecretKind)>,
 }
 
-impl Known {
+impl KnownValues {
     /// A shorter value, such as `1` or `en`, stands in any text by chance.
     pub(super) const SHORTEST: usize = 4;
 

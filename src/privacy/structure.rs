@@ -1,4 +1,4 @@
-//! Walks the JSON in a text, and searches each value as what its key and its neighbours say it is.
+//! Walks the JSON in a text, and searches each value in the light of its key and its sibling keys.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -115,12 +115,13 @@ struct Walk<'a> {
     finder: Finder<'a>,
     text: &'a str,
     open: Vec<Open<'a>>,
-    /// Those of all that are open, the innermost last.
+    /// The members of all open objects and arrays, those of the innermost last.
     members: Vec<Member<'a>>,
     runs: Runs<'a>,
     /// The text of each run of streamed pieces, in parts that are searched apart.
     streamed: BTreeMap<usize, Vec<Decoded>>,
-    /// The telling name under which each place in the pool is referred to.
+    /// For a position in a packed recording's pool of values, the secret-like key that refers to
+    /// it.
     pooled: HashMap<usize, &'a str>,
     is_packed: bool,
     hits: Vec<Hit>,
@@ -287,7 +288,7 @@ impl<'a> Walk<'a> {
         false
     }
 
-    /// Hides what `name` gives away of a value. True if that is all of it.
+    /// Hides the parts of a value that its `name` marks as secret. True if that is the whole value.
     fn hide_named(&mut self, name: &'a str, member: &Member) -> bool {
         let Some(class) = self.class_of(name) else { return false };
         let spelled = &self.text[member.range.clone()];

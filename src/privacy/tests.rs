@@ -5,7 +5,7 @@
 
 use proptest::prelude::*;
 
-use super::{Scrubber, Secrets, sieve};
+use super::{Scrubber, Secrets, prefilter};
 use crate::testing::{any_json, seeded};
 
 const SPELLINGS: &str = include_str!("spellings.txt");
@@ -74,10 +74,10 @@ fn each_spelling_loses_exactly_its_secret_at_any_depth() {
 }
 
 #[test]
-fn the_sieve_lets_every_spelling_of_a_secret_through() {
+fn the_prefilter_lets_every_spelling_of_a_secret_through() {
     let (secrets, _people) = SPELLINGS.split_once("## People").unwrap();
     let texts = cases(secrets).flat_map(|case| nestings(&case.replace(['«', '»'], "")));
-    let stopped: Vec<_> = texts.filter(|text| !sieve::may_hold_secret(text)).collect();
+    let stopped: Vec<_> = texts.filter(|text| !prefilter::may_hold_secret(text)).collect();
     assert!(stopped.is_empty(), "{stopped:#?}");
 }
 

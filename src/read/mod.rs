@@ -1,4 +1,4 @@
-//! The way from inputs to a [`Report`]: gather the files, assemble their threads, walk, analyse.
+//! Turns inputs into a [`Report`]: gather the files, assemble their threads, walk, analyse.
 
 mod assemble;
 mod copies;
@@ -85,7 +85,7 @@ impl Reader {
 
     /// Reads files, folders and `-` (standard input) into one report.
     ///
-    /// An input that cannot be read costs the others nothing, and is listed in
+    /// An input that cannot be read does not affect the others, and is listed in
     /// [`Manifest::errors`](crate::Manifest::errors).
     pub fn read(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Report {
         let (mut log, mut given) = (Log::default(), InputPaths::default());

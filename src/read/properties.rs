@@ -64,7 +64,7 @@ fn read(reader: &Reader, files: &Files) -> Report {
 }
 
 /// `conversation.json`, and all else that does not describe the container.
-fn told(report: &Report) -> String {
+fn rendered(report: &Report) -> String {
     let mut json = Vec::new();
     report.write_conversations(&mut json).unwrap();
     let (json, manifest) = (String::from_utf8(json).unwrap(), &report.manifest);
@@ -134,7 +134,7 @@ fn every_container_gives_the_same() {
             ("UTF-16", tar(&with_texts(files, wide))),
         ] {
             let report = Reader::new().read_from("input", &bytes[..]);
-            assert_eq!(told(&report), told(&expected), "{} as {container}", files[0].0);
+            assert_eq!(rendered(&report), rendered(&expected), "{} as {container}", files[0].0);
         }
     }
 }
@@ -143,7 +143,7 @@ fn every_container_gives_the_same() {
 fn the_fast_path_equals_strict() {
     for files in &*SAMPLES {
         let [fast, strict] = [false, true].map(|it| read(&Reader::new().strict(it), files));
-        assert_eq!(told(&fast), told(&strict), "{}", files[0].0);
+        assert_eq!(rendered(&fast), rendered(&strict), "{}", files[0].0);
     }
 }
 
@@ -171,7 +171,7 @@ proptest! {
                 [&blanks[..], b"\n", text].concat()
             });
             let report = pool.install(|| read(&reader, &files));
-            prop_assert_eq!(told(&report), told(&read(&Reader::new(), &files)), "{}", files[0].0);
+            prop_assert_eq!(rendered(&report), rendered(&read(&Reader::new(), &files)), "{}", files[0].0);
         }
     }
 }

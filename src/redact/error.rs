@@ -20,7 +20,7 @@ pub enum RedactError {
     Stopped,
 }
 
-/// Why one file was not copied. Only a refusal leaves the others to go on.
+/// Why one file was not copied. After a refusal the other files are still copied.
 pub(super) enum Failure {
     Refused(Refusal),
     Write(io::Error),

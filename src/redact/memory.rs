@@ -14,7 +14,7 @@ pub(crate) fn clean_in_memory(files: &mut [&mut Vec<u8>], scrubber: Scrubber) ->
     let (inputs, stop): (Vec<_>, _) =
         (files.iter_mut().map(hold).collect(), AtomicBool::new(false));
     let mut pass = Pass::first(scrubber, &stop);
-    // Each has a folder of its own, so that none is taken for the continuation of another.
+    // Each file gets its own folder name, so that none is mistaken for the continuation of another.
     let path = |position: usize| format!("{position}/file");
     for (position, input) in inputs.iter().enumerate() {
         let _ = pass.copy(input, &path(position), Packing::default(), &mut std::io::sink());

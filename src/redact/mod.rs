@@ -1,14 +1,14 @@
 //! A cleaned copy of a recording, in the recording's own format.
 //!
-//! The input is streamed twice. The first pass only meets the secrets, so that the second can
-//! replace each one in every file, also where nothing gives it away.
+//! The input is streamed twice. The first pass only collects the secrets, so that the second can
+//! replace each one in every file, even where it occurs without context.
 
+mod cross_references;
 mod error;
-mod ledger;
 mod memory;
 mod pack;
 mod pass;
-mod seams;
+mod split_secrets;
 mod stream;
 mod summary;
 mod target;

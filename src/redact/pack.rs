@@ -14,7 +14,7 @@ use zip::{CompressionMethod, ZipWriter};
 use super::error::Failure;
 use crate::input::{Container, shown};
 
-/// More cleaned bytes than this wait in a file that has no name.
+/// Beyond this many bytes, cleaned content moves from memory to a temporary file.
 const SPOOLED_IN_MEMORY: usize = 8 << 20;
 
 /// The outer form of a copy. With neither part, it has that of the input.

@@ -5,10 +5,10 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
+use super::cross_references::{CrossReferences, Page};
 use super::error::Failure;
-use super::ledger::{Ledger, Page};
 use super::pack::{Cleaned, Entry, Packing, Stamp, compress};
-use super::seams::Seams;
+use super::split_secrets::SplitSecrets;
 use super::unpack::{self, Content, Input, Visit};
 use super::{Redaction, stream};
 use crate::error::Refusal;
@@ -21,14 +21,14 @@ pub(super) struct Pass<'a> {
     pub scrubber: Scrubber,
     pub summary: Redaction,
     pub stop: &'a AtomicBool,
-    seams: Seams,
+    split_secrets: SplitSecrets,
     /// Where cleaned files wait. `None` in the first pass, which keeps nothing.
     spool_folder: Option<PathBuf>,
-    /// What the last text was, if it is one that describes others.
-    describer: Option<Describer>,
+    /// The kind of the last file, if it records facts about other files.
+    referrer: Option<Referrer>,
 }
 
-enum Describer {
+enum Referrer {
     Page(Page),
     Manifest,
 }
@@ -43,23 +43,23 @@ struct Site<'a> {
 /// One folder or archive while its entries come in.
 struct Listing {
     cleaned: Cleaned,
-    ledger: Ledger,
+    cross_references: CrossReferences,
     /// For each cleaned name, the name as recorded and the entry's position.
     names: HashMap<String, (String, usize)>,
     /// The positions of the entries that describe others.
-    describers: Vec<usize>,
+    referrers: Vec<usize>,
     has_name_twice: bool,
 }
 
 impl<'a> Pass<'a> {
     pub(super) fn first(scrubber: Scrubber, stop: &'a AtomicBool) -> Self {
-        let (summary, seams) = Default::default();
-        Self { scrubber, summary, stop, seams, spool_folder: None, describer: None }
+        let (summary, split_secrets) = Default::default();
+        Self { scrubber, summary, stop, split_secrets, spool_folder: None, referrer: None }
     }
 
-    /// From here on it writes, and replaces each secret also where nothing gives it away.
+    /// From here on it writes, and replaces each secret wherever it occurs.
     pub(super) fn start_again(&mut self, spool_folder: PathBuf) {
-        self.seams.join(&mut self.scrubber);
+        self.split_secrets.join(&mut self.scrubber);
         self.scrubber.start_again();
         (self.summary, self.spool_folder) = (Redaction::default(), Some(spool_folder));
     }
@@ -137,7 +137,7 @@ impl<'a> Pass<'a> {
             }
         };
         // What lies inside a container cannot be amended from outside it.
-        self.describer.take_if(|_| Container::of(&head).is_some());
+        self.referrer.take_if(|_| Container::of(&head).is_some());
         budget.refusal().map_or(cleaned, |refusal| Err(refusal.into()))
     }
 
@@ -147,19 +147,19 @@ impl<'a> Pass<'a> {
         text: &mut dyn Read,
         out: &mut dyn Write,
     ) -> Result<(), Failure> {
-        let (before, pending) = (self.scrubber.places(), self.seams.take_edits(site.path));
+        let (before, pending) = (self.scrubber.places(), self.split_secrets.take_edits(site.path));
         let edges = stream::clean(&mut self.scrubber, text, pending, self.stop, out)?;
         self.note_changes(site.path, before);
         self.summary.files += 1;
         if edges.is_cut_off {
             self.leave_out(site.path, partly_lost());
         }
-        let is_describer =
-            edges.head.len() == edges.length && Ledger::describes_others(&edges.head);
-        self.describer = is_describer
-            .then(|| Page::of(&edges.head).map_or(Describer::Manifest, Describer::Page));
+        let is_referrer =
+            edges.head.len() == edges.length && CrossReferences::refers_to_others(&edges.head);
+        self.referrer =
+            is_referrer.then(|| Page::of(&edges.head).map_or(Referrer::Manifest, Referrer::Page));
         if self.spool_folder.is_none() {
-            self.seams.add(site.path, edges, &mut self.scrubber);
+            self.split_secrets.add(site.path, edges, &mut self.scrubber);
         }
         Ok(())
     }
@@ -176,7 +176,7 @@ impl<'a> Pass<'a> {
         self.entries(folder, |visit| visit(name, Stamp::default(), Ok(content)).map(|()| true))
     }
 
-    /// Cleans the entries that `list` gives. It says whether they were all that there are.
+    /// Cleans the entries that `list` gives. It returns false if some were lost.
     fn entries(
         &mut self,
         site: Site,
@@ -184,20 +184,20 @@ impl<'a> Pass<'a> {
     ) -> Result<Cleaned, Failure> {
         let mut listing = Listing {
             cleaned: Cleaned::new(self.spool_folder.as_deref().unwrap_or(Path::new(""))),
-            ledger: Ledger::default(),
+            cross_references: CrossReferences::default(),
             names: HashMap::new(),
-            describers: Vec::new(),
+            referrers: Vec::new(),
             has_name_twice: false,
         };
         let is_whole =
             list(&mut |name, stamp, content| self.entry(site, &mut listing, name, stamp, content))?;
-        let Listing { mut cleaned, ledger, describers, has_name_twice, .. } = listing;
+        let Listing { mut cleaned, cross_references, referrers, has_name_twice, .. } = listing;
         if !is_whole || has_name_twice {
             self.leave_out(site.path, partly_lost());
         }
-        for position in describers {
+        for position in referrers {
             if let Some(entry) = cleaned.entries[position].take() {
-                let amended = ledger.amend(&entry.name, cleaned.load(entry.content)?);
+                let amended = cross_references.amend(&entry.name, cleaned.load(entry.content)?);
                 let content = cleaned.store(|out| Ok(out.write_all(&amended)?))?;
                 cleaned.entries[position] = Some(Entry { content, ..entry });
             }
@@ -234,7 +234,7 @@ impl<'a> Pass<'a> {
             Err(Failure::Refused(refusal)) => {
                 self.summary.files = files;
                 self.leave_out(&path, refusal);
-                listing.ledger.left_out.insert(name);
+                listing.cross_references.left_out.insert(name);
                 return Ok(());
             }
             stored => stored?,
@@ -246,12 +246,12 @@ impl<'a> Pass<'a> {
             (listing.cleaned.entries[earlier], listing.has_name_twice) = (None, true);
             self.summary.files -= 1;
         }
-        let describer = self.describer.take().filter(|_| is_kept);
-        listing.describers.extend(describer.as_ref().map(|_| position));
-        if let Some(Describer::Page(page)) = describer {
-            listing.ledger.note_page(page, &listing.cleaned.load(content.clone())?);
+        let referrer = self.referrer.take().filter(|_| is_kept);
+        listing.referrers.extend(referrer.as_ref().map(|_| position));
+        if let Some(Referrer::Page(page)) = referrer {
+            listing.cross_references.note_page(page, &listing.cleaned.load(content.clone())?);
         }
-        listing.ledger.note(
+        listing.cross_references.note(
             &name,
             content.end - content.start,
             self.scrubber.places() > before,

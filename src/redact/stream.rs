@@ -7,8 +7,8 @@ use std::io::{self, Read, Write};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::cross_references::CrossReferences;
 use super::error::Failure;
-use super::ledger::Ledger;
 use crate::error::Refusal;
 use crate::limits::HELD_BYTES;
 use crate::privacy::{Boundary, Edit, Hit, Scrubber, legible};
@@ -20,7 +20,7 @@ const EDGE: usize = if cfg!(test) { 32 } else { 32 << 10 };
 const MARGIN: usize = 16 * EDGE;
 const MIDDLE: usize = 8 * MARGIN;
 
-/// The two ends of a text. Each is all of it, if it is short or describes other files.
+/// The two ends of a text. Both hold the whole text if it is short or refers to other files.
 pub(super) struct Edges {
     pub head: Vec<u8>,
     pub tail: Vec<u8>,
@@ -70,7 +70,7 @@ pub(super) fn clean(
         let now = now.into_iter().flatten().map(|edit| edit.moved(offset, 0)).collect();
         out.write_all(&scrubber.apply(bytes, *done..end, now))?;
 
-        let edge = if offset == 0 && Ledger::describes_others(bytes) {
+        let edge = if offset == 0 && CrossReferences::refers_to_others(bytes) {
             bytes.len()
         } else {
             EDGE.min(bytes.len())

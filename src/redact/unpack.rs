@@ -52,13 +52,13 @@ fn keep(pipe: impl Read) -> Result<Shared, Refusal> {
 /// The bytes of one file.
 pub(super) struct Content<'a> {
     pub reader: &'a mut dyn Read,
-    /// The same bytes, where they can be had without holding them.
+    /// Random access to the same bytes, if that needs no copy in memory.
     pub seekable: Option<Shared>,
     pub budget: &'a Budget,
 }
 
 impl Content<'_> {
-    /// Calls `read` with a file that has the limits to itself.
+    /// Calls `read` with the file and a fresh budget.
     pub(super) fn of_file<T>(
         file: &Shared,
         read: impl FnOnce(Content) -> Result<T, Failure>,
@@ -98,7 +98,7 @@ pub(super) fn folder(folder: &Path, visit: Visit) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Says whether the entries were all that there are.
+/// Returns false if some entries were lost.
 pub(super) fn zip(content: Content, visit: Visit) -> Result<bool, Failure> {
     let Content { reader, seekable, budget } = content;
     let Some(bytes) = seekable.or_else(|| budget.hold_zip(reader)) else { return Ok(false) };
@@ -144,7 +144,7 @@ fn salvage(zip: &Shared, budget: &Budget, visit: Visit) -> Result<(), Failure> {
     visited
 }
 
-/// Says whether the entries were all that there are.
+/// Returns false if some entries were lost.
 pub(super) fn tar(Content { reader, budget, .. }: Content, visit: Visit) -> Result<bool, Failure> {
     let mut archive = input::Tar::new(reader);
     for entry in archive.entries().take_while(|_| !budget.is_refused()) {

@@ -72,7 +72,7 @@ impl<'a> CommandTurn<'a> {
         Ok(self.has_shell_ended()? && !self.mark.is_on_any_process())
     }
 
-    /// Listens until `is_over`, or the grace is up.
+    /// Collects output until `is_over`, or until the grace period ends.
     fn linger(&mut self, is_over: fn(&mut Self) -> io::Result<bool>) -> Result<(), StepError> {
         let began = Instant::now();
         while !is_over(self)? && began.elapsed() < GRACE {
@@ -81,7 +81,8 @@ impl<'a> CommandTurn<'a> {
         Ok(())
     }
 
-    /// Ends all that the turn started, first by asking. An error only means that it is gone already.
+    /// Ends every process that the turn started: first with a request to end, then by force. An
+    /// error only means that it is gone already.
     fn end_processes(&mut self) {
         #[cfg(unix)]
         if let Some(child) = &self.child {

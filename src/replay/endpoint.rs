@@ -13,8 +13,8 @@ use super::{
 };
 use crate::guuey::{Activity, TurnEvent};
 
-/// What the socket's thread has to tell.
-enum News {
+/// What the socket's thread reports.
+enum Update {
     Status(u16),
     Bytes(Vec<u8>),
     Waiting(Duration),
@@ -31,8 +31,8 @@ pub(super) struct EndpointTurn<'a> {
     http: &'a Http,
     session: &'a mut Session,
     prompt: &'a str,
-    tell: &'a mut dyn FnMut(&str),
-    news: Option<Receiver<News>>,
+    report_progress: &'a mut dyn FnMut(&str),
+    updates: Option<Receiver<Update>>,
     pub attempt: Attempt,
 }
 
@@ -41,32 +41,36 @@ impl<'a> EndpointTurn<'a> {
         http: &'a Http,
         session: &'a mut Session,
         prompt: &'a str,
-        tell: &'a mut dyn FnMut(&str),
+        report_progress: &'a mut dyn FnMut(&str),
         attempt: Attempt,
     ) -> Self {
-        Self { http, session, prompt, tell, news: None, attempt }
+        Self { http, session, prompt, report_progress, updates: None, attempt }
     }
 
-    /// Records the next news. `None` once `cancel` is raised.
-    fn next(&mut self, cancel: &Signal) -> Result<Option<News>, StepError> {
-        let news = loop {
-            let Some(news) = self.news.as_ref().filter(|_| cancel.reason().is_none()) else {
+    /// Waits for the next update and records it. `None` once `cancel` is raised.
+    fn next(&mut self, cancel: &Signal) -> Result<Option<Update>, StepError> {
+        let update = loop {
+            let Some(updates) = self.updates.as_ref().filter(|_| cancel.reason().is_none()) else {
                 return Ok(None);
             };
-            match news.recv_timeout(POLL) {
+            match updates.recv_timeout(POLL) {
                 Err(RecvTimeoutError::Timeout) => {}
-                news => break news?,
+                update => break update?,
             }
         };
-        match &news {
+        match &update {
             // Only the last try is kept, and of its head only the status: headers may be secret.
-            News::Status(status) => self.attempt.capture = format!("HTTP/1.1 {status}\n\n").into(),
-            News::Bytes(bytes) => self.attempt.keep(bytes)?,
-            News::Waiting(delay) => (self.tell)(&format!("refused; trying again in {delay:?}")),
-            News::Tool(name) => (self.tell)(&format!("calls {name}")),
-            News::Over(session, _) => self.session.clone_from(session),
+            Update::Status(status) => {
+                self.attempt.capture = format!("HTTP/1.1 {status}\n\n").into()
+            }
+            Update::Bytes(bytes) => self.attempt.keep(bytes)?,
+            Update::Waiting(delay) => {
+                (self.report_progress)(&format!("refused; trying again in {delay:?}"))
+            }
+            Update::Tool(name) => (self.report_progress)(&format!("calls {name}")),
+            Update::Over(session, _) => self.session.clone_from(session),
         }
-        Ok(Some(news))
+        Ok(Some(update))
     }
 }
 
@@ -79,15 +83,15 @@ impl TurnSteps for EndpointTurn<'_> {
 
     /// The turn has started once the server has agreed to it.
     fn start(&mut self, abort: &Signal) -> Result<Signal, StepError> {
-        let (sender, news) = mpsc::sync_channel(64);
-        let tap = Tap { inner: self.http.clone(), sender };
+        let (sender, updates) = mpsc::sync_channel(64);
+        let observed = Observed { inner: self.http.clone(), sender };
         let (session, prompt) = (self.session.clone(), self.prompt.to_owned());
-        thread::Builder::new().spawn(move || converse(tap, session, &prompt))?;
-        self.news = Some(news);
+        thread::Builder::new().spawn(move || post_turn(observed, session, &prompt))?;
+        self.updates = Some(updates);
         loop {
             match self.next(abort)?.ok_or_else(|| abort.reason().unwrap_or_default())? {
-                News::Status(200..300) => return Ok(Signal::default()),
-                News::Over(_, Err(error)) => {
+                Update::Status(200..300) => return Ok(Signal::default()),
+                Update::Over(_, Err(error)) => {
                     match &error {
                         InvokeError::Refused { .. } => self.attempt.is_refused = true,
                         InvokeError::Transport(error) => {
@@ -102,8 +106,8 @@ impl TurnSteps for EndpointTurn<'_> {
     }
 
     fn relay_events(&mut self, cancel: &Signal) -> Result<Terminal, StepError> {
-        while let Some(news) = self.next(cancel)? {
-            let News::Over(_, stream) = news else { continue };
+        while let Some(update) = self.next(cancel)? {
+            let Update::Over(_, stream) = update else { continue };
             let Stream { has_events, broken_by } = stream?;
             self.attempt.warning =
                 broken_by.as_ref().map(|it| format!("the connection broke: {it}"));
@@ -119,16 +123,16 @@ impl TurnSteps for EndpointTurn<'_> {
 
     fn finalize(&mut self, ending: Ending) -> Completion {
         // With nobody to listen, the thread neither reads on nor tries again.
-        self.news = None;
+        self.updates = None;
         ending.into()
     }
 }
 
 const NO_STREAM: &str = "the server accepted the request, but its response is no event stream; check that the URL is the agent's";
 
-fn converse(mut tap: Tap<Http>, mut session: Session, prompt: &str) {
-    let sender = tap.sender.clone();
-    let stream = invoke_turn(&mut tap, &mut session, prompt).map(|events| {
+fn post_turn(mut observed: Observed<Http>, mut session: Session, prompt: &str) {
+    let sender = observed.sender.clone();
+    let stream = invoke_turn(&mut observed, &mut session, prompt).map(|events| {
         let mut stream = Stream { has_events: false, broken_by: None };
         for event in events {
             stream.has_events |= event.is_ok();
@@ -136,7 +140,7 @@ fn converse(mut tap: Tap<Http>, mut session: Session, prompt: &str) {
                 Ok(TurnEvent::Message {
                     activity: Some(Activity::UsingTool(Some(name))), ..
                 }) => {
-                    let _ = sender.send(News::Tool(name.into()));
+                    let _ = sender.send(Update::Tool(name.into()));
                 }
                 // A server may well keep the connection open.
                 Ok(TurnEvent::Done { .. }) => break,
@@ -146,42 +150,46 @@ fn converse(mut tap: Tap<Http>, mut session: Session, prompt: &str) {
         }
         stream
     });
-    let _ = sender.send(News::Over(session, stream));
+    let _ = sender.send(Update::Over(session, stream));
 }
 
-/// A transport or a body that tells of all that passes through it.
-struct Tap<T> {
+/// A transport or a body that sends an [`Update`] for everything that passes through it.
+struct Observed<T> {
     inner: T,
-    sender: SyncSender<News>,
+    sender: SyncSender<Update>,
 }
 
-impl<T> Tap<T> {
-    fn send(&self, news: News) -> io::Result<()> {
-        self.sender.send(news).map_err(|_| io::Error::other("the turn was given up"))
+impl<T> Observed<T> {
+    fn send(&self, update: Update) -> io::Result<()> {
+        self.sender.send(update).map_err(|_| io::Error::other("the turn was given up"))
     }
 }
 
-impl<T: Transport> Transport for Tap<T> {
-    type Body = Tap<T::Body>;
+impl<T: Transport> Transport for Observed<T> {
+    type Body = Observed<T::Body>;
 
     fn post(&mut self, url: &str, body: &str) -> io::Result<Response<Self::Body>> {
         let Response { status, retry_after, body } = self.inner.post(url, body)?;
-        self.send(News::Status(status))?;
-        Ok(Response { status, retry_after, body: Tap { inner: body, sender: self.sender.clone() } })
+        self.send(Update::Status(status))?;
+        Ok(Response {
+            status,
+            retry_after,
+            body: Observed { inner: body, sender: self.sender.clone() },
+        })
     }
 
     fn wait(&mut self, delay: Duration) -> io::Result<()> {
-        self.send(News::Waiting(delay))?;
+        self.send(Update::Waiting(delay))?;
         self.inner.wait(delay)?;
         // This fails if the turn was given up meanwhile.
-        self.send(News::Bytes(Vec::new()))
+        self.send(Update::Bytes(Vec::new()))
     }
 }
 
-impl<R: Read> Read for Tap<R> {
+impl<R: Read> Read for Observed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.inner.read(buffer)?;
-        self.send(News::Bytes(buffer[..length].to_vec()))?;
+        self.send(Update::Bytes(buffer[..length].to_vec()))?;
         Ok(length)
     }
 }

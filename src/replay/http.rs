@@ -111,7 +111,7 @@ impl Http {
         Session::new(&self.endpoint)
     }
 
-    /// What no output may hold.
+    /// The credentials, which must not appear in any output.
     pub(super) fn credentials(&self) -> &[String] {
         &self.credentials
     }
@@ -146,8 +146,8 @@ impl Transport for Http {
             request = request.header(GUEST, &self.guest);
         }
         request.headers_mut().into_iter().for_each(|headers| headers.extend(self.headers.clone()));
-        // The turn's own timer must lose the race against the first and win it against the second,
-        // which only frees the thread of a turn that was given up.
+        // The first of these time-outs must fire before the turn's own timer, and the second after
+        // it. The second only frees the thread of a turn that was given up.
         let connect = self.timeout.map_or(CONNECT, |turn| CONNECT.min(turn / 10 * 9));
         let whole = self.timeout.map(|turn| turn.saturating_add(CONNECT));
         let request = request.config().timeout_connect(Some(connect)).timeout_global(whole).build();

@@ -41,7 +41,7 @@ pub(super) struct Attempt {
     pub capture: Vec<u8>,
     /// What the earlier turns have left of the limit.
     room: usize,
-    /// The agent was not there to be asked.
+    /// The agent could not be reached or started.
     pub is_unreached: bool,
     /// The capture holds a refusal, which says more than the completion does.
     pub is_refused: bool,
@@ -62,7 +62,8 @@ impl Attempt {
         Ok(())
     }
 
-    /// Of a flood only the start goes into the report. The capture's file has the rest.
+    /// If the output reached the limit, only its start goes into the report. The capture's file has
+    /// the rest.
     fn worth_reading(&self) -> &[u8] {
         let is_flood = self.capture.len() >= self.room;
         &self.capture[..self.capture.len().min(if is_flood { 1 << 20 } else { usize::MAX })]
@@ -102,8 +103,8 @@ impl Record {
 
         // An agent that prints its whole session repeats the earlier turns before the new one.
         let main = conversations.iter().rposition(|it| it.parent.is_none());
-        let mut told = match main.map(|at| conversations.remove(at)) {
-            Some(told) => told,
+        let mut captured = match main.map(|at| conversations.remove(at)) {
+            Some(captured) => captured,
             None => {
                 // Such a recording holds nothing but a failure outside any turn.
                 let is_answer = attempt.form == Form::Stdout && findings.is_empty();
@@ -118,28 +119,28 @@ impl Record {
             let others = counted(conversations.len(), "other conversation");
             manifest.notes.push(format!("{name}: left out {others}, which the capture keeps."));
         }
-        let earlier = told.turns.len().saturating_sub(1);
-        told.turns.drain(..earlier);
-        told.failures.retain(|failure| failure.after_turns >= earlier);
-        for RunFailure { after_turns, .. } in &mut told.failures {
+        let earlier = captured.turns.len().saturating_sub(1);
+        captured.turns.drain(..earlier);
+        captured.failures.retain(|failure| failure.after_turns >= earlier);
+        for RunFailure { after_turns, .. } in &mut captured.failures {
             *after_turns = *after_turns - earlier + position;
         }
-        for turn in &mut told.turns {
+        for turn in &mut captured.turns {
             (turn.user, turn.index, turn.is_derived) =
                 (Some(prompt.into()), position.into(), false);
             if !attempt.is_refused {
-                settle(turn, &end);
+                overrule_ending(turn, &end);
             }
         }
 
         let read = manifest.inputs.pop().unwrap_or_default();
         let bytes = attempt.capture.len() as u64;
-        let dialect = Some(told.dialect);
+        let dialect = Some(captured.dialect);
         self.add_manifest(
             Input { path: name.clone(), dialect, bytes, error: None, ..read },
             manifest,
         );
-        self.add_conversation(told);
+        self.add_conversation(captured);
         self.captures.push((name, attempt.capture));
     }
 
@@ -155,15 +156,15 @@ impl Record {
         (counts.runs, counts.turns) = (counts.runs + 1, counts.turns + 1);
     }
 
-    fn add_conversation(&mut self, told: Conversation) {
+    fn add_conversation(&mut self, captured: Conversation) {
         let Some(whole) = self.report.conversations.first_mut() else {
-            return self.report.conversations.push(Conversation { id: ID.to_owned(), ..told });
+            return self.report.conversations.push(Conversation { id: ID.to_owned(), ..captured });
         };
-        whole.turns.extend(told.turns);
-        whole.failures.extend(told.failures);
-        whole.session_id = told.session_id.or(whole.session_id.take());
-        add_new(&mut whole.models, told.models);
-        if let Some(tools) = told.advertised_tools {
+        whole.turns.extend(captured.turns);
+        whole.failures.extend(captured.failures);
+        whole.session_id = captured.session_id.or(whole.session_id.take());
+        add_new(&mut whole.models, captured.models);
+        if let Some(tools) = captured.advertised_tools {
             add_new(whole.advertised_tools.get_or_insert_default(), tools);
         }
     }
@@ -208,14 +209,14 @@ fn plain(
     builder.finish(String::new(), dialect)
 }
 
-/// Has what was seen from outside overrule what the capture says of its own end.
-fn settle(turn: &mut Turn, completion: &Completion) {
-    let told = &mut turn.outcome;
+/// Lets a time-out, cancel or failure that the replay observed overrule the ending in the capture.
+fn overrule_ending(turn: &mut Turn, completion: &Completion) {
+    let captured = &mut turn.outcome;
     let (status, phase, error) = match completion {
         Completion::Finalized => {
             // A format without an end marker has ended when its command has.
-            if told.status == Status::Incomplete && told.is_normal_end {
-                *told = Status::Completed.into();
+            if captured.status == Status::Incomplete && captured.is_normal_end {
+                *captured = Status::Completed.into();
             }
             return;
         }
@@ -224,15 +225,15 @@ fn settle(turn: &mut Turn, completion: &Completion) {
         Completion::Failed { error, phase, timed_out: true } => (Status::TimedOut, *phase, error),
         // The agent's own error is still what gets classified and fingerprinted.
         Completion::Failed { error, .. }
-            if told.status.is_aborted() && told.best_error().is_some() =>
+            if captured.status.is_aborted() && captured.best_error().is_some() =>
         {
-            (told.raw_error, told.error) =
-                (told.best_error().cloned(), Some(error.as_str().into()));
+            (captured.raw_error, captured.error) =
+                (captured.best_error().cloned(), Some(error.as_str().into()));
             return;
         }
         Completion::Failed { error, phase, .. } => (Status::Failed, *phase, error),
     };
-    *told = Outcome { phase: Some(phase), error: Some(error.as_str().into()), ..status.into() };
+    *captured = Outcome { phase: Some(phase), error: Some(error.as_str().into()), ..status.into() };
     turn.final_answer = None;
 }
 

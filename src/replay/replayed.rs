@@ -113,7 +113,7 @@ impl Replayed {
     }
 }
 
-/// A secret that any capture or prompt gives away gets one placeholder in all files.
+/// A secret found in any capture or prompt gets the same placeholder in all files.
 fn redact(
     report: &mut Report,
     captures: &mut [(String, Vec<u8>)],

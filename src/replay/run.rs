@@ -107,24 +107,24 @@ impl Replay {
     /// Runs the turns until one fails, and tells `progress` of each.
     pub fn run(self, script: Script, mut progress: impl FnMut(Progress)) -> Replayed {
         let Self { target, reader, timeout, stop, redacted_keys } = self;
-        let (link, credentials) = match target {
-            Target::Command(line) => (Link::Command(line), Vec::new()),
+        let (connection, credentials) = match target {
+            Target::Command(line) => (Connection::Command(line), Vec::new()),
             #[cfg(feature = "http")]
             Target::Endpoint(mut http) => {
                 http.timeout = Some(timeout).filter(|it| !it.is_zero());
                 let (session, credentials) = (http.session(), http.credentials().to_vec());
-                (Link::Endpoint(http, session), credentials)
+                (Connection::Endpoint(http, session), credentials)
             }
         };
         let mut secrets = Secrets::with_names(redacted_keys.as_deref().unwrap_or_default());
         secrets.append(script.recording.secrets_to_mask().unwrap_or_default());
         let is_masked = !reader.shows_secrets || redacted_keys.is_some();
         let message = format!("the turn took longer than {} s", timeout.as_secs_f64());
-        let mut live = Live {
-            link,
+        let mut live = LiveAgent {
+            connection,
             reader: &reader,
             limits: Limits::default().timeout(timeout, message).stop_on(stop),
-            veil: Veil {
+            masker: ProgressMasker {
                 credentials: Scrubber::exact(&credentials),
                 secrets: is_masked.then_some(secrets),
             },
@@ -133,24 +133,24 @@ impl Replay {
             was_reached: false,
         };
         let Ok(_) = run_conversation(&mut live, &script.prompts);
-        let Live { record, was_reached, .. } = live;
+        let LiveAgent { record, was_reached, .. } = live;
         Replayed::new(script, record, was_reached, &reader, &credentials, redacted_keys.as_deref())
     }
 }
 
-enum Link {
+enum Connection {
     Command(String),
     #[cfg(feature = "http")]
     Endpoint(Box<Http>, Session),
 }
 
-/// Makes text fit to show before there is a report to mask.
-struct Veil {
+/// Masks the lines of progress, which are shown before there is a report to mask.
+struct ProgressMasker {
     credentials: Scrubber,
     secrets: Option<Secrets>,
 }
 
-impl Veil {
+impl ProgressMasker {
     fn show(&mut self, text: &str) -> String {
         let mut text = self.credentials.text(text).unwrap_or_else(|| text.to_owned());
         if let Some(secrets) = &mut self.secrets {
@@ -161,31 +161,36 @@ impl Veil {
     }
 }
 
-struct Live<'a> {
-    link: Link,
+struct LiveAgent<'a> {
+    connection: Connection,
     reader: &'a Reader,
     limits: Limits,
-    veil: Veil,
+    masker: ProgressMasker,
     progress: &'a mut dyn FnMut(Progress),
     record: Record,
     was_reached: bool,
 }
 
-impl Live<'_> {
+impl LiveAgent<'_> {
     fn attempt(&mut self, history: &[Message]) -> (Completion, Attempt) {
-        match &mut self.link {
-            Link::Command(line) => {
+        match &mut self.connection {
+            Connection::Command(line) => {
                 let attempt = self.record.next_attempt(Form::Stdout);
                 let mut turn = CommandTurn::new(line, history, attempt);
                 (run_turn(&mut turn, &self.limits), turn.attempt)
             }
             #[cfg(feature = "http")]
-            Link::Endpoint(http, session) => {
+            Connection::Endpoint(http, session) => {
                 let attempt = self.record.next_attempt(Form::Stream);
-                let mut tell =
-                    |text: &str| (self.progress)(Progress::Working(self.veil.show(text)));
-                let mut turn =
-                    EndpointTurn::new(http, session, prompt_of(history), &mut tell, attempt);
+                let mut report_progress =
+                    |text: &str| (self.progress)(Progress::Working(self.masker.show(text)));
+                let mut turn = EndpointTurn::new(
+                    http,
+                    session,
+                    prompt_of(history),
+                    &mut report_progress,
+                    attempt,
+                );
                 (run_turn(&mut turn, &self.limits), turn.attempt)
             }
         }
@@ -197,12 +202,12 @@ impl Live<'_> {
     }
 }
 
-impl Agent for Live<'_> {
+impl Agent for LiveAgent<'_> {
     type Error = Infallible;
 
     fn answer(&mut self, history: &[Message]) -> Result<String, String> {
         let prompt = prompt_of(history);
-        (self.progress)(Progress::Asked(self.record.captures.len(), self.veil.show(prompt)));
+        (self.progress)(Progress::Asked(self.record.captures.len(), self.masker.show(prompt)));
         let (mut completion, attempt) = self.attempt(history);
         // A stop before the start fails a step, but it is no failure of the agent's.
         if let Completion::Failed { error, .. } = &completion
@@ -213,14 +218,15 @@ impl Agent for Live<'_> {
         self.was_reached |= !attempt.is_unreached;
         self.record.add(self.reader, prompt, attempt, completion);
 
-        // A secret that a tool's result gives away may stand bare in the answer.
-        if let Some(secrets) = &mut self.veil.secrets {
+        // The answer may repeat, without context, a secret that is recognisable only in a tool's
+        // result.
+        if let Some(secrets) = &mut self.masker.secrets {
             self.record.report.visit(&mut |field| drop(secrets.learn(&field)));
         }
         let answer = self.latest().map_or(Ok(String::new()), |(_, turn)| answer_of(turn));
         (self.progress)(match TurnResult::new(answer.clone(), TurnStats::default()) {
-            TurnResult { error: Some(error), .. } => Progress::Failed(self.veil.show(&error)),
-            TurnResult { answer, .. } => Progress::Answered(self.veil.show(&answer)),
+            TurnResult { error: Some(error), .. } => Progress::Failed(self.masker.show(&error)),
+            TurnResult { answer, .. } => Progress::Answered(self.masker.show(&answer)),
         });
         answer
     }

@@ -233,7 +233,7 @@ impl Watch {
         {
             self.timed_out = Some(message.clone());
             abort.raise(message);
-            // The time-out is the news, whatever becomes of this cancel.
+            // The time-out is what gets reported, even if this cancel fails.
             self.has_timer_cancelled = turn.map(|turn| turn.cancel(message)).is_some();
         }
     }

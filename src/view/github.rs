@@ -1,6 +1,6 @@
 //! Annotations for a GitHub Actions job: the only workflow commands that are ever printed.
 
-use super::phrases::{self, whereabouts};
+use super::phrases::{self, location};
 use super::safe_line;
 use crate::model::{Report, Severity};
 
@@ -20,7 +20,7 @@ impl Report {
         let annotations =
             findings.into_iter().filter(|it| it.severity > Severity::Info).take(ANNOTATIONS).map(
                 |it| {
-                    let title = format!("{}: {}", it.rule, whereabouts(it));
+                    let title = format!("{}: {}", it.rule, location(it));
                     let message = format!(
                         "{}\n{}\n{}",
                         safe_line(&it.labelled()),

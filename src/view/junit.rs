@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use maud::{Markup, PreEscaped, html};
 
+use super::reading_order::ReadingOrder;
 use super::safe::visible;
-use super::story::Storyteller;
 use super::{phrases, terminal};
 use crate::analysis;
 use crate::model::{Conversation, Finding, Report, Severity, Status};
@@ -36,7 +36,7 @@ impl<'a> Ending<'a> {
 }
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let storyteller = Storyteller::new(report);
+    let order = ReadingOrder::new(report);
     let outside = report.findings.iter().filter(|finding| finding.turn.is_none());
     let case = |name: &str, ending| Case {
         name: name.into(),
@@ -52,7 +52,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let suites: Vec<_> = (!of_run.is_empty())
         .then_some(("run", of_run))
         .into_iter()
-        .chain(report.in_view_order().map(|it| (it.id.as_str(), cases(it, &storyteller))))
+        .chain(report.in_view_order().map(|it| (it.id.as_str(), cases(it, &order))))
         .collect();
 
     let all = || suites.iter().flat_map(|(_, cases)| cases);
@@ -70,23 +70,23 @@ fn is_failed(case: &&Case) -> bool {
     matches!(case.ending, Ending::Failed(_))
 }
 
-fn cases<'a>(conversation: &'a Conversation, storyteller: &Storyteller<'a>) -> Vec<Case<'a>> {
+fn cases<'a>(conversation: &'a Conversation, order: &ReadingOrder<'a>) -> Vec<Case<'a>> {
     let mut transcripts = vec![String::new(); conversation.turns.len()];
     let mut findings = vec![Vec::new(); conversation.turns.len()];
-    for passage in storyteller.passages(conversation) {
-        transcripts[passage.position] += &terminal::plain_text(&passage);
-        let of_steps = passage.parts.iter().flat_map(|part| part.findings());
-        for &finding in of_steps.chain(&passage.findings) {
-            findings[finding.turn.unwrap_or(passage.position)].push(finding);
+    for turn_view in order.turn_views(conversation) {
+        transcripts[turn_view.position] += &terminal::plain_text(&turn_view);
+        let of_steps = turn_view.parts.iter().flat_map(|part| part.findings());
+        for &finding in of_steps.chain(&turn_view.findings) {
+            findings[finding.turn.unwrap_or(turn_view.position)].push(finding);
         }
     }
     let turns = conversation.turns.iter().zip(transcripts).zip(findings).enumerate();
     let cases = turns.map(|(position, ((turn, transcript), findings))| {
         let is_error = |it: &&Finding| it.severity == Severity::Error;
         let has_new_error = findings.iter().copied().filter(is_error).any(|it| it.known.is_none());
-        let told = findings.iter().copied().filter(|it| it.known.is_none() || !has_new_error);
-        let ending = match analysis::cause(told.clone()) {
-            Some(cause) if told.clone().any(|it| is_error(&it)) => Ending::of(cause),
+        let counted = findings.iter().copied().filter(|it| it.known.is_none() || !has_new_error);
+        let ending = match analysis::cause(counted.clone()) {
+            Some(cause) if counted.clone().any(|it| is_error(&it)) => Ending::of(cause),
             _ if turn.outcome.status == Status::Completed => Ending::Passed,
             _ => Ending::Skipped(turn.outcome.status.as_str().into()),
         };
@@ -119,7 +119,8 @@ fn suite(name: &str, cases: &[Case]) -> Markup {
     }
 }
 
-/// Text that XML allows, in which no CI server finds a file to attach.
+/// Makes text valid in XML, and breaks up the `[[ATTACHMENT` marker that makes a CI server attach a
+/// file.
 fn text(recorded: &str) -> String {
     let lines = visible(recorded).replace("[[ATTACHMENT", "[\\[ATTACHMENT");
     lines.split('\n').map(super::safe_line).collect::<Vec<_>>().join("\n")

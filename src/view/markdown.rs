@@ -1,28 +1,29 @@
 //! `report.md`, sized for an issue comment. Recorded text stands only in code spans and fences,
 //! where nothing is a link, an image or a mention.
 
-use super::phrases::{self, readable, whereabouts};
+use super::phrases::{self, location, readable};
+use super::reading_order::{Part, ReadingOrder, TurnView, has_fault};
 use super::safe_line;
-use super::story::{Part, Passage, Storyteller, has_fault};
 use crate::json::Value;
 use crate::model::{Call, Conversation, Report, StepKind};
 use crate::words::{counted, excerpt, size};
 
 /// GitHub allows 65,536 characters in a comment. Bytes are counted, which is never fewer.
 pub(crate) const COMMENT_BYTES: usize = 65_000;
-/// Kept free for closing a fold and saying what was dropped.
+/// Bytes kept free to close the `<details>` element and to say what was dropped.
 const RESERVE: usize = 400;
 const LISTED: usize = 10;
 
-/// How much of a turn is told.
+/// How much of a turn is shown.
 #[derive(Clone, Copy)]
 struct Detail {
     value_bytes: usize,
-    /// The last parts are told, besides the prompt and the steps at fault.
+    /// How many of the last parts are shown. The prompt and the steps at fault are shown too.
     parts: usize,
 }
 
-/// From everything to the least that is useful: for turns at fault, for the others, and what that drops.
+/// Levels of detail, tried in order until the page fits. Each gives the detail for turns at fault,
+/// the detail for other turns, and a phrase that says what was dropped.
 const LEVELS: [(Detail, Option<Detail>, &str); 5] = {
     const fn detail(value_bytes: usize, parts: usize) -> Detail {
         Detail { value_bytes, parts }
@@ -45,15 +46,15 @@ impl Report {
 }
 
 pub(crate) fn markdown(report: &Report, limit: usize) -> String {
-    let storyteller = Storyteller::new(report);
-    let passages = report.in_view_order().flat_map(|conversation| {
-        storyteller.passages(conversation).into_iter().map(move |passage| (conversation, passage))
+    let order = ReadingOrder::new(report);
+    let turn_views = report.in_view_order().flat_map(|conversation| {
+        order.turn_views(conversation).into_iter().map(move |turn_view| (conversation, turn_view))
     });
     let (mut faulty, sound): (Vec<_>, Vec<_>) =
-        passages.partition(|(_, passage)| passage.is_faulty());
+        turn_views.partition(|(_, turn_view)| turn_view.is_faulty());
     if let Some(cause) = report.cause() {
-        faulty.sort_by_key(|(it, passage)| {
-            (Some(&it.id), Some(passage.ending.0)) != (cause.conversation.as_ref(), cause.turn)
+        faulty.sort_by_key(|(it, turn_view)| {
+            (Some(&it.id), Some(turn_view.ending.0)) != (cause.conversation.as_ref(), cause.turn)
         });
     }
 
@@ -63,18 +64,18 @@ pub(crate) fn markdown(report: &Report, limit: usize) -> String {
         page.head(report);
         if !faulty.is_empty() {
             page.push("### Where it went wrong");
-            faulty
-                .iter()
-                .for_each(|(conversation, passage)| page.passage(conversation, passage, of_faulty));
+            faulty.iter().for_each(|(conversation, turn_view)| {
+                page.turn_view(conversation, turn_view, of_faulty)
+            });
         }
         if !sound.is_empty() && !page.is_full {
             let which = if faulty.is_empty() { "turn" } else { "other turn" };
             page.push(&format!("<details><summary>{}</summary>", counted(sound.len(), which)));
             let is_open = !page.is_full;
             let detail = of_sound.unwrap_or(Detail { value_bytes: 200, parts: 1 });
-            sound
-                .iter()
-                .for_each(|(conversation, passage)| page.passage(conversation, passage, detail));
+            sound.iter().for_each(|(conversation, turn_view)| {
+                page.turn_view(conversation, turn_view, detail)
+            });
             page.text += if is_open { "</details>\n\n" } else { "" };
         }
         if !dropped.is_empty() {
@@ -111,7 +112,7 @@ impl Page {
                 self.fenced(&cause.labelled(), 2000);
                 self.push(&format!(
                     "- **Where:** {} (`{}`)\n- **Whose side:** {}\n- **Next step:** {}\n- **Evidence:** {}",
-                    code(&whereabouts(cause)),
+                    code(&location(cause)),
                     cause.rule,
                     cause.side.as_str(),
                     cause.advice,
@@ -132,7 +133,7 @@ impl Page {
                     "{} `{}` at {}: {}",
                     it.severity.as_str(),
                     it.rule,
-                    code(&whereabouts(it)),
+                    code(&location(it)),
                     code(&it.labelled())
                 )
             }),
@@ -152,23 +153,24 @@ impl Page {
         }
     }
 
-    fn passage(&mut self, conversation: &Conversation, passage: &Passage, detail: Detail) {
+    fn turn_view(&mut self, conversation: &Conversation, turn_view: &TurnView, detail: Detail) {
         if self.is_full {
             return;
         }
-        let turn = passage.ending.1;
-        let title = code(&format!("{} · {}", conversation.id, passage.title()));
+        let turn = turn_view.ending.1;
+        let title = code(&format!("{} · {}", conversation.id, turn_view.title()));
         let facts =
             [vec![turn.outcome.status.as_str().to_owned()], phrases::turn_facts(turn)].concat();
         self.push(&format!("#### {title} {}", facts.join(" · ")));
-        let first_told = passage.parts.len().saturating_sub(detail.parts);
+        let first_shown = turn_view.parts.len().saturating_sub(detail.parts);
         // Of the steps at fault, the latest come closest to the cause.
         let mut faults =
-            passage.parts.iter().enumerate().rev().filter(|(_, part)| has_fault(part.findings()));
+            turn_view.parts.iter().enumerate().rev().filter(|(_, part)| has_fault(part.findings()));
         let first_fault = faults.nth(detail.parts).map_or(0, |(at, _)| at + 1);
-        for (at, part) in passage.parts.iter().enumerate() {
+        for (at, part) in turn_view.parts.iter().enumerate() {
             let is_evidence = at >= first_fault && has_fault(part.findings());
-            if !self.is_full && (at >= first_told || is_evidence || matches!(part, Part::Prompt(_)))
+            if !self.is_full
+                && (at >= first_shown || is_evidence || matches!(part, Part::Prompt(_)))
             {
                 self.part(part, detail.value_bytes);
             }

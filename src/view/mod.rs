@@ -1,4 +1,5 @@
-//! A report as people read it: terminal, HTML, Markdown, JUnit and annotations. They decide nothing.
+//! A report as people read it: terminal, HTML, Markdown, JUnit and annotations. A view only
+//! formats.
 
 mod github;
 pub(crate) mod html;
@@ -6,8 +7,8 @@ pub(crate) mod junit;
 pub(crate) mod markdown;
 mod order;
 pub(crate) mod phrases;
+mod reading_order;
 mod safe;
-mod story;
 mod summary;
 mod terminal;
 

@@ -1,4 +1,4 @@
-//! How the views word the same facts.
+//! Wording that several views share.
 
 use std::borrow::Cow;
 
@@ -21,7 +21,7 @@ pub(super) fn headline(report: &Report) -> Cow<'_, str> {
 }
 
 /// "conv-1, turn 2, step 3", with positions from 1.
-pub(crate) fn whereabouts(finding: &Finding) -> String {
+pub(crate) fn location(finding: &Finding) -> String {
     let positions = [("turn", finding.turn), ("step", finding.step)];
     let positions =
         positions.into_iter().filter_map(|(noun, at)| Some(format!("{noun} {}", at? + 1)));

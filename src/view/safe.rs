@@ -1,4 +1,4 @@
-//! Keeps recorded text from acting on a terminal or a job log.
+//! Escapes recorded text, so that a terminal or a CI runner does not take it for a command.
 
 use std::borrow::Cow;
 use std::io::{self, Write};

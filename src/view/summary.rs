@@ -1,6 +1,6 @@
 //! The few lines that the main job prints.
 
-use super::phrases::{headline, whereabouts};
+use super::phrases::{headline, location};
 use super::safe_line;
 use crate::model::Report;
 use crate::words::{counted, size};
@@ -19,7 +19,7 @@ impl Report {
         }
         lines.push(format!("Verdict  {}: {}", self.verdict().as_str(), headline(self)));
         if let Some(cause) = self.cause() {
-            lines.push(format!("Where    {}, at {}", whereabouts(cause), cause.source));
+            lines.push(format!("Where    {}, at {}", location(cause), cause.source));
             lines.push(format!("Side     {}. {}", cause.side.as_str(), cause.advice));
         }
         lines.iter().map(|line| safe_line(line) + "\n").collect()

@@ -1,4 +1,5 @@
-//! A conversation as an ATIF trajectory. ATIF has no turns or statuses, so a marker carries them.
+//! A conversation as an ATIF trajectory. ATIF has no turns or statuses, so they go into
+//! `extra.turnscribe` on each turn's first step.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -118,7 +119,7 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// Returns the call's id, which is made up if it has none or the step has had it.
+    /// Returns the call's id. One is made up if the call has none, or if this step already uses it.
     fn add_call(&mut self, call: &'a Call) -> String {
         let own = call.id.as_deref().filter(|id| !id.is_empty() && self.call_ids.insert(id));
         let id = own.map_or_else(

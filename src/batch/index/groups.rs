@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::merge::{merge, words};
-use super::row::{Row, Standing, rounded_cost};
+use super::row::{Row, RowVerdict, rounded_cost};
 use crate::analysis::{BLANK, ToolCoverage};
 use crate::model::{Category, Known, Side, Usage};
 use crate::view::phrases::tokens;
@@ -62,7 +62,7 @@ pub(super) struct Group<'a> {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Totals<'a> {
     pub recordings: usize,
-    pub verdicts: BTreeMap<Standing, usize>,
+    pub verdicts: BTreeMap<RowVerdict, usize>,
     pub turns: u64,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,

@@ -16,26 +16,30 @@ pub(super) fn merge(rows: &[Row]) -> Vec<Vec<&Row>> {
         let kind = (&row.rule, row.category.map(|category| category.name()), &row.tool);
         kinds.entry(kind).or_default().entry(&row.fingerprint).or_default().push(row);
     }
-    kinds.into_values().flat_map(|prints| merge_kind(prints.into_values().collect())).collect()
+    kinds
+        .into_values()
+        .flat_map(|by_fingerprint| merge_kind(by_fingerprint.into_values().collect()))
+        .collect()
 }
 
 pub(super) fn words(row: &Row) -> Vec<&str> {
     row.pattern.as_deref().unwrap_or_default().split_whitespace().take(64).collect()
 }
 
-/// Each fingerprint, the commonest first, joins a group whose first is close, or starts one. All are
-/// measured against that first, so small differences do not add up along a chain.
-fn merge_kind(mut prints: Vec<Vec<&Row>>) -> Vec<Vec<&Row>> {
-    prints.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
+/// Each fingerprint, the commonest first, joins a group whose first pattern is close to its own, or
+/// starts a new one. Only that first pattern is compared, so small differences do not add up along
+/// a chain.
+fn merge_kind(mut by_fingerprint: Vec<Vec<&Row>>) -> Vec<Vec<&Row>> {
+    by_fingerprint.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
     let mut frequency: HashMap<_, usize> = HashMap::new();
-    prints
+    by_fingerprint
         .iter()
         .flat_map(|rows| words(rows[0]))
         .for_each(|word| *frequency.entry(word).or_default() += 1);
 
     let mut groups: Vec<(Vec<&str>, Vec<&Row>)> = Vec::new();
     let mut by_word: HashMap<&str, Vec<usize>> = HashMap::new();
-    for rows in prints {
+    for rows in by_fingerprint {
         let own = words(rows[0]);
         // Two edits cannot remove three words, so a close pattern has one of the three rarest.
         let mut rare = own.clone();

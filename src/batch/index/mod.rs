@@ -11,7 +11,7 @@ use std::path::Path;
 
 pub use self::groups::Groups;
 pub(crate) use self::row::Row;
-use self::row::Standing;
+use self::row::RowVerdict;
 use crate::error::{InputError, Refusal};
 use crate::input;
 use crate::json::Peek;
@@ -82,7 +82,7 @@ impl Index {
 
     /// False if it has nothing but unreadable rows.
     pub fn is_anything_read(&self) -> bool {
-        self.rows.iter().any(|row| row.verdict != Standing::Unreadable)
+        self.rows.iter().any(|row| row.verdict != RowVerdict::Unreadable)
     }
 
     /// Whether bytes of some recording were lost or changed.
@@ -95,7 +95,7 @@ impl Index {
         match self.rows.iter().filter_map(|row| row.new_severity).max() {
             Some(Severity::Error) => Verdict::Failed,
             Some(Severity::Warning) => Verdict::Suspect,
-            _ if self.rows.iter().any(|row| row.verdict == Standing::Empty) => Verdict::Empty,
+            _ if self.rows.iter().any(|row| row.verdict == RowVerdict::Empty) => Verdict::Empty,
             _ => Verdict::Ok,
         }
     }

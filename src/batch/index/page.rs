@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::groups::{Group, Groups};
-use super::row::{Row, Standing};
+use super::row::{Row, RowVerdict};
 use crate::view::phrases::grouped;
 use crate::view::{page, visible};
 use crate::words::{counted, excerpt, listed};
@@ -133,7 +133,7 @@ fn link(row: &Row) -> Markup {
 
 /// Recordings by when they began, the faulty ones at the foot of each bar.
 fn chart(rows: &[Row]) -> Markup {
-    const STACK: [Standing; 3] = [Standing::Failed, Standing::Suspect, Standing::Ok];
+    const STACK: [RowVerdict; 3] = [RowVerdict::Failed, RowVerdict::Suspect, RowVerdict::Ok];
     let second = |row: &Row| Some(row.time.as_ref()?.parse::<Timestamp>().ok()?.as_second());
     let timed: Vec<_> = rows.iter().filter_map(|row| Some((second(row)?, row.verdict))).collect();
     let seconds = || timed.iter().map(|(second, _)| *second);
@@ -164,8 +164,8 @@ fn chart(rows: &[Row]) -> Markup {
                 @for (at, bar) in bars.iter().enumerate() {
                     g {
                         title { (time(start + at as i64 * step)) ": " (listed(bar.iter().zip(["failed", "suspect", "other"]).map(|(count, what)| format!("{count} {what}")), 3)) }
-                        @for (level, standing) in STACK.iter().enumerate().filter(|(level, _)| bar[*level] > 0) {
-                            rect class=(standing.as_str()) x=(format!("{:.1}", at as f64 * pitch)) width=(format!("{:.1}", pitch * 0.88))
+                        @for (level, verdict) in STACK.iter().enumerate().filter(|(level, _)| bar[*level] > 0) {
+                            rect class=(verdict.as_str()) x=(format!("{:.1}", at as f64 * pitch)) width=(format!("{:.1}", pitch * 0.88))
                                 y=(format!("{:.1}", 100.0 - scale * bar[..=level].iter().sum::<usize>() as f64))
                                 height=(format!("{:.1}", scale * bar[level] as f64)) {}
                         }

@@ -21,7 +21,7 @@ pub(crate) struct Row {
     pub path: String,
     #[serialize_always]
     pub dialect: Option<String>,
-    pub verdict: Standing,
+    pub verdict: RowVerdict,
     /// These describe its cause.
     pub rule: Option<String>,
     pub fingerprint: Option<String>,
@@ -69,7 +69,8 @@ pub(crate) struct Row {
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Standing {
+#[schemars(rename = "Standing")]
+pub(crate) enum RowVerdict {
     Failed,
     Suspect,
     #[default]
@@ -78,7 +79,7 @@ pub(crate) enum Standing {
     Ok,
 }
 
-impl Standing {
+impl RowVerdict {
     pub(super) fn as_str(self) -> &'static str {
         match self {
             Self::Failed => "failed",
@@ -142,11 +143,11 @@ impl Row {
         Self {
             dialect: manifest.inputs.iter().find_map(|input| input.dialect).map(String::from),
             verdict: match report.verdict() {
-                _ if !report.is_anything_read() => Standing::Unreadable,
-                Verdict::Failed => Standing::Failed,
-                Verdict::Suspect => Standing::Suspect,
-                Verdict::Empty => Standing::Empty,
-                Verdict::Ok => Standing::Ok,
+                _ if !report.is_anything_read() => RowVerdict::Unreadable,
+                Verdict::Failed => RowVerdict::Failed,
+                Verdict::Suspect => RowVerdict::Suspect,
+                Verdict::Empty => RowVerdict::Empty,
+                Verdict::Ok => RowVerdict::Ok,
             },
             rule: cause.map(|cause| cause.rule.to_owned()),
             fingerprint: cause.map(|cause| cause.fingerprint.clone()),

@@ -27,7 +27,7 @@ pub fn read_text(path: &Path, advice: &str) -> Option<String> {
     open_text(path).and_then(io::read_to_string).map_err(report).ok()
 }
 
-/// Writes to standard output. A reader that has had enough is no failure.
+/// Writes to standard output. A closed pipe is not an error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Exit> {
     let mut out = io::BufWriter::new(io::stdout());
     match write(&mut out).and_then(|()| out.flush()) {

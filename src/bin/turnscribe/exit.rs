@@ -38,7 +38,7 @@ impl Exit {
         Self::of_verdict(report.new_verdict(), is_partial, fail_on)
     }
 
-    /// A result that is missing something says so first, since its verdict may be wrong.
+    /// The code for unread input wins over the one for `--fail-on`, since the verdict may be wrong.
     pub fn of_verdict(verdict: Verdict, is_partial: bool, fail_on: Option<FailOn>) -> Self {
         match (fail_on, verdict) {
             _ if is_partial => Self::Partial,

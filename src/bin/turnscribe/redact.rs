@@ -38,7 +38,7 @@ impl Redact {
             let _ = ctrlc::set_handler(|| STOP.store(true, Relaxed));
         }
         match turnscribe::redact_until(&self.input, &self.output, &self.redact_key, &STOP) {
-            Ok(redaction) => self.tell(&redaction),
+            Ok(redaction) => self.print_summary(&redaction),
             Err(error @ RedactError::Refused(..)) => {
                 console::error(error, "give -o a new name outside the input, such as clean.zip");
                 Exit::Usage
@@ -54,7 +54,7 @@ impl Redact {
         }
     }
 
-    fn tell(&self, redaction: &Redaction) -> Exit {
+    fn print_summary(&self, redaction: &Redaction) -> Exit {
         if redaction.files == 0 {
             console::input_errors(&redaction.left_out);
             console::error("nothing could be cleaned, so no copy was written", "pass a recording");

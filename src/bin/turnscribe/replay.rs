@@ -98,12 +98,12 @@ impl Replay {
         });
         let names = replayed
             .write_to(&self.output, &self.writing.report)
-            .map_err(|error| self.rescue(&replayed, &error))?;
+            .map_err(|error| self.save_elsewhere(&replayed, &error))?;
         self.conclude(&replayed, names)
     }
 
-    /// The folder has changed since it was checked, and a live run is too dear to drop.
-    fn rescue(&self, replayed: &Replayed, error: &OutputError) -> Exit {
+    /// The folder has changed since it was checked, and a live run is too costly to throw away.
+    fn save_elsewhere(&self, replayed: &Replayed, error: &OutputError) -> Exit {
         let exit = console::output_error(error);
         let spare = tempfile::Builder::new().prefix("turnscribe-replay-").tempdir();
         if let Ok(spare) = spare

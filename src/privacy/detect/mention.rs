@@ -4,7 +4,7 @@ use super::name::Name;
 use super::text::{behind, head, is_word, line_before, range_of, run};
 use super::value::{is_slug, is_words};
 
-/// A telling name in its text.
+/// A name that suggests a secret, and the text that it is in.
 #[derive(Clone, Copy)]
 pub(super) struct Named<'a> {
     pub text: &'a str,

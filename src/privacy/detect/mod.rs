@@ -1,7 +1,7 @@
 //! What secrets and personal details look like in plain text.
 //!
 //! One search for short anchors covers the text, and only the places where one occurs are looked at
-//! closely. Each such look is bounded, so the whole stays linear.
+//! closely. Each check reads a bounded amount, so the whole search takes linear time.
 
 mod call;
 mod command;
@@ -123,14 +123,14 @@ pub(super) fn secrets(text: &str, found: &mut Vec<Found>) {
             Check::SqlLogin => found.extend(call::sql_login(text, anchor.end)),
             Check::Call => found.extend(call::login(text, anchor)),
             Check::Flag => {
-                // The flag may be a telling name too.
+                // The flag's name may suggest a secret too.
                 end = anchor.start + 1;
                 command::find(text, end, found);
             }
             Check::Address => found.extend(url::without_scheme(text, anchor)),
             Check::SlackHook => found.extend(url::slack_hook(text, anchor.end)),
         }
-        // What lies inside a secret needs no look, but what lies between its name and it does.
+        // Skip the secret itself, unless other text lies between it and its name.
         let adjoining = found[earlier..].iter().filter(|it| it.range.start <= end + 8);
         from = adjoining.map(|it| it.range.end).fold(end, usize::max);
     }

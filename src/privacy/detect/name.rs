@@ -30,7 +30,7 @@ const SECRET_KINDS: &str = "access account admin anon anthropic api app applicat
     identity jwt licence license master npm oauth openai personal priv private refresh registry role \
     secret security service session shared signing slack ssh stripe subscription vault webhook \
     write";
-/// Before any telling word, these say that it means something else.
+/// Before any word that names a secret, these give it another meaning.
 const OTHER_KINDS: &str = "backward bos by cache cancel cancellation cls column continuation dedupe \
     dict end enter eos existing first foreign forgot forward group has host hot idempotency index \
     invalid is last lookup map mask max min missing multi must next object one pad page pagination \
@@ -84,8 +84,10 @@ impl Name {
 
     fn after(previous: &str, name: &str) -> Option<Self> {
         let name = tail(name, 2 * LONGEST_NAME);
-        let (at, (class, stem)) =
-            words(name).enumerate().filter_map(|(at, word)| Some((at, telling(word)?))).last()?;
+        let (at, (class, stem)) = words(name)
+            .enumerate()
+            .filter_map(|(at, word)| Some((at, secret_word(word)?)))
+            .last()?;
         let lower = |word: &str| word.to_ascii_lowercase();
         let own_kind = at.checked_sub(1).and_then(|before| words(name).nth(before));
         let own_kind = Some(stem).filter(|it| !it.is_empty()).or(own_kind).map(lower);
@@ -115,7 +117,7 @@ impl Name {
 }
 
 /// The class of a word that names a secret, and what is glued on before it, as in `PGPASSWORD`.
-pub(super) fn telling(word: &str) -> Option<(Name, &str)> {
+pub(super) fn secret_word(word: &str) -> Option<(Name, &str)> {
     use Name::*;
     let ending = |ending: &str| {
         let (stem, end) = word.split_at(word.len().checked_sub(ending.len())?);

@@ -12,11 +12,13 @@ pub(super) fn value_of(named: Named<'_>) -> Option<&str> {
     let after = named.after().trim_start_matches(['*', '`']);
     let line = first_line(after).strip_prefix(BLANKS)?.trim_start_matches(BLANKS);
     let rest = &named.text[range_of(named.text, line).start..];
-    directed(named, rest).or_else(|| told(named, rest)).or_else(|| announced(named, rest))
+    after_directive(named, rest)
+        .or_else(|| in_sentence(named, rest))
+        .or_else(|| at_line_end(named, rest))
 }
 
 /// After a flag, or a word such as `ENV` that says that a name and its value follow.
-fn directed<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
+fn after_directive<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
     let value = argument(rest);
     let next = first_line(behind(rest, value)).trim_start_matches(['"', '\'', ' ', '\t']);
     let ends_argument = next.is_empty() || next.starts_with(['-', '\\', '&', '|', ';', '#']);
@@ -51,7 +53,7 @@ fn directed<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
 }
 
 /// "the password for the database is …", "with token …", `PASSWORD '…'`.
-fn told<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
+fn in_sentence<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
     let is_strong = matches!(named.class, Name::Password | Name::Key);
     let is_sure = |value: &str| if is_strong { looks_secret(value) } else { is_random(value) };
     if let Some(value) = literal(rest) {
@@ -91,7 +93,7 @@ fn told<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
 }
 
 /// "A temporary password is generated for root: …", where the value ends the line.
-fn announced<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
+fn at_line_end<'a>(named: Named<'a>, rest: &'a str) -> Option<&'a str> {
     let (clause, value) = first_line(rest).trim_end().split_once(": ")?;
     let is_clause = clause.len() < 60 && clause.contains("generated");
     (named.class == Name::Password && is_clause && looks_secret(value)).then_some(value)

@@ -11,7 +11,8 @@ use crate::model::SecretKind;
 const SEPARATORS: [char; 4] = ['|', '\t', ',', ';'];
 const ACCOUNTS: &str = "account email host login user username";
 
-/// Adds the secrets of the table whose head has the name at `name`. Returns where the look ended.
+/// Adds the secrets of the table whose head has the name at `name`. Returns the offset up to which
+/// it searched.
 pub(super) fn find(text: &str, name: Range<usize>, found: &mut Vec<Found>) -> usize {
     let rest = first_line(&text[name.end..]);
     let end = name.end + rest.len();

@@ -1,10 +1,10 @@
-//! Bounded looks at the text around a place.
+//! Helpers that read a bounded amount of text around a position.
 
 use std::ops::Range;
 
-/// No value that is told by its characters is longer.
+/// The longest value that is recognised by its characters.
 pub(super) const LONGEST: usize = 8 << 10;
-/// How far a look for context goes.
+/// How many bytes of context are read.
 const REACH: usize = 300;
 
 pub(super) const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -73,7 +73,7 @@ pub(super) fn line_before(text: &str, at: usize) -> &str {
     &near[memchr::memrchr(b'\n', near.as_bytes()).map_or(0, |end| end + 1)..]
 }
 
-/// The first line of `text`, as far as a look goes.
+/// The first line of `text`, up to the limit on context.
 pub(super) fn first_line(text: &str) -> &str {
     let near = head(text, REACH);
     &near[..memchr::memchr2(b'\n', b'\r', near.as_bytes()).unwrap_or(near.len())]

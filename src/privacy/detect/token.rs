@@ -1,4 +1,4 @@
-//! Tokens that their own shape gives away.
+//! Tokens that are recognised by their shape alone.
 
 use std::cmp::Reverse;
 use std::sync::LazyLock;
@@ -250,7 +250,7 @@ pub(super) fn aws(text: &str, start: usize, found: &mut Vec<Found>) {
     }
 }
 
-/// A value that its context gave away is named by its own shape, if it has one.
+/// The kind of a value by its shape, which names it better than the context that it was found by.
 pub(in crate::privacy) fn kind_of(value: &str) -> Option<SecretKind> {
     let mut found = Vec::new();
     found.extend(token_at(value, 0, run(value, |byte| byte.is_ascii_alphanumeric()).len()));

@@ -103,7 +103,7 @@ pub(super) fn is_parameter(text: &str, name: Range<usize>) -> bool {
     text[name.end..].starts_with('=') && (before.ends_with(['?', '&']) || before.ends_with("&amp;"))
 }
 
-/// The value that starts at `start`, of a parameter whose name is telling only in a URL.
+/// The value that starts at `start`, of a parameter whose name suggests a secret only in a URL.
 pub(super) fn parameter(text: &str, start: usize) -> Option<Found> {
     let name = last_run(&text[..start - 1], is_word);
     let is_in_query = is_parameter(text, start - 1 - name.len()..start - 1);

@@ -1,6 +1,6 @@
 //! What a value looks like by itself: words, a stand-in, a path, or something made to be unguessable.
 
-use super::name::{Name, telling, words};
+use super::name::{Name, secret_word, words};
 use super::text::{head, is_among};
 
 /// Every judgement here rests on the start of a value.
@@ -30,7 +30,7 @@ fn is_pronounceable(value: &str) -> bool {
         && (count < parts.count() + 2 || letters > 3 * count)
 }
 
-/// Random letters are, and no long identifier is.
+/// This holds for random letters, and for no long identifier.
 fn is_half_capitals(letters: &str) -> bool {
     let capitals = letters.bytes().filter(u8::is_ascii_uppercase).count();
     letters.len() >= 16
@@ -218,18 +218,18 @@ impl Name {
 
 /// What a form or a message calls the secret: "Password", "Enter your key".
 fn is_label(value: &str) -> bool {
-    let is_telling = |word: &str| telling(word).is_some();
+    let is_secret_word = |word: &str| secret_word(word).is_some();
     match value.trim_end_matches([':', '.', '?', '!', ' ', '*']) {
         phrase if phrase.contains(' ') => {
             let common = phrase.split(' ').filter(|word| is_common(word)).count();
             let is_sentence =
-                words(phrase).any(is_telling) || 3 * common >= phrase.split(' ').count();
+                words(phrase).any(is_secret_word) || 3 * common >= phrase.split(' ').count();
             is_sentence && !phrase.split(' ').any(looks_secret)
         }
         word => {
             word.starts_with(char::is_uppercase)
                 && word.bytes().all(|it| it.is_ascii_alphabetic())
-                && telling(word).is_some_and(|(_, stem)| stem.is_empty())
+                && secret_word(word).is_some_and(|(_, stem)| stem.is_empty())
         }
     }
 }

@@ -20,7 +20,8 @@ struct Span<'a> {
     milliseconds: Option<f64>,
 }
 
-/// Each step as wide as it was slow, the model's above the tools'. Waits between turns are left out.
+/// A bar for each step, as wide as its duration, with the model's steps above the tools'. Waits
+/// between turns are left out.
 pub(super) fn timeline(conversation: &Conversation, number: usize) -> Markup {
     let mut spans = Vec::new();
     for (turn_at, turn) in conversation.turns.iter().enumerate() {
@@ -52,10 +53,10 @@ pub(super) fn timeline(conversation: &Conversation, number: usize) -> Markup {
     let bars = spans.chunks(spans.len().div_ceil(BARS)).filter_map(|merged| {
         let width = WIDTH * merged.iter().map(share).sum::<f64>();
         x += width;
-        let telling = merged
+        let most_notable = merged
             .iter()
             .max_by(|a, b| a.has_failed.cmp(&b.has_failed).then(share(a).total_cmp(&share(b))));
-        Some((x - width, width, telling?))
+        Some((x - width, width, most_notable?))
     });
     html! {
         figure {

@@ -13,7 +13,7 @@ use maud::{Markup, html};
 
 use self::anchors::{step_anchor, turn_anchor};
 use self::turns::Renderer;
-use super::phrases::{self, whereabouts};
+use super::phrases::{self, location};
 use super::safe::visible;
 use crate::json::Value;
 use crate::model::{Finding, Report, Severity};
@@ -49,7 +49,7 @@ fn link(finding: &Finding, numbers: &HashMap<&str, usize>) -> Markup {
         Some(step) => step_anchor(number, turn, step),
         None => turn_anchor(number, turn) + "-end",
     });
-    let place = whereabouts(finding);
+    let place = location(finding);
     html! { @if let Some(anchor) = anchor { a href={ "#" (anchor) } { (visible(&place)) } } @else { (visible(&place)) } }
 }
 
@@ -126,7 +126,7 @@ fn list(title: &str, items: Vec<Markup>, total: usize, is_open: bool) -> Markup 
     }
 }
 
-/// What needs the script is hidden until it runs. The filter is plain CSS.
+/// Controls that need JavaScript are hidden until the script runs. The filter is plain CSS.
 fn toolbar() -> Markup {
     html! {
         nav aria-label="Find steps" {

@@ -1,4 +1,4 @@
-//! Recorded Markdown as HTML that can only be read: no raw markup, no live link, no image.
+//! Renders recorded Markdown as passive HTML: no raw markup, no live link, no image.
 
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
@@ -8,7 +8,7 @@ use crate::words::size;
 
 /// Of one value, this much is put in the page. The whole is in `conversation.json`.
 const SHOWN_BYTES: usize = 128 << 10;
-/// Quotes and lists nested deeper than this are no prose.
+/// Text with quotes or lists nested deeper than this is shown preformatted.
 const NESTING: usize = 24;
 
 pub(super) fn prose(markdown: &str) -> Markup {
@@ -49,7 +49,8 @@ pub(super) fn prose(markdown: &str) -> Markup {
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
             }
             Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
-            // The page has the higher levels, and alignment would need an inline style.
+            // The page itself uses h1 to h3. Tables lose their alignment, which would need an
+            // inline style.
             Event::Start(Tag::Heading { .. }) => Event::Start(Tag::Heading {
                 level: HeadingLevel::H4,
                 id: None,

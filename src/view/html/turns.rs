@@ -11,18 +11,18 @@ use super::prose::{preformatted, prose};
 use crate::json::Value;
 use crate::model::{AssistantStep, Call, Finding, Report, Step, StepKind, ToolStep};
 use crate::view::phrases::{self, duration, readable};
+use crate::view::reading_order::{Part, ReadingOrder, TurnView, has_fault};
 use crate::view::safe::visible;
-use crate::view::story::{Part, Passage, Storyteller, has_fault};
 use crate::words::{counted, excerpt};
 
-/// Sub-agents deeper than this stand by themselves.
+/// A sub-agent nested deeper than this is shown at the top level.
 const NESTING: usize = 6;
 /// Steps come in groups that the browser lays out only when they are scrolled to.
 const GROUP: usize = 40;
 
 pub(super) struct Renderer<'a> {
     report: &'a Report,
-    storyteller: Storyteller<'a>,
+    order: ReadingOrder<'a>,
     roots: Vec<usize>,
     /// The sub-agents of each conversation, by the step that started them if that is known.
     nested: HashMap<(usize, Option<Caller>), Vec<usize>>,
@@ -31,7 +31,8 @@ pub(super) struct Renderer<'a> {
 /// The positions of a turn, and of a step in it.
 type Caller = (usize, usize);
 
-/// A rendered piece, and whether it holds a fault, which keeps it open and in the filter.
+/// A rendered piece, and whether it holds a fault. One that does starts expanded and stays visible
+/// under "Failures only".
 type Rendered = (Markup, bool);
 
 impl<'a> Renderer<'a> {
@@ -57,7 +58,7 @@ impl<'a> Renderer<'a> {
             let call = conversation.parent_call.as_ref().and_then(|id| calls.get(id)).copied();
             nested.entry((parent, call)).or_default().push(at);
         }
-        Self { report, storyteller: Storyteller::new(report), roots, nested }
+        Self { report, order: ReadingOrder::new(report), roots, nested }
     }
 
     pub(super) fn conversations(&self) -> Markup {
@@ -68,11 +69,11 @@ impl<'a> Renderer<'a> {
 
     fn conversation(&self, at: usize) -> Rendered {
         let conversation = &self.report.conversations[at];
-        let passages = self.storyteller.passages(conversation);
-        let turns = passages.par_iter().enumerate().map(|(position, passage)| {
+        let turn_views = self.order.turn_views(conversation);
+        let turns = turn_views.par_iter().enumerate().map(|(position, turn_view)| {
             let is_first_of_turn =
-                position == 0 || passages[position - 1].position != passage.position;
-            self.passage(at, passage, is_first_of_turn)
+                position == 0 || turn_views[position - 1].position != turn_view.position;
+            self.turn_view(at, turn_view, is_first_of_turn)
         });
         let (turns, is_faulty) = join(turns.chain([self.sub_agents(at, None)]).collect());
         let section = html! {
@@ -98,10 +99,10 @@ impl<'a> Renderer<'a> {
         join(self.nested.get(&(parent, call)).into_iter().flatten().map(sub_agent).collect())
     }
 
-    fn passage(&self, at: usize, passage: &Passage, has_anchor: bool) -> Rendered {
-        let (ending, turn) = passage.ending;
-        let ends_badly = has_fault(&passage.findings);
-        let groups = passage.parts.par_chunks(GROUP).map(|parts| {
+    fn turn_view(&self, at: usize, turn_view: &TurnView, has_anchor: bool) -> Rendered {
+        let (ending, turn) = turn_view.ending;
+        let ends_badly = has_fault(&turn_view.findings);
+        let groups = turn_view.parts.par_chunks(GROUP).map(|parts| {
             let (steps, is_faulty) =
                 join(parts.iter().map(|part| self.part(at, part, ends_badly)).collect());
             (html! { div.group.faulty[is_faulty] { (steps) } }, is_faulty)
@@ -109,19 +110,19 @@ impl<'a> Renderer<'a> {
         let (steps, has_faulty_step) = join(groups.collect());
         let is_faulty = ends_badly || has_faulty_step;
         let (anchor, status) =
-            (turn_anchor(at + 1, passage.position), turn.outcome.status.as_str());
+            (turn_anchor(at + 1, turn_view.position), turn.outcome.status.as_str());
         let article = html! {
             article.turn.faulty[is_faulty] id=[has_anchor.then_some(&anchor)] {
                 h3 {
-                    a href={ "#" (anchor) } { (visible(&passage.title())) }
+                    a href={ "#" (anchor) } { (visible(&turn_view.title())) }
                     span class={ "tag " (status) } { (status) }
                     span.quiet { (phrases::turn_facts(turn).join(" · ")) }
                 }
                 (steps)
-                @if !passage.findings.is_empty() {
+                @if !turn_view.findings.is_empty() {
                     div.step.ending.faulty[ends_badly] id={ (turn_anchor(at + 1, ending)) "-end" } tabindex="-1" {
                         span.who { "ending" }
-                        div.body { (findings(&passage.findings)) }
+                        div.body { (findings(&turn_view.findings)) }
                     }
                 }
             }

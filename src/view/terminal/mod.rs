@@ -7,8 +7,8 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use self::screen::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW};
-use super::phrases::{self, duration, readable, whereabouts};
-use super::story::{Part, Passage, Storyteller, has_fault};
+use super::phrases::{self, duration, location, readable};
+use super::reading_order::{Part, ReadingOrder, TurnView, has_fault};
 use crate::json::{Text, Value};
 use crate::model::{Call, Finding, Report, Severity, Status, Step, StepKind, Verdict};
 use crate::words::counted;
@@ -58,11 +58,11 @@ impl Report {
     }
 }
 
-/// One turn as `show` prints it, for a view that has room for plain text.
-pub(super) fn plain_text(passage: &Passage) -> String {
+/// One turn as `show` prints it, without colour. JUnit embeds this.
+pub(super) fn plain_text(turn_view: &TurnView) -> String {
     let (mut text, show) = (Vec::new(), &Show::default());
     let screen = Screen { out: &mut text, width: show.width, has_colour: false };
-    let _ = Terminal { screen, show, grep: None }.passage(passage);
+    let _ = Terminal { screen, show, grep: None }.turn_view(turn_view);
     String::from_utf8_lossy(&text).into_owned()
 }
 
@@ -86,7 +86,7 @@ impl Terminal<'_> {
             None,
         )?;
         if let Some(cause) = report.cause() {
-            self.fact("Where", &format!("{} ({})", whereabouts(cause), cause.rule))?;
+            self.fact("Where", &format!("{} ({})", location(cause), cause.rule))?;
             self.fact("Evidence", &cause.source.to_string())?;
             self.fact("Side", cause.side.as_str())?;
             self.fact("Next", cause.advice)?;
@@ -106,7 +106,7 @@ impl Terminal<'_> {
             self.screen.blank()?;
         }
         for finding in others.iter().take(most) {
-            let text = format!("{}: {}", whereabouts(finding), finding.labelled());
+            let text = format!("{}: {}", location(finding), finding.labelled());
             self.screen.one_line((severity_style(finding), "Also"), (PLAIN, &text))?;
         }
         for warning in warnings.iter().take(most) {
@@ -123,29 +123,29 @@ impl Terminal<'_> {
     }
 
     fn conversations(&mut self, report: &Report) -> io::Result<()> {
-        let (storyteller, mut shown) = (Storyteller::new(report), 0);
+        let (order, mut shown) = (ReadingOrder::new(report), 0);
         let wanted =
             |id: &String| self.show.conversation.as_ref().is_none_or(|wanted| wanted == id);
         for conversation in
             report.conversations.iter().filter(|conversation| wanted(&conversation.id))
         {
-            let mut passages = storyteller.passages(conversation);
-            passages.retain(|it| {
+            let mut turn_views = order.turn_views(conversation);
+            turn_views.retain(|it| {
                 self.show.turn.is_none_or(|turn| turn == it.position || turn == it.ending.0)
             });
             if self.grep.is_some() {
-                passages
+                turn_views
                     .iter_mut()
-                    .for_each(|passage| passage.parts.retain(|part| self.matches(part)));
-                passages.retain(|passage| !passage.parts.is_empty());
+                    .for_each(|turn_view| turn_view.parts.retain(|part| self.matches(part)));
+                turn_views.retain(|turn_view| !turn_view.parts.is_empty());
             }
-            if !passages.is_empty() {
+            if !turn_views.is_empty() {
                 self.screen.blank()?;
                 let facts = phrases::conversation_facts(conversation).join(" · ");
                 self.screen.heading(BOLD, &format!("{} · {facts}", conversation.id))?;
             }
-            shown += passages.len();
-            passages.iter().try_for_each(|passage| self.passage(passage))?;
+            shown += turn_views.len();
+            turn_views.iter().try_for_each(|turn_view| self.turn_view(turn_view))?;
         }
         if shown == 0 && self.grep.is_some() {
             self.screen.blank()?;
@@ -154,21 +154,21 @@ impl Terminal<'_> {
         Ok(())
     }
 
-    fn passage(&mut self, passage: &Passage) -> io::Result<()> {
-        let turn = passage.ending.1;
+    fn turn_view(&mut self, turn_view: &TurnView) -> io::Result<()> {
+        let turn = turn_view.ending.1;
         let style = match turn.outcome.status {
-            Status::Completed if !passage.is_faulty() => GREEN,
+            Status::Completed if !turn_view.is_faulty() => GREEN,
             Status::Failed | Status::TimedOut => RED,
             _ => YELLOW,
         };
-        let title = [passage.title(), turn.outcome.status.as_str().to_owned()];
+        let title = [turn_view.title(), turn.outcome.status.as_str().to_owned()];
         self.screen.blank()?;
         self.screen
             .heading(style, &[&title[..], &phrases::turn_facts(turn)].concat().join(" · "))?;
-        for part in &passage.parts {
+        for part in &turn_view.parts {
             self.part(part)?;
         }
-        self.findings(&passage.findings)
+        self.findings(&turn_view.findings)
     }
 
     fn part(&mut self, part: &Part) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Lines that fit a terminal and cannot act on it.
+//! Writes wrapped lines to a terminal, with recorded control characters made harmless.
 
 use std::io::{self, Write};
 
@@ -90,7 +90,8 @@ impl Screen<'_> {
         self.field(label, (style, &line), None)
     }
 
-    /// Each piece is made safe by itself, since any of them starts a line. That can take a column.
+    /// Each wrapped piece is escaped again, because a CI runner reads commands at the start of a
+    /// line. One column is kept free for the backslash that this can add.
     fn wrap(&self, line: &str, indent: usize) -> Vec<String> {
         let options = textwrap::Options::new(self.width.saturating_sub(indent + 1).max(8))
             .word_separator(textwrap::WordSeparator::AsciiSpace)

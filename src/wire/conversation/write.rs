@@ -72,15 +72,15 @@ fn write(conversations: &[Conversation], out: &mut dyn Write) -> io::Result<()> 
 
 struct Printer<'a> {
     out: String,
-    /// Takes what `out` holds, once that is too much.
+    /// Receives the text in `out` whenever it grows past [`HELD_TEXT`].
     overflow: &'a mut dyn FnMut(&str),
     depth: usize,
-    /// Nothing stands in the open object or array yet.
+    /// The open object or array is still empty.
     is_first: bool,
 }
 
 impl Printer<'_> {
-    /// Prints a turn, with its conversation's head if it is the first and tail if it is the last.
+    /// Prints a turn. The first turn also opens its conversation's object, and the last closes it.
     fn turn_in_place(&mut self, conversation: &Conversation, is_first: bool, turn: usize) {
         let ConversationV1 { id, session_id, turns } = ConversationV1::from(conversation);
         (self.depth, self.is_first) = if turn == 0 { (2, is_first) } else { (4, false) };
@@ -150,7 +150,7 @@ impl Printer<'_> {
     fn value(&mut self, key: &str, value: Option<&Value>) {
         let Some(value) = value else { return };
         let Self { out, overflow, depth, .. } = self.key(key);
-        json::indented(out, value, *depth, |out| relieve(out, overflow));
+        json::indented(out, value, *depth, |out| flush_if_full(out, overflow));
     }
 
     fn key(&mut self, key: &str) -> &mut Self {
@@ -159,7 +159,7 @@ impl Printer<'_> {
     }
 
     fn item(&mut self) -> &mut Self {
-        relieve(&mut self.out, self.overflow);
+        flush_if_full(&mut self.out, self.overflow);
         if !std::mem::take(&mut self.is_first) {
             self.out.push(',');
         }
@@ -181,7 +181,7 @@ impl Printer<'_> {
     }
 }
 
-fn relieve(out: &mut String, overflow: &mut dyn FnMut(&str)) {
+fn flush_if_full(out: &mut String, overflow: &mut dyn FnMut(&str)) {
     if out.len() > HELD_TEXT {
         overflow(out);
         out.clear();

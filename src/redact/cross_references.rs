@@ -1,4 +1,5 @@
-//! Keeps true what files say about each other: a bundle's manifest, and the offsets of log pages.
+//! Updates what files record about each other once redaction has changed their sizes: a bundle's
+//! manifest, and the offsets of log pages.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -8,7 +9,7 @@ use crate::place::split_path;
 
 /// What became of the files of one folder or archive, by their new names.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct CrossReferences {
     /// The size of each file, and the keys whose values it lost.
     files: BTreeMap<String, (usize, BTreeSet<String>)>,
     has_changes: bool,
@@ -38,9 +39,9 @@ fn is_page(root: Peek) -> bool {
     root.has("nextOffset") || (root.has("logRef") && root.has("content"))
 }
 
-impl Ledger {
-    /// Whether `file` has to wait for [`Ledger::amend`].
-    pub(super) fn describes_others(file: &[u8]) -> bool {
+impl CrossReferences {
+    /// Whether `file` records facts about other files, and so has to wait for [`CrossReferences::amend`].
+    pub(super) fn refers_to_others(file: &[u8]) -> bool {
         root(file).has("manifestVersion") || is_page(root(file))
     }
 
@@ -68,7 +69,8 @@ impl Ledger {
         {
             return file;
         }
-        // A manifest lists its own size, which the digits of that size are part of.
+        // A manifest lists its own size, and writing that number can change the size, so this is
+        // repeated.
         let mut amended = apply(&file, self.manifest_edits(name, &file, None));
         for _ in 0..3 {
             amended = apply(&file, self.manifest_edits(name, &file, Some(amended.len())));

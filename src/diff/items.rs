@@ -13,7 +13,7 @@ use crate::model::{Call, Status, StepKind, ToolStep, Turn};
 use crate::place::Place;
 use crate::words::excerpt;
 
-pub(super) struct Moment<'a> {
+pub(super) struct Item<'a> {
     kind: Kind<'a>,
     step: Option<usize>,
     place: &'a Place,
@@ -28,28 +28,29 @@ enum Kind<'a> {
 }
 
 /// Responses without text are left out, as only some formats record them.
-pub(super) fn moments(turn: &Turn) -> Vec<Moment<'_>> {
-    let prompt =
-        Moment { kind: Kind::Prompt(turn.user.as_deref()), step: None, place: &turn.place };
+pub(super) fn items(turn: &Turn) -> Vec<Item<'_>> {
+    let prompt = Item { kind: Kind::Prompt(turn.user.as_deref()), step: None, place: &turn.place };
     let steps = turn.steps.iter().enumerate().filter_map(|(at, step)| {
         let kind = match &step.kind {
             StepKind::Assistant(response) if response.content.trim().is_empty() => return None,
             StepKind::Assistant(response) => Kind::Response(&response.content),
             StepKind::Tool(tool) => Kind::Call(&tool.call, Some(tool)),
         };
-        Some(Moment { kind, step: Some(at), place: &step.place })
+        Some(Item { kind, step: Some(at), place: &step.place })
     });
     let closing =
         turn.unfinished_calls.iter().map(|call| Kind::Call(call, None)).chain([Kind::Ending(turn)]);
-    let closing = closing.map(|kind| Moment { kind, step: None, place: &turn.end });
+    let closing = closing.map(|kind| Item { kind, step: None, place: &turn.end });
     [prompt].into_iter().chain(steps).chain(closing).collect()
 }
 
-impl Moment<'_> {
-    /// What differs. What only one of the two recorded does not.
-    pub(super) fn unlike(&self, other: &Self) -> Option<&'static str> {
+impl Item<'_> {
+    /// Names what differs, if anything. A value that only one of the two recorded does not count.
+    pub(super) fn difference(&self, other: &Self) -> Option<&'static str> {
         let texts = |a: Option<&str>, b: Option<&str>| {
-            a.zip(b).is_some_and(|(a, b)| a != b && timeless(a) != timeless(b))
+            a.zip(b).is_some_and(|(a, b)| {
+                a != b && without_ids_and_times(a) != without_ids_and_times(b)
+            })
         };
         let values = |a: &Option<Value>, b: &Option<Value>| {
             a.as_ref()
@@ -80,7 +81,7 @@ impl Moment<'_> {
     }
 
     /// A lead, and the recorded text that matters for a difference in `what`.
-    fn tell(&self, what: &str) -> (String, &str) {
+    fn lead_and_text(&self, what: &str) -> (String, &str) {
         match &self.kind {
             Kind::Prompt(text) => ("user:".into(), text.unwrap_or("(not recorded)")),
             Kind::Response(text) => ("model:".into(), text),
@@ -119,23 +120,23 @@ pub(super) struct Version {
 }
 
 /// Both sides in a few lines, from shortly before the first character in which they differ.
-pub(super) fn describe(moments: [Option<&Moment>; 2], what: &str) -> [Option<Version>; 2] {
+pub(super) fn describe(items: [Option<&Item>; 2], what: &str) -> [Option<Version>; 2] {
     const CONTEXT: usize = 80;
-    let [a, b] = moments.map(|moment| moment.map_or("", |it| it.tell(what).1));
+    let [a, b] = items.map(|item| item.map_or("", |it| it.lead_and_text(what).1));
     let common = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
     let from = if a == b { 0 } else { a.floor_char_boundary(common.saturating_sub(CONTEXT)) };
-    moments.map(|moment| {
-        let (moment, (lead, text)) = moment.map(|it| (it, it.tell(what)))?;
+    items.map(|item| {
+        let (item, (lead, text)) = item.map(|it| (it, it.lead_and_text(what)))?;
         let skipped = if from > 0 { "…" } else { "" };
         let text = format!("{lead} {skipped}{}", excerpt(&text[from..], 4 * CONTEXT))
             .trim_end()
             .to_owned();
-        Some(Version { step: moment.step, text, source: moment.place.to_string() })
+        Some(Version { step: item.step, text, source: item.place.to_string() })
     })
 }
 
 /// Text without its UUIDs and clock times.
-fn timeless(text: &str) -> std::borrow::Cow<'_, str> {
+fn without_ids_and_times(text: &str) -> std::borrow::Cow<'_, str> {
     static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
         let uuid = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
         Regex::new(&format!(r"{uuid}|\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*"))
@@ -146,7 +147,7 @@ fn timeless(text: &str) -> std::borrow::Cow<'_, str> {
 
 /// One format keeps JSON as a value and another as a string, and key order means nothing.
 fn comparable(text: &str) -> Json {
-    fn settle(value: &mut Json) {
+    fn normalise(value: &mut Json) {
         const VOLATILE: [&str; 9] = [
             "timestamp",
             "duration",
@@ -159,19 +160,19 @@ fn comparable(text: &str) -> Json {
             "runid",
         ];
         match value {
-            Json::String(text) => *text = timeless(text).into_owned(),
-            Json::Array(items) => items.iter_mut().for_each(settle),
+            Json::String(text) => *text = without_ids_and_times(text).into_owned(),
+            Json::Array(items) => items.iter_mut().for_each(normalise),
             Json::Object(members) => {
                 members.retain(|key, _| {
                     !VOLATILE.contains(&key.replace('_', "").to_lowercase().as_str())
                 });
-                members.values_mut().for_each(settle);
+                members.values_mut().for_each(normalise);
             }
             _ => {}
         }
     }
     let respelled = Value::from_json_text(text.into());
     let mut value = serde_json::from_str(&respelled.to_json()).unwrap_or_else(|_| text.into());
-    settle(&mut value);
+    normalise(&mut value);
     value
 }

@@ -1,4 +1,5 @@
-//! A conversation in reading order, with each finding beside its evidence. Every view tells this.
+//! Arranges a conversation in reading order, with each finding beside its evidence. Every view
+//! shows this arrangement.
 
 use std::collections::HashMap;
 
@@ -7,14 +8,14 @@ use crate::model::{Call, Conversation, Finding, Report, Severity, Step, Turn};
 
 /// One agent's turn. It differs from a [`Turn`] only where parallel agents were recorded into each
 /// other's turns: those are taken apart again.
-pub(super) struct Passage<'a> {
+pub(super) struct TurnView<'a> {
     /// The position of the turn that it begins in.
     pub position: usize,
     pub branch: Option<&'a str>,
     /// The turn that holds its outcome and totals, and that turn's position.
     pub ending: (usize, &'a Turn),
     pub parts: Vec<Part<'a>>,
-    /// The findings that rest on no step.
+    /// The findings that are about the whole turn and not one step.
     pub findings: Vec<&'a Finding>,
 }
 
@@ -37,7 +38,7 @@ pub(super) enum Part<'a> {
     },
 }
 
-impl Passage<'_> {
+impl TurnView<'_> {
     pub(super) fn is_faulty(&self) -> bool {
         has_fault(&self.findings) || self.parts.iter().any(|part| has_fault(part.findings()))
     }
@@ -62,10 +63,10 @@ pub(super) fn has_fault(findings: &[&Finding]) -> bool {
     findings.iter().any(|finding| finding.severity > Severity::Info)
 }
 
-/// A report's findings, by where they stand.
-pub(super) struct Storyteller<'a>(HashMap<(&'a str, usize, Option<usize>), Vec<&'a Finding>>);
+/// Arranges conversations. It holds the report's findings by conversation, turn and step.
+pub(super) struct ReadingOrder<'a>(HashMap<(&'a str, usize, Option<usize>), Vec<&'a Finding>>);
 
-impl<'a> Storyteller<'a> {
+impl<'a> ReadingOrder<'a> {
     pub(super) fn new(report: &'a Report) -> Self {
         let mut findings: HashMap<_, Vec<_>> = HashMap::new();
         for finding in &report.findings {
@@ -79,24 +80,24 @@ impl<'a> Storyteller<'a> {
         Self(findings)
     }
 
-    pub(super) fn passages(&self, conversation: &'a Conversation) -> Vec<Passage<'a>> {
+    pub(super) fn turn_views(&self, conversation: &'a Conversation) -> Vec<TurnView<'a>> {
         let findings = |turn, step| {
             self.0.get(&(conversation.id.as_str(), turn, step)).cloned().unwrap_or_default()
         };
-        let mut passages: Vec<Passage> = Vec::new();
-        // The passage that each parallel agent is in the middle of.
+        let mut turn_views: Vec<TurnView> = Vec::new();
+        // The turn that each parallel agent is in the middle of.
         let mut running = HashMap::new();
         for (at, turn) in conversation.turns.iter().enumerate() {
             let mut open = |branch: Option<&'a str>| {
                 let (parts, findings) = (Vec::new(), Vec::new());
-                passages.push(Passage {
+                turn_views.push(TurnView {
                     position: at,
                     branch,
                     ending: (at, turn),
                     parts,
                     findings,
                 });
-                passages.len() - 1
+                turn_views.len() - 1
             };
             let branch = turn.branch.as_deref();
             let own = running
@@ -109,25 +110,25 @@ impl<'a> Storyteller<'a> {
                 None => own,
                 branch => *running.entry(branch).or_insert_with(|| open(branch)),
             };
-            let homes: Vec<_> = turn.steps.iter().map(|step| of(&step.branch)).collect();
+            let owners: Vec<_> = turn.steps.iter().map(|step| of(&step.branch)).collect();
             let last = of(&turn.ending_branch);
             running.remove(&turn.ending_branch.as_deref());
             running.remove(&None);
 
-            passages[own].parts.extend(turn.user.as_ref().map(Part::Prompt));
-            for (position, (step, home)) in turn.steps.iter().zip(homes).enumerate() {
+            turn_views[own].parts.extend(turn.user.as_ref().map(Part::Prompt));
+            for (position, (step, owner)) in turn.steps.iter().zip(owners).enumerate() {
                 let findings = findings(at, Some(position));
-                passages[home].parts.push(Part::Step { turn: at, position, step, findings });
+                turn_views[owner].parts.push(Part::Step { turn: at, position, step, findings });
             }
-            passages[last].ending = (at, turn);
-            passages[last].findings.extend(findings(at, None));
-            let said = passages[last].parts.iter().rev().find_map(|part| match part {
+            turn_views[last].ending = (at, turn);
+            turn_views[last].findings.extend(findings(at, None));
+            let last_response = turn_views[last].parts.iter().rev().find_map(|part| match part {
                 Part::Step { step, .. } => step.assistant().map(|response| &response.content),
                 _ => None,
             });
-            passages[last].parts.extend(closing_parts(turn, said));
+            turn_views[last].parts.extend(closing_parts(turn, last_response));
         }
-        passages
+        turn_views
     }
 }
 

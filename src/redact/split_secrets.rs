@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::ledger::Page;
+use super::cross_references::Page;
 use super::stream::Edges;
 use crate::place::split_path;
 use crate::privacy::{Edit, Hit, Scrubber, legible};
@@ -21,14 +21,14 @@ struct Part {
 }
 
 #[derive(Default)]
-pub(super) struct Seams {
+pub(super) struct SplitSecrets {
     parts: Vec<Part>,
     held: usize,
     /// By the path of the file that they change.
     edits: HashMap<String, Vec<Edit>>,
 }
 
-impl Seams {
+impl SplitSecrets {
     pub(super) fn add(&mut self, path: &str, edges: Edges, scrubber: &mut Scrubber) {
         let (series, numbers) = match Page::of(&edges.head) {
             Some(Page { run, end, .. }) => (run, vec![end.map_or(u64::MAX, i64::unsigned_abs)]),
@@ -44,7 +44,7 @@ impl Seams {
         }
     }
 
-    /// Searches every seam between the files added so far.
+    /// Searches across every boundary between neighbouring files added so far.
     pub(super) fn join(&mut self, scrubber: &mut Scrubber) {
         self.parts.sort_by(|a, b| (&a.series, &a.numbers).cmp(&(&b.series, &b.numbers)));
         for series in self.parts.chunk_by(|a, b| a.series == b.series) {
@@ -60,7 +60,7 @@ impl Seams {
         }
     }
 
-    /// The changes to this file that only its neighbours show, by their offsets in it.
+    /// The edits to this file for secrets that it shares with a neighbour, by their offsets in it.
     pub(super) fn take_edits(&mut self, path: &str) -> Vec<Edit> {
         self.edits.remove(path).unwrap_or_default()
     }
@@ -84,16 +84,16 @@ fn across<'a>(
     let first_line =
         memchr::memchr(b'\n', tail).filter(|end| end + 1 < tail.len() && tail.len() < *length);
     let tail = &tail[first_line.map_or(0, |end| end + 1)..];
-    let (joined, seam) = ([tail, &later.edges.head].concat(), tail.len());
+    let (joined, boundary) = ([tail, &later.edges.head].concat(), tail.len());
     let mut hits = scrubber.find(&legible(&joined), 0);
-    hits.retain(|hit| hit.extent().end > seam && hit.extent().start < seam + NAME_REACH);
+    hits.retain(|hit| hit.extent().end > boundary && hit.extent().start < boundary + NAME_REACH);
     let edits = Edit::merged(hits.into_iter().flat_map(Hit::into_edits));
-    // This only has the scrubber meet each secret whole.
+    // The result is not needed. This makes the scrubber remember each secret whole.
     scrubber.apply(&joined, 0..joined.len(), edits.clone());
 
-    let parts = edits.into_iter().map(|edit| edit.split(seam)).flat_map(|(before, after)| {
-        let before = before.map(|edit| (earlier, edit.moved(0, length - seam)));
-        before.into_iter().chain(after.map(|edit| (later, edit.moved(seam, 0))))
+    let parts = edits.into_iter().map(|edit| edit.split(boundary)).flat_map(|(before, after)| {
+        let before = before.map(|edit| (earlier, edit.moved(0, length - boundary)));
+        before.into_iter().chain(after.map(|edit| (later, edit.moved(boundary, 0))))
     });
     parts.collect()
 }
