@@ -10,8 +10,10 @@ mod content;
 mod format;
 mod gaunt_sloth;
 pub(crate) mod guuey;
+mod line_format;
 mod otel;
 mod paperclip;
+mod pi;
 pub(crate) mod pieces;
 mod provider;
 mod ties;
@@ -37,6 +39,7 @@ pub(crate) const DIALECTS: &[&dyn AnyDialect] = &[
     &Registered::<gaunt_sloth::GauntSloth>(PhantomData),
     &Registered::<claude_code::ClaudeCode>(PhantomData),
     &Registered::<codex::Codex>(PhantomData),
+    &Registered::<pi::Pi>(PhantomData),
     &Registered::<otel::Otel>(PhantomData),
     &Registered::<atif::Atif>(PhantomData),
     &Registered::<transcript::Transcript>(PhantomData),

@@ -1,0 +1,87 @@
+//! Does all that formats with one record a line have in common, so that each needs one `match`.
+
+use std::sync::Arc;
+
+use super::format::{Assembly, Dialect, warn_of_strays};
+use crate::build::{ConversationBuilder, Endings, Stamp, Time, count_copies_once};
+use crate::error::Refusal;
+use crate::frame::{Framing, Probe, Record, Source};
+use crate::json::{Flaw, Peek};
+use crate::log::Tally;
+use crate::place::Place;
+
+/// A format with one record a line. A value holds what must be remembered within one conversation.
+pub(super) trait LineFormat: Default + 'static {
+    const NAME: &'static str;
+    const ENDINGS: Endings;
+    /// What one record says.
+    type Line: Send;
+
+    /// Whether only this format writes such a record.
+    fn recognise(record: Peek) -> bool;
+
+    /// Parses one record and its time, on any thread. `None` if it is of an unknown `type`.
+    fn parse(record: Record) -> Result<Option<(Self::Line, Option<Time>)>, Flaw>;
+
+    /// Whether the line is the first of a conversation. A file's first line always is.
+    fn begins_conversation(line: &Self::Line) -> bool;
+
+    /// Tells the builder what the line says. Lines come in order, with their stamp already set.
+    fn take(&mut self, line: Self::Line, builder: &mut ConversationBuilder);
+}
+
+/// The lines of one block, and the types of the records in it that the format does not know.
+struct Block<Line> {
+    lines: Vec<(Line, Stamp)>,
+    unknown: Tally,
+}
+
+impl<Line> Default for Block<Line> {
+    fn default() -> Self {
+        Self { lines: Vec::new(), unknown: Tally::default() }
+    }
+}
+
+impl<F: LineFormat> Dialect for F {
+    const NAME: &'static str = F::NAME;
+    type Layout = Framing;
+    type File = Vec<ConversationBuilder>;
+
+    fn recognise(probe: &Probe) -> Option<Framing> {
+        Framing::of(probe.value, F::recognise)
+    }
+
+    fn read(framing: Framing, source: &mut Source) -> Result<Self::File, Refusal> {
+        let parse = |block: &mut Block<F::Line>, record: Record| {
+            match F::parse(record)? {
+                Some((line, time)) => block.lines.push((line, Stamp::new(record.place(), time))),
+                None => block.unknown.add(record.peek().get("type").str().unwrap_or("no type")),
+            }
+            Ok(())
+        };
+        let (file, mut unknown) = (Place::file(&source.path), Tally::default());
+        let (mut conversations, mut format) = (Vec::new(), F::default());
+        source.fold_records(framing, F::recognise, parse, |block| {
+            unknown.append(block.unknown);
+            for (line, stamp) in block.lines {
+                if conversations.is_empty() || F::begins_conversation(&line) {
+                    conversations.push(ConversationBuilder::new(file.clone(), F::ENDINGS));
+                    format = F::default();
+                }
+                let builder = conversations.last_mut().expect("one has begun");
+                builder.meta.records += 1;
+                format.take(line, builder.at(stamp));
+            }
+        });
+        unknown.report(&source.path, "unknown record", &mut source.log);
+        warn_of_strays(&conversations, &mut source.log);
+        Ok(conversations)
+    }
+
+    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
+        let all = files.into_iter().flat_map(|(_, conversations)| conversations);
+        let mut spoken: Vec<_> = all.filter(|conversation| !conversation.is_empty()).collect();
+        count_copies_once(&mut spoken, &mut assembly.log);
+        assembly.add(spoken);
+    }
+}

@@ -1,0 +1,258 @@
+//! pi and OpenClaw, which embeds it: session files, and what `pi --mode json` prints.
+
+use foldhash::HashSet;
+use serde::Deserialize;
+
+use super::content::{Content, Parts, Sorted};
+use super::line_format::LineFormat;
+use crate::build::{ConversationBuilder, Endings, Reply, Time};
+use crate::frame::Record;
+use crate::json::{self, Flaw, Peek, Text};
+use crate::model::{Call, Outcome, Status, ToolStep, Usage};
+
+/// Entries that say nothing of the conversation, and events that repeat a `message_end`.
+const PASSED_OVER: [&str; 21] = [
+    "agent_end",
+    "agent_start",
+    "auto_compaction_end",
+    "auto_compaction_start",
+    "auto_retry_end",
+    "auto_retry_start",
+    "branch_summary",
+    "compaction",
+    "custom",
+    "custom_message",
+    "label",
+    "message_start",
+    "message_update",
+    "model_change",
+    "session_info",
+    "thinking_level_change",
+    "tool_execution_end",
+    "tool_execution_start",
+    "tool_execution_update",
+    "turn_end",
+    "turn_start",
+];
+
+/// The models under which OpenClaw saves copies of what it sent to a chat.
+const MIRRORS: [&str; 2] = ["delivery-mirror", "gateway-injected"];
+
+#[derive(Default)]
+pub(super) struct Pi {
+    seen_entries: HashSet<String>,
+    /// The last message was a tool's result.
+    follows_result: bool,
+}
+
+pub(super) enum Line {
+    Header { session_id: Option<Text> },
+    Message { id: Option<String>, message: Box<Message> },
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    id: Option<Text>,
+    timestamp: Option<Time>,
+}
+
+/// A session's entry, or a stream's event, which has neither id nor time.
+#[derive(Deserialize)]
+struct Entry {
+    id: Option<String>,
+    timestamp: Option<Time>,
+    message: Box<Message>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "role", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(super) enum Message {
+    User {
+        content: Content,
+    },
+    Assistant(Response),
+    ToolResult {
+        tool_call_id: Option<Text>,
+        tool_name: Option<Text>,
+        content: Option<Parts>,
+        #[serde(default)]
+        is_error: bool,
+    },
+    /// Text that pi put in, or a command that the person ran.
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Response {
+    content: Content,
+    model: Option<String>,
+    usage: Option<Tokens>,
+    stop_reason: Option<Text>,
+    error_message: Option<Text>,
+    /// When the request was sent, in milliseconds since 1970.
+    timestamp: Option<i64>,
+}
+
+/// The input count leaves out the cache's reads and writes.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Tokens {
+    input: Option<u64>,
+    output: Option<u64>,
+    cache_read: Option<u64>,
+    cache_write: Option<u64>,
+    cost: Option<Cost>,
+}
+
+#[derive(Deserialize)]
+struct Cost {
+    total: f64,
+}
+
+impl LineFormat for Pi {
+    const NAME: &'static str = "pi";
+    const ENDINGS: Endings = Endings::Inferred;
+    type Line = Line;
+
+    fn recognise(record: Peek) -> bool {
+        let is_own_message = |message: Peek| {
+            message.get("role").str() == Some("toolResult")
+                || (message.has("stopReason") && message.has("provider"))
+        };
+        match record.get("type").str().unwrap_or_default() {
+            "session" => ["id", "timestamp", "cwd"].iter().all(|key| record.has(key)),
+            "message" if record.has("parentId") => record.get("message").has("role"),
+            "message" => is_own_message(record.get("message")),
+            "message_end" => record.get("message").has("role"),
+            "message_update" => record.has("assistantMessageEvent"),
+            "agent_end" => record.get("messages").items().any(is_own_message),
+            _ => false,
+        }
+    }
+
+    fn parse(record: Record) -> Result<Option<(Line, Option<Time>)>, Flaw> {
+        Ok(Some(match record.peek().get("type").str() {
+            Some("session") => {
+                let Header { id, timestamp } = record.parse()?;
+                (Line::Header { session_id: id }, timestamp)
+            }
+            Some("message" | "message_end") => {
+                let Entry { id, timestamp, message } = record.parse()?;
+                (Line::Message { id, message }, timestamp)
+            }
+            Some(kind) if PASSED_OVER.contains(&kind) => (Line::Other, None),
+            _ => return json::check(record.bytes).map(|()| None),
+        }))
+    }
+
+    fn begins_conversation(line: &Line) -> bool {
+        matches!(line, Line::Header { .. })
+    }
+
+    fn take(&mut self, line: Line, builder: &mut ConversationBuilder) {
+        match line {
+            Line::Header { session_id } => builder.meta.session_id = session_id,
+            Line::Message { id: Some(id), .. } if !self.seen_entries.insert(id.clone()) => {}
+            Line::Message { id, message } => self.take_message(id, *message, builder),
+            Line::Other => {}
+        }
+    }
+}
+
+impl Pi {
+    fn take_message(&mut self, id: Option<String>, message: Message, to: &mut ConversationBuilder) {
+        match message {
+            Message::User { content } => {
+                let text = Sorted::from(content).into_prompt();
+                // pi delivers a prompt that steers a running turn after that turn's results.
+                match text {
+                    Some(text) if self.follows_result && to.waiting_calls().next().is_none() => {
+                        to.add_to_prompt(text);
+                    }
+                    text => {
+                        to.prompt(text);
+                        self.follows_result = false;
+                    }
+                }
+            }
+            Message::Assistant(response) if response.is_mirror() => {}
+            Message::Assistant(response) => {
+                response.tell(id, to);
+                self.follows_result = false;
+            }
+            Message::ToolResult { tool_call_id, tool_name, content, is_error } => {
+                let text = content.map(Parts::into_result).unwrap_or_default();
+                to.turn();
+                to.result(ToolStep {
+                    call: Call::new(tool_name, tool_call_id, None),
+                    exit_code: exit_code(&text).filter(|_| is_error),
+                    result: Some(text.into()),
+                    is_error,
+                    ..ToolStep::default()
+                });
+                self.follows_result = true;
+            }
+            Message::Other => {}
+        }
+    }
+}
+
+impl Response {
+    fn is_mirror(&self) -> bool {
+        self.model.as_deref().is_some_and(|model| MIRRORS.contains(&model))
+    }
+
+    fn tell(self, entry_id: Option<String>, builder: &mut ConversationBuilder) {
+        let Self { content, model, usage, stop_reason, error_message, timestamp } = self;
+        let broke_off = match stop_reason.as_deref() {
+            Some("error") => Some(Outcome::failed(error_message, None)),
+            Some("aborted") => Some(Status::Cancelled.into()),
+            _ => None,
+        };
+        let reply = Reply {
+            // An entry's id is short, so only with the time does it tell a fork's copy.
+            id: entry_id.zip(timestamp).map(|(id, time)| format!("{id} {time}")),
+            model,
+            stop_reason,
+            usage: usage.and_then(Tokens::into_usage),
+            ..Sorted::from(content).into_reply()
+        };
+
+        builder.assume_request();
+        if broke_off.is_none() || reply.text.is_some() || !reply.calls.is_empty() {
+            builder.reply(reply);
+        } else {
+            builder.uses_models(reply.model);
+            builder.tokens(reply.usage.unwrap_or_default());
+            *builder.turn().partial_reasoning() = reply.reasoning;
+        }
+        match broke_off {
+            Some(outcome) if outcome.status == Status::Failed => builder.error(outcome),
+            Some(outcome) => builder.advance().may_end(outcome),
+            None => {}
+        }
+    }
+}
+
+impl Tokens {
+    /// pi writes zeros where it has no figures, as after a failed request.
+    fn into_usage(self) -> Option<Usage> {
+        let usage = Usage {
+            input_tokens: self.input,
+            output_tokens: self.output,
+            cache_read_tokens: self.cache_read,
+            cache_write_tokens: self.cache_write,
+            cost_usd: self.cost.map(|cost| cost.total),
+            ..Usage::default()
+        };
+        let counts = [self.input, self.output, self.cache_read, self.cache_write];
+        counts.iter().any(|&count| count > Some(0)).then(|| usage.with_cache_apart())
+    }
+}
+
+fn exit_code(result: &str) -> Option<i64> {
+    result.lines().next_back()?.strip_prefix("Command exited with code ")?.trim().parse().ok()
+}
