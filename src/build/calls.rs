@@ -26,6 +26,8 @@ pub(super) struct Calls {
     by_id: HashMap<Text, Awaited>,
     /// The calls that have no id, by the name of their tool.
     without_id: HashMap<Text, VecDeque<CallId>>,
+    /// No call before this position is waiting in the latest turn.
+    settled: usize,
 }
 
 pub(super) struct Entry {
@@ -107,6 +109,14 @@ impl Calls {
         self.all[call.0].state == State::Waiting
     }
 
+    /// The calls of the latest turn that are waiting.
+    pub(super) fn waiting_in(&mut self, latest_turn: usize) -> impl Iterator<Item = &Call> {
+        let waits =
+            move |entry: &&Entry| (entry.turn, entry.state) == (latest_turn, State::Waiting);
+        self.settled += self.all[self.settled..].iter().take_while(|entry| !waits(entry)).count();
+        self.all[self.settled..].iter().filter(waits).map(|entry| &entry.call)
+    }
+
     pub(super) fn find(&self, id: &Text) -> Option<CallId> {
         self.by_id.get(id).map(|awaited| awaited.latest)
     }
@@ -115,7 +125,7 @@ impl Calls {
         &mut self.all[call.0]
     }
 
-    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Entry> {
         self.all.iter()
     }
 

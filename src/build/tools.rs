@@ -105,10 +105,9 @@ impl ConversationBuilder {
         self.calls.iter().map(|entry| &entry.call)
     }
 
-    /// The calls of the latest turn that have no result yet, latest first.
-    pub(crate) fn waiting_calls(&self) -> impl Iterator<Item = &Call> {
-        let of_turn = self.calls.iter().rev().take_while(|it| it.turn + 1 == self.turns.len());
-        of_turn.filter(|entry| entry.state == State::Waiting).map(|entry| &entry.call)
+    /// The calls of the latest turn that have no result yet.
+    pub(crate) fn waiting_calls(&mut self) -> impl Iterator<Item = &Call> {
+        self.calls.waiting_in(self.turns.len().saturating_sub(1))
     }
 
     /// Every result so far and its stamp. Of its call, it holds only what its own record gave.
