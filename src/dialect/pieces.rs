@@ -41,12 +41,25 @@ const TYPES: &[(&str, Level, Location)] = &[
     ("text_delta", Level::Wrapped, OTHER_DELTA),
     ("thinking_delta", Level::Wrapped, OTHER_DELTA),
     ("input_json_delta", Level::Wrapped, OTHER_DELTA),
+    // pi, whose events also wrap a `text_delta` or a `thinking_delta`
+    ("message_update", Level::Any, Location::DeltaAt(&["assistantMessageEvent"])),
+    ("toolcall_delta", Level::Wrapped, OTHER_DELTA),
 ];
 
 const OTHER_DELTA: Location = Location::DeltaAt(&[]);
 
 /// A type that ends in one of these, and carries no piece, lies between two streamed texts.
 const BOUNDARIES: [&str; 7] = ["start", "end", "stop", "done", "tool_call", "session", "result"];
+
+/// The records that repeat a text as far as it has grown, and the member that holds those drafts.
+const DRAFTS: [(&str, &str); 4] = [
+    // Codex
+    ("item.updated", "item"),
+    // pi
+    ("message_start", "content"),
+    ("message_update", "content"),
+    ("tool_execution_update", "content"),
+];
 
 /// Text that holds a piece also holds one of these, in some letter case: the ends of `delta`,
 /// `chunk` and `runId`, and `"text`. Ends are quicker to search for where first letters are common.
@@ -99,6 +112,14 @@ pub(crate) fn classify<'a>(get: impl Object<'a>, is_record: bool) -> Option<Stre
             BOUNDARIES.iter().any(|end| kind.ends_with(end)).then_some(Streamed::Boundary)
         }
     }
+}
+
+/// If `record` has drafts, the name of the member that they stand in.
+pub(crate) fn drafts_key(record: &[u8]) -> Option<&'static str> {
+    // Both formats write the type first, so no other record is searched for one.
+    let (key, value) = Peek::new(record).members().next()?;
+    let kind = value.str().filter(|_| key == b"type")?;
+    DRAFTS.iter().find(|(name, _)| *name == kind).map(|(_, key)| *key)
 }
 
 /// The ids that any of the formats puts on a piece or a boundary.

@@ -7,6 +7,7 @@
 mod anchors;
 mod decoded;
 mod detect;
+mod drafts;
 mod edit;
 mod field;
 mod finder;

@@ -143,6 +143,10 @@ impl KnownValues {
         (!secrets.is_empty()).then_some(Self { search, secrets })
     }
 
+    pub(super) fn values(&self) -> impl Iterator<Item = (&str, SecretKind)> {
+        self.secrets.iter().map(|(value, kind)| (value.as_str(), *kind))
+    }
+
     pub(super) fn find(&self, text: &str) -> impl Iterator<Item = Hit> {
         let matches = self.search.find_iter(text).filter(|it| !is_in_placeholder(text, it.start()));
         matches.map(|found| {

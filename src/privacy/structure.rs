@@ -5,15 +5,19 @@ use std::ops::Range;
 
 use super::decoded::Decoded;
 use super::detect::{self, Name};
+use super::drafts::WholeValues;
 use super::edit::{Change, Hit};
 use super::finder::{Finder, hit};
 use super::json_tokens::{Token, Tokens};
 use super::runs::Runs;
+use crate::dialect::pieces;
 use crate::json::Peek;
 use crate::model::SecretKind;
 
 /// A longer object or array is searched in parts of this many members.
 const MEMBERS: usize = 4096;
+/// How far down in a record the member that holds its drafts may stand.
+const DRAFT_DEPTH: usize = 4;
 /// How a packed agentfootprint recording points into its pool of values.
 const REFERENCE: &str = "\"$af:ref\"";
 
@@ -35,6 +39,7 @@ pub(super) fn find(finder: Finder, text: &str, depth: usize) -> (Vec<Hit>, Vec<R
         hits: Vec::new(),
     };
     let (mut json, mut start, mut key) = (Vec::new(), 0, None::<Range<usize>>);
+    let (mut drafts, mut drafts_key) = (Vec::new(), None);
     for token in tokens {
         let last_key = key.take();
         let name = last_key.clone().map(|key| &text[key]);
@@ -44,13 +49,21 @@ pub(super) fn find(finder: Finder, text: &str, depth: usize) -> (Vec<Hit>, Vec<R
                 walk.is_packed |= &text[content.clone()] == REFERENCE.trim_matches('"');
                 key = Some(content);
             }
-            Token::String(range) => walk.add(Member { name, range, shape: Shape::String }),
+            Token::String(range) => {
+                let is_draft = drafts_key.is_some()
+                    && name != Some("type")
+                    && walk.open.iter().take(DRAFT_DEPTH).any(|open| open.name == drafts_key);
+                drafts.extend(is_draft.then(|| range.clone()));
+                walk.add(Member { name, range, shape: Shape::String });
+            }
             Token::Scalar(range) if name.is_some() => {
                 walk.add(Member { name, range, shape: Shape::Scalar })
             }
             Token::Scalar(_) => {}
             Token::Open(at) => {
-                start = if walk.open.is_empty() { at } else { start };
+                if walk.open.is_empty() {
+                    (start, drafts_key) = (at, pieces::drafts_key(&text.as_bytes()[at..]));
+                }
                 walk.open.push(Open { name, start: at, first_member: walk.members.len() });
             }
             Token::Close(at) => {
@@ -68,7 +81,22 @@ pub(super) fn find(finder: Finder, text: &str, depth: usize) -> (Vec<Hit>, Vec<R
     }
     let Walk { mut hits, streamed, .. } = walk;
     hits.extend(streamed.values().flatten().flat_map(|pieces| finder.joined(pieces)));
+    if !drafts.is_empty() {
+        // These come first, so that a draft gets the placeholder of the whole value.
+        hits.splice(..0, starts_in_drafts(finder, text, drafts, &hits));
+    }
     (hits, json)
+}
+
+fn starts_in_drafts(
+    finder: Finder,
+    text: &str,
+    drafts: Vec<Range<usize>>,
+    hits: &[Hit],
+) -> Vec<Hit> {
+    let whole = WholeValues::new(hits, finder.known);
+    let search = |draft| finder.string(text, draft, |draft| Vec::from_iter(whole.start_in(draft)));
+    drafts.into_iter().flat_map(search).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

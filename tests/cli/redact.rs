@@ -86,13 +86,16 @@ fn only_the_secret_changes_however_it_is_spelled() {
 #[test]
 fn a_secret_split_over_deltas_is_replaced_across_them() {
     let claude = |delta| json!({"type": "stream_event", "event": {"type": "content_block_delta", "index": 0, "delta": delta}});
-    let records: [&dyn Fn(&str) -> Value; 8] = [
+    let pi = |event| json!({"type": "message_update", "assistantMessageEvent": event});
+    let records: [&dyn Fn(&str) -> Value; 10] = [
         &|it| json!({"type": "agentfootprint.stream.token", "payload": {"content": it}}),
         &|it| json!({"type": "text.delta", "id": "a", "delta": it}),
         &|it| json!({"type": "tool.args.delta", "toolCallId": "c", "delta": it}),
         &|it| json!({"type": "text", "text": it}),
         &|it| claude(json!({"type": "text_delta", "text": it})),
         &|it| claude(json!({"type": "input_json_delta", "partial_json": it})),
+        &|it| pi(json!({"type": "text_delta", "delta": it})),
+        &|it| pi(json!({"type": "toolcall_delta", "delta": it})),
         &|it| json!({"stream": "stdout", "chunk": it}),
         &|it| json!({"stream": "stdout", "chunk": lines([&json!({"type": "acpx.text_delta", "text": it})])}),
     ];
@@ -108,6 +111,31 @@ fn a_secret_split_over_deltas_is_replaced_across_them() {
             assert_eq!(cleaned(stream(split)), stream([&format!("é {FIRST}"), "", "."]));
         }
         assert_eq!(cleaned(stream(["word", &token, "."])), stream(["word", FIRST, "."]));
+    }
+}
+
+#[test]
+fn a_draft_that_stops_inside_a_secret_loses_its_start() {
+    let records: [&dyn Fn(&str) -> Value; 3] = [
+        &|it| json!({"type": "item.updated", "item": {"id": "i", "text": it}}),
+        &|it| json!({"type": "message_update", "message": {"content": [{"text": it}]}}),
+        &|it| json!({"type": "tool_execution_update", "partialResult": {"content": [{"text": it}]}}),
+    ];
+    let password = "k7Qz".repeat(4);
+    let cases = [
+        ("use ", &*fake_token(1), " now", FIRST),
+        ("db://app:", &password, "@db.internal/x", "[REDACTED-url-password-1]"),
+        ("write to ", "maria.lopez@shop-mail.io", " today", "[REDACTED-email-1]"),
+    ];
+    for (record, (before, secret, after, placeholder)) in
+        records.iter().flat_map(|it| cases.map(|case| (it, case)))
+    {
+        let stream = |starts: [&str; 3], whole: &str| {
+            let drafts = starts.map(|start| record(&format!("{before}{start}")));
+            lines(&drafts) + &lines([&record(&format!("{before}{whole}{after}"))])
+        };
+        let growing = stream([&secret[..2], &secret[..6], &secret[..secret.len() - 1]], secret);
+        assert_eq!(cleaned(growing), stream([&secret[..2], placeholder, placeholder], placeholder));
     }
 }
 
