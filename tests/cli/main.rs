@@ -22,6 +22,7 @@ mod manual;
 mod otel;
 mod output_folder;
 mod paperclip;
+mod pi;
 mod redact;
 #[cfg(unix)]
 mod replay;
