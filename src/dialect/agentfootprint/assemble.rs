@@ -5,88 +5,19 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::File;
 use super::bundle::{BundleManifest, holds_events};
-use super::record::{Events, Ids, Stretch};
-use super::signal::Fact;
-use super::translate::Translator;
-use crate::build::{ConversationBuilder, Endings, OwnId};
+use super::document::Documents;
+use super::record::{Events, Ids};
+use super::run::{Run, conversation};
+use crate::build::OwnId;
 use crate::dialect::format::Assembly;
-use crate::json::Text;
-use crate::place::{Place, split_path};
+use crate::place::split_path;
 
-/// One recording, or the events of a log that share a run id.
-pub(super) struct Run {
-    path: Arc<str>,
-    stretches: Vec<Stretch>,
-    /// The snapshot's own run id, for a recording whose events have none.
-    pub fallback_id: Option<Text>,
-    /// The original of the run's last failure, as its snapshot kept it.
-    pub raw_error: Option<Text>,
-    pub is_complete: bool,
-    pub version: Option<String>,
-}
-
-impl Run {
-    pub(super) fn new(path: &Arc<str>, events: Events) -> Self {
-        Self {
-            path: path.clone(),
-            stretches: events.stretches,
-            fallback_id: None,
-            raw_error: None,
-            is_complete: false,
-            version: None,
-        }
-    }
-
-    /// The runs of a log, in order of first appearance.
-    pub(super) fn split(path: &Arc<str>, log: Events) -> Vec<Self> {
-        let (mut runs, mut positions, mut current) = (Vec::new(), HashMap::new(), 0);
-        for stretch in log.stretches {
-            if let Some(ids) = &stretch.ids {
-                // Events before the first id go with it.
-                let next = if positions.is_empty() { 0 } else { runs.len() };
-                current = *positions.entry(ids.run_id.clone()).or_insert(next);
-            }
-            if current == runs.len() {
-                runs.push(Self::new(path, Events::default()));
-            }
-            runs[current].stretches.push(stretch);
-        }
-        runs
-    }
-
-    fn tell(mut self, builder: &mut ConversationBuilder) {
-        // A snapshot keeps the original of the last turn's last failure.
-        let signals = self.stretches.iter_mut().flat_map(|stretch| &mut stretch.signals);
-        let last_marker =
-            signals.rev().find(|it| matches!(it.fact, Fact::TurnStart(_) | Fact::Fatal(_)));
-        if let Some(Fact::Fatal(fatal)) = last_marker.map(|signal| &mut signal.fact) {
-            fatal.raw_error = self.raw_error;
-        }
-
-        let source = builder.source.clone();
-        builder.at(&source).branch = None;
-        builder.begin_run();
-        let mut translator = Translator::default();
-        for signal in self.stretches.into_iter().flat_map(|stretch| stretch.signals) {
-            translator.take(signal, builder);
-        }
-        translator.tell_denial(builder);
-        if self.is_complete {
-            builder.at(source).branch = None;
-            builder.complete_derived_turn();
-        }
-    }
-
-    /// The ids of its first event that has any. An empty one counts as none.
-    fn ids(&self) -> Ids {
-        let first = self.stretches.iter().find_map(|stretch| stretch.ids.clone());
-        let ids =
-            first.unwrap_or_else(|| Ids { run_id: self.fallback_id.clone(), session_id: None });
-        let given = |id: Option<Text>| id.filter(|id| !id.is_empty());
-        Ids { run_id: given(ids.run_id), session_id: given(ids.session_id) }
-    }
+pub(in crate::dialect) enum File {
+    Manifest(Box<BundleManifest>),
+    Documents(Documents),
+    /// Events of any number of runs, interleaved.
+    Log(Events),
 }
 
 /// The runs of one conversation.
@@ -191,17 +122,4 @@ const ROTATED: [&str; 3] = [".1", ".1.gz", ".1.zst"];
 /// The name of the log that a rotated one was split from.
 pub(super) fn current_name(path: &str) -> Option<&str> {
     ROTATED.iter().find_map(|ending| path.strip_suffix(ending))
-}
-
-/// `runs` is never empty.
-pub(super) fn conversation(runs: Vec<Run>, own_id: Option<OwnId>) -> ConversationBuilder {
-    let mut builder = ConversationBuilder::new(Place::file(&runs[0].path), Endings::Recorded);
-    let meta = &mut builder.meta;
-    (meta.session_id, meta.own_id, meta.runs) =
-        (runs[0].ids().session_id, own_id, runs.len() as u64);
-    meta.records = runs.iter().flat_map(|run| &run.stretches).map(|stretch| stretch.count).sum();
-    meta.version = runs.iter().find_map(|run| run.version.clone());
-    runs.into_iter().for_each(|run| run.tell(&mut builder));
-    builder.drop_lone_empty_turn();
-    builder
 }

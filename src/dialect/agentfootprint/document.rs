@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::assemble::Run;
 use super::packed::Packed;
 use super::placeholders;
 use super::record::Events;
+use super::run::Run;
 use super::signal::Flavour;
 use crate::error::Refusal;
 use crate::frame::{Search, Source};

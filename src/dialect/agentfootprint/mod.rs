@@ -6,11 +6,13 @@ mod document;
 pub(crate) mod packed;
 mod placeholders;
 mod record;
+mod run;
 mod signal;
 mod translate;
 
 use std::sync::Arc;
 
+use self::assemble::File;
 use self::bundle::BundleManifest;
 use self::document::Documents;
 use self::record::{Events, PREFIX};
@@ -30,13 +32,6 @@ pub(super) enum Layout {
     Document,
     Log(Framing),
     Newer(String),
-}
-
-pub(super) enum File {
-    Manifest(Box<BundleManifest>),
-    Documents(Documents),
-    /// Events of any number of runs, interleaved.
-    Log(Events),
 }
 
 impl Dialect for Agentfootprint {
@@ -141,5 +136,5 @@ pub(crate) fn conversation_of(events: &[u8]) -> ConversationBuilder {
     let mut source = Source::new(&"events".into(), events, Settings::default());
     let mut read = Events::default();
     read.read_items(&mut source, Flavour::Recording);
-    assemble::conversation(vec![assemble::Run::new(&source.path, read)], None)
+    run::conversation(vec![run::Run::new(&source.path, read)], None)
 }

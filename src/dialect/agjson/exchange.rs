@@ -2,11 +2,11 @@
 
 use std::mem;
 
-use super::begin_paragraph;
 use super::content::{Author, Content, EntryKind, Passage};
 use super::event::RoundEnding;
 use super::rounds::{Close, Round};
 use super::run::Run;
+use super::text::{begin_paragraph, paragraphs};
 use crate::build::{ConversationBuilder, Ending, Endings, Sessions, Stamp, Time};
 use crate::json::Text;
 use crate::model::{AssistantStep, Call, Outcome, Status, ToolStep, Usage};
@@ -240,17 +240,6 @@ pub(in crate::dialect) fn conversations(
         previous = Some(at);
     }
     sessions.all
-}
-
-/// The texts with a blank line between them, or `None` if all are empty.
-pub(in crate::dialect) fn paragraphs(texts: impl IntoIterator<Item = Text>) -> Option<Text> {
-    let joined = texts.into_iter().filter(|text| !text.is_empty()).reduce(|mut joined, text| {
-        begin_paragraph(&mut joined);
-        joined.push(&text);
-        joined
-    });
-    // Half a surrogate pair that no delta completed becomes U+FFFD here.
-    joined.map(Text::into_lossy)
 }
 
 fn awaits_tool(steps: &[(Step, Place)]) -> bool {

@@ -7,6 +7,7 @@ pub(super) mod remarks;
 mod rounds;
 pub(super) mod run;
 mod schema;
+pub(super) mod text;
 
 use std::sync::Arc;
 
@@ -15,10 +16,11 @@ use self::exchange::{Exchange, Link};
 use self::remarks::Remarks;
 use self::run::Run;
 pub(crate) use self::schema::is_valid_event;
+pub(crate) use self::text::begin_paragraph;
 use super::format::{Assembly, Dialect};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
-use crate::json::{Peek, Text};
+use crate::json::Peek;
 use crate::place::Place;
 
 /// What some producers write for every `threadId`.
@@ -95,11 +97,4 @@ pub(super) fn is_event(value: Peek) -> bool {
 
 pub(super) fn is_event_list(value: Peek) -> bool {
     value.items().take(16).any(is_event)
-}
-
-/// Ends `text` with a blank line, unless it is empty or has one.
-pub(crate) fn begin_paragraph(text: &mut Text) {
-    if !text.is_empty() && !text.ends_with("\n\n") {
-        text.push(&"\n\n".into());
-    }
 }

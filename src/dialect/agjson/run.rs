@@ -1,12 +1,12 @@
 //! Reduces the events of one invoke to what was said and what came back, in order.
 
-use super::begin_paragraph;
 use super::content::{Author, CallState, Content, Entry, EntryKind, MessageState, Passage};
 use super::event::{
     Block, Event, Message, Numbered, Piece, Role, RoundEnding, ToolResult, TurnRecord,
 };
 use super::remarks::{Remark, Remarks};
 use super::rounds::Rounds;
+use super::text::begin_paragraph;
 use crate::json::Text;
 use crate::model::Call;
 use crate::place::Place;

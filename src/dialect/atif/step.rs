@@ -139,8 +139,8 @@ impl From<Observed> for ToolStep {
 }
 
 impl Marker {
-    pub(super) fn into_outcome(self: Box<Self>) -> Option<Outcome> {
-        let Self { status, phase, error, error_code, .. } = *self;
+    pub(super) fn into_outcome(self) -> Option<Outcome> {
+        let Self { status, phase, error, error_code, .. } = self;
         let outcome = Outcome::from(status?);
         Some(Outcome { phase: phase.or(outcome.phase), error, error_code, ..outcome })
     }

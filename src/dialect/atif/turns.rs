@@ -1,6 +1,6 @@
 //! Tells a builder the steps of a trajectory, which has no turns of its own.
 
-use super::step::{Marker, Speaker, Step, text_of};
+use super::step::{Speaker, Step, text_of};
 use super::trial::Trial;
 use crate::build::{ConversationBuilder, Ending, Stamp, TurnStart};
 use crate::json::Text;
@@ -45,7 +45,7 @@ pub(super) fn tell(
         if opens_turn {
             std::mem::take(&mut turn).end(None, builder);
             let index = extra.turnscribe.as_ref().and_then(|marker| marker.turn);
-            turn.marked = extra.turnscribe.and_then(Marker::into_outcome);
+            turn.marked = extra.turnscribe.and_then(|marker| marker.into_outcome());
             builder.begin_turn(TurnStart { index, ..TurnStart::default() });
         }
         match step.source {

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
+use super::fact::Fact;
 use super::output::Output;
-use super::rollout::Fact;
 use crate::dialect::content::Parts;
 use crate::json::{Text, Value};
 use crate::model::{Call, ToolStep};

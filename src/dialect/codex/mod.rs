@@ -2,6 +2,7 @@
 
 mod early;
 mod exec;
+mod fact;
 mod item;
 mod output;
 mod rollout;
@@ -32,7 +33,7 @@ pub(super) struct File {
 
 #[derive(Default)]
 struct Block {
-    lines: Vec<(Place, rollout::Line)>,
+    lines: Vec<(Place, fact::Line)>,
     signals: Vec<(Place, Signal)>,
 }
 

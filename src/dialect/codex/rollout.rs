@@ -1,72 +1,18 @@
-//! The lines of a rollout, reduced to what each tells about the conversation.
+//! Parses the lines of a rollout.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::fact::{Fact, Line};
 use super::item::Item;
-use super::output::Output;
 use super::tokens::TokenCount;
 use crate::build::{Ending, Time};
 use crate::dialect::content::Parts;
 use crate::frame::Record;
 use crate::json::{Flaw, Peek, Text, Value};
-use crate::model::{Call, Category, Outcome, Status, ToolStep};
+use crate::model::{Category, Outcome, Status};
 
 const UUID_LENGTH: usize = 36;
-
-pub(super) struct Line {
-    pub time: Option<Time>,
-    pub fact: Fact,
-}
-
-pub(super) enum Fact {
-    Meta(Box<Meta>),
-    Model(String),
-    TaskStart(Option<String>),
-    TaskEnd {
-        id: Option<String>,
-        ending: Box<Ending>,
-    },
-    Prompt(Text),
-    /// A message in the user's role. It repeats a [`Fact::Prompt`], where a file has those.
-    UserItem(Text),
-    Reasoning(Text),
-    Message(Text),
-    Call(Call),
-    Output(Output),
-    /// A call that the provider ran itself, so that no output follows.
-    ServerCall(ToolStep),
-    Count(TokenCount),
-    Retry(Option<Text>),
-    Error(Box<Outcome>),
-    RolledBack(u64),
-    Other,
-}
-
-#[derive(Default, Deserialize)]
-pub(super) struct Meta {
-    pub id: Option<Text>,
-    pub cli_version: Option<String>,
-    pub forked_from_id: Option<Text>,
-    parent_thread_id: Option<Text>,
-    source: Option<Origin>,
-}
-
-/// A sub-agent's `source`. Any other session has a string there.
-#[derive(Deserialize)]
-struct Origin {
-    subagent: SubAgent,
-}
-
-#[derive(Deserialize)]
-struct SubAgent {
-    thread_spawn: Spawn,
-}
-
-#[derive(Deserialize)]
-struct Spawn {
-    parent_thread_id: Text,
-}
 
 #[derive(Deserialize)]
 struct Envelope<Payload> {
@@ -168,14 +114,6 @@ pub(super) fn line(kind: Option<&str>, record: Record) -> Result<Line, Flaw> {
 fn enveloped<T: DeserializeOwned>(record: Record, fact: fn(T) -> Fact) -> Result<Line, Flaw> {
     let Envelope { timestamp, payload } = record.parse()?;
     Ok(Line { time: timestamp, fact: fact(payload) })
-}
-
-impl Meta {
-    /// For a sub-agent, the session that started it.
-    pub(super) fn parent(&self) -> Option<&Text> {
-        let spawned_by = self.source.as_ref().map(|it| &it.subagent.thread_spawn.parent_thread_id);
-        self.parent_thread_id.as_ref().or(spawned_by)
-    }
 }
 
 impl From<Message> for Fact {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::rollout::{Fact, Line, Meta};
+use super::fact::{Fact, Line, Meta};
 use super::task::Tasks;
 use crate::build::{ConversationBuilder, Endings, Family, Stamp, Time, link};
 use crate::json::{self, Text};

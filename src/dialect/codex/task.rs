@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::fact::Fact;
 use super::output::Output;
-use super::rollout::Fact;
 use crate::build::{ConversationBuilder, Ending, Endings, Stamp, StepId, TurnStart};
 use crate::json::Text;
 use crate::log::Log;

@@ -6,12 +6,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde::Deserialize;
 
-use super::INVOKE_PATH;
-use super::invoke::Invoke;
+use super::invoke::{INVOKE_PATH, Invoke};
 use crate::build::Time;
 use crate::dialect::agjson::event::{Block, Message, Role};
-use crate::dialect::agjson::exchange::{Exchange, Link, paragraphs};
+use crate::dialect::agjson::exchange::{Exchange, Link};
 use crate::dialect::agjson::remarks::{Remark, Remarks};
+use crate::dialect::agjson::text::paragraphs;
 use crate::frame::sse::{Part, Parts};
 use crate::frame::{Record, Source};
 use crate::json::{self, Flaw, Peek, Text};

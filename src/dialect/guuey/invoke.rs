@@ -5,15 +5,17 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::bypass;
-use crate::dialect::agjson::begin_paragraph;
 use crate::dialect::agjson::event::{Event, Numbered};
-use crate::dialect::agjson::exchange::{Exchange, Link, paragraphs};
+use crate::dialect::agjson::exchange::{Exchange, Link};
 use crate::dialect::agjson::remarks::{Remark, Remarks};
 use crate::dialect::agjson::run::Run;
+use crate::dialect::agjson::text::{begin_paragraph, paragraphs};
 use crate::frame::sse::Frame;
 use crate::json::{self, Flaw, Peek, Text};
 use crate::model::{Category, Outcome, Phase, Status};
 use crate::place::Place;
+
+pub(crate) const INVOKE_PATH: &str = "/agent/invoke";
 
 /// A refusal is a sentence or a page. What goes beyond this much of one is not kept.
 const BODY_BYTES: usize = 1 << 20;

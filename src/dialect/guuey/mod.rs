@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use memchr::memmem::find;
 
+pub(crate) use self::invoke::INVOKE_PATH;
 use super::agjson::exchange::{self, Exchange};
 use super::agjson::remarks::Remarks;
 use super::agjson::{is_event, is_event_list};
@@ -17,8 +18,6 @@ use crate::error::Refusal;
 use crate::frame::sse::status_of;
 use crate::frame::{Probe, Source};
 use crate::place::Place;
-
-pub(crate) const INVOKE_PATH: &str = "/agent/invoke";
 
 pub(super) struct Guuey;
 

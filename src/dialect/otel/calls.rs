@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::digest;
+use super::digest::digest;
 use super::message::Answer;
 use super::operation::Tool;
 use super::span::Span;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use super::digest;
+use super::digest::digest;
 use super::message::{Answer, Message, Part, Role};
 use crate::json::Text;
 

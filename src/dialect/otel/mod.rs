@@ -7,6 +7,7 @@
 mod assemble;
 mod attributes;
 mod calls;
+mod digest;
 mod ending;
 mod export;
 mod group;
@@ -17,7 +18,6 @@ mod span;
 mod tree;
 mod turn;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use self::export::{Export, is_batch};
@@ -101,11 +101,4 @@ fn certain_layout(probe: &Probe) -> Option<Layout> {
 fn second_line<'a>(probe: &Probe<'a>) -> &'a [u8] {
     let text = probe.value.onwards().trim_ascii_end();
     memchr::memchr(b'\n', text).map_or(&[], |end| &text[end + 1..])
-}
-
-/// Stands for something that is only ever compared. It is the same in every run.
-fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }

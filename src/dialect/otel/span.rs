@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer};
 
 use super::attributes::{Integer, KeyValues};
-use super::digest;
+use super::digest::digest;
 use super::operation::{Agent, Facts, Model, Operation, Tool};
 use crate::json::{Text, Value};
 use crate::place::Place;

@@ -1,11 +1,13 @@
 //! The stdout of a CLI that an adapter wraps, which is read in that CLI's own dialect.
 
-use super::NAME;
 use super::output::Output;
 use crate::build::Stamp;
 use crate::dialect::read_embedded;
 use crate::frame::Source;
 use crate::place::Place;
+
+/// This dialect's name. It is the one dialect that stdout is never read in.
+pub(super) const HOST: &str = "paperclip";
 
 /// A line of stdout, stamped as the chunk in which it starts.
 pub(super) struct Line<'a> {
@@ -23,7 +25,7 @@ pub(super) fn read(lines: &[Line], source: &mut Source) -> Output {
     // That dialect's warnings count the lines of stdout, so they must not name the log itself.
     let path = format!("{}/stdout", source.path).into();
     let stdout = Source::new(&path, text.as_bytes(), source.settings);
-    let Some(assembly) = read_embedded(stdout, NAME) else {
+    let Some(assembly) = read_embedded(stdout, HOST) else {
         source.log.note(&source.path, "its stdout is in no known format, so the run has no steps");
         return output;
     };

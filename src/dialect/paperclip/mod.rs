@@ -19,12 +19,10 @@ use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Source};
 use crate::place::split_path;
 
-const NAME: &str = "paperclip";
-
 pub(super) struct Paperclip;
 
 impl Dialect for Paperclip {
-    const NAME: &'static str = NAME;
+    const NAME: &'static str = embedded::HOST;
     type Layout = Framing;
     type File = File;
 
