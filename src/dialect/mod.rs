@@ -5,6 +5,7 @@ pub(crate) mod agjson;
 mod atif;
 mod chat_messages;
 mod claude_code;
+mod claude_sdk;
 mod codex;
 mod content;
 mod format;

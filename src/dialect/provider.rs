@@ -32,13 +32,8 @@ pub(super) struct AnthropicUsage {
 
 impl From<AnthropicUsage> for Usage {
     fn from(tokens: AnthropicUsage) -> Self {
-        let usage = Self {
-            input_tokens: tokens.input_tokens,
-            output_tokens: tokens.output_tokens,
-            cache_read_tokens: tokens.cache_read_input_tokens,
-            cache_write_tokens: tokens.cache_creation_input_tokens,
-            ..Self::default()
-        };
-        usage.with_cache_apart()
+        Self::of_tokens(tokens.input_tokens, tokens.output_tokens)
+            .with_cache(tokens.cache_read_input_tokens, tokens.cache_creation_input_tokens)
+            .with_cache_apart()
     }
 }

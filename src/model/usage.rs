@@ -26,6 +26,24 @@ impl Usage {
         sum(self.input_tokens, Some(self.uncounted_input).filter(|&tokens| tokens > 0))
     }
 
+    pub(crate) fn of_tokens(input_tokens: Option<u64>, output_tokens: Option<u64>) -> Self {
+        Self { input_tokens, output_tokens, ..Self::default() }
+    }
+
+    /// Sets the cached tokens, which are taken to be part of the input count.
+    pub(crate) fn with_cache(self, read: Option<u64>, written: Option<u64>) -> Self {
+        Self { cache_read_tokens: read, cache_write_tokens: written, ..self }
+    }
+
+    pub(crate) fn with_cost(self, cost_usd: Option<f64>) -> Self {
+        Self { cost_usd, ..self }
+    }
+
+    /// For a source whose input count has the cache's writes and leaves out its reads.
+    pub(crate) fn with_cache_reads_apart(self) -> Self {
+        Self { uncounted_input: self.cache_read_tokens.unwrap_or(0), ..self }
+    }
+
     /// For a source whose input count leaves out the cache's reads and writes.
     pub(crate) fn with_cache_apart(self) -> Self {
         let cached = sum(self.cache_read_tokens, self.cache_write_tokens);

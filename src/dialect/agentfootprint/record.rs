@@ -61,8 +61,7 @@ impl Events {
             }
         }
         let is_token = name == Some(b"stream.token");
-        let parse = name.and_then(signal::parser);
-        let signal = parse.map(|parse| parse(record, flavour)).transpose()?.flatten();
+        let signal = name.map_or(Ok(None), |name| signal::read(name, record, flavour))?;
 
         self.follow_run(event, flavour);
         placeholders::in_event(record.bytes, &mut self.redacted_keys);

@@ -70,42 +70,61 @@ impl Fact {
     }
 }
 
-type Parse = fn(Record, Flavour) -> Result<Option<Signal>, Flaw>;
-
-/// How to parse an event of this type, less its prefix, if it matters.
-pub(super) fn parser(name: &[u8]) -> Option<Parse> {
-    Some(match name {
-        b"agent.turn_start" => parse::<TurnStarted>,
-        b"agent.turn_end" => parse::<TurnEnded>,
-        b"stream.llm_start" => parse::<ModelAsked>,
-        b"stream.llm_end" => parse::<ModelAnswered>,
-        b"stream.tool_start" => parse::<ToolCalled>,
-        b"stream.tool_end" => parse::<ToolReturned>,
-        b"stream.thinking_delta" => parse::<Thought>,
-        b"cost.tick" => parse::<Cost>,
-        b"error.fatal" => parse::<Fatal>,
-        b"error.retried" | b"reliability.retried" => parse::<Retried>,
-        b"tools.discovery_failed" => parse::<DiscoveryFailed>,
-        b"permission.halt" => parse::<Halted>,
-        b"permission.check" => parse::<PermissionChecked>,
-        b"checkin.decision" => parse::<CheckedIn>,
-        b"reliability.fail_fast" => parse::<FailedFast>,
-        b"middleware.decision" => parse::<Decided>,
-        b"pause.request" => parse::<Paused>,
-        b"pause.resume" => parse::<Resumed>,
-        b"composition.enter" => parse::<Entered>,
-        b"composition.exit" => parse::<Exited>,
-        _ => return None,
-    })
+/// Parses an event whose type, less its prefix, is `name`. `None` if the event does not matter.
+pub(super) fn read(name: &[u8], record: Record, flavour: Flavour) -> Result<Option<Signal>, Flaw> {
+    let event = Unparsed { record, flavour };
+    let outcome = |status: Status| Some(Fact::Outcome(Box::new(status.into())));
+    match name {
+        b"agent.turn_start" => {
+            event.parse(|TurnStarted { turn_index: index, user_prompt: user }| {
+                Some(Fact::TurnStart(TurnStart { user, index, is_derived: false }))
+            })
+        }
+        b"agent.turn_end" => event.parse(turn_end),
+        b"stream.llm_start" => event.parse(|ModelAsked { model, tools }| {
+            let tools = tools.map(|tools| tools.into_iter().filter_map(|it| it.name).collect());
+            Some(Fact::Request { model, tools })
+        }),
+        b"stream.llm_end" => event.parse(response),
+        b"stream.tool_start" => event.parse(call),
+        b"stream.tool_end" => event.parse(result),
+        b"stream.thinking_delta" => event.parse(|Delta { content }| content.map(Fact::Thought)),
+        b"cost.tick" => event.parse(|Cost { estimated_usd }| Some(Fact::Cost(estimated_usd))),
+        b"error.fatal" => event.parse(fatal),
+        b"error.retried" | b"reliability.retried" => event.parse(|retried: Retried| {
+            Some(Fact::Retry(retried.last_error.or(retried.error_message).map(|error| error.0)))
+        }),
+        b"tools.discovery_failed" => event.parse(|Failed { error }| Some(Fact::RawError(error?.0))),
+        b"permission.halt" => event.parse(halt),
+        b"permission.check" => event.parse(|PermissionChecked { result }| {
+            (result? == "deny").then_some(Fact::Marks(ToolFault::Denied))
+        }),
+        b"checkin.decision" => event.parse(|CheckedIn { approved }| {
+            (!approved?).then_some(Fact::Marks(ToolFault::RefusedByUser))
+        }),
+        b"reliability.fail_fast" => event.parse(|FailedFast { kind, error_message }| {
+            Some(Fact::failure(error_message.map(|error| error.0), kind.as_deref()))
+        }),
+        b"middleware.decision" => event.parse(denial),
+        b"pause.request" => event.parse(|Empty {}| outcome(Status::Paused)),
+        b"pause.resume" => event.parse(|Empty {}| outcome(Status::Incomplete)),
+        b"composition.enter" => {
+            event.parse(|Entered { kind }| (kind? == "Parallel").then_some(Fact::ParallelStart))
+        }
+        b"composition.exit" => event.parse(composition_end),
+        _ => Ok(None),
+    }
 }
 
-/// Parses a streamed token. A bad one is no loss: tokens only ever stand in for a lost response.
+/// Parses a streamed token. A bad one is dropped silently, as tokens only replace a lost response.
 pub(super) fn token(record: Record) -> Option<Signal> {
-    parse::<Token>(record, Flavour::Log).ok()?
+    let event = Unparsed { record, flavour: Flavour::Log };
+    event.parse(|Delta { content }| content.map(Fact::Token)).ok()?
 }
 
-trait Payload: DeserializeOwned + Default {
-    fn into_fact(self) -> Option<Fact>;
+struct Unparsed<'a> {
+    record: Record<'a>,
+    flavour: Flavour,
 }
 
 #[derive(Deserialize)]
@@ -121,18 +140,24 @@ struct Meta {
     subflow_path: Option<Vec<String>>,
 }
 
-fn parse<P: Payload>(record: Record, flavour: Flavour) -> Result<Option<Signal>, Flaw> {
-    let Envelope::<P> { mut payload, meta } = record.parse_as(Fidelity::JavaScript)?;
-    // The console sink puts the payload's fields beside `type`.
-    if flavour == Flavour::Log && payload.is_none() && meta.is_none() {
-        payload = Some(record.parse_as(Fidelity::JavaScript)?);
+impl Unparsed<'_> {
+    fn parse<P: DeserializeOwned + Default>(
+        self,
+        fact_of: impl FnOnce(P) -> Option<Fact>,
+    ) -> Result<Option<Signal>, Flaw> {
+        let Self { record, flavour } = self;
+        let Envelope::<P> { mut payload, meta } = record.parse_as(Fidelity::JavaScript)?;
+        // The console sink puts the payload's fields beside `type`.
+        if flavour == Flavour::Log && payload.is_none() && meta.is_none() {
+            payload = Some(record.parse_as(Fidelity::JavaScript)?);
+        }
+        let (payload, meta) = (payload.unwrap_or_default(), meta.unwrap_or_default());
+        Ok(fact_of(payload).map(|fact| Signal {
+            fact,
+            stamp: Stamp::new(record.place(), meta.wall_clock_ms.map(Time)),
+            path: meta.subflow_path.unwrap_or_default(),
+        }))
     }
-    let (payload, meta) = (payload.unwrap_or_default(), meta.unwrap_or_default());
-    Ok(payload.into_fact().map(|fact| Signal {
-        fact,
-        stamp: Stamp::new(record.place(), meta.wall_clock_ms.map(Time)),
-        path: meta.subflow_path.unwrap_or_default(),
-    }))
 }
 
 /// A failure whose phase the builder works out.
@@ -193,214 +218,103 @@ payloads! {
         #[serde(default, deserialize_with = "json::present")] result: Value,
         #[serde(default, deserialize_with = "json::present")] not_dispatched: Value,
     }
-    Token { content: Text }
-    Thought { content: Text }
+    Delta { content: Text }
     Cost { estimated_usd: f64 }
-    Fatal { error: Message }
+    Failed { error: Message }
     Retried { last_error: Message, error_message: Message }
-    DiscoveryFailed { error: Message }
     Halted { target: String, reason: String }
     PermissionChecked { result: String }
     CheckedIn { approved: bool }
     FailedFast { kind: String, error_message: Message }
     Decided { at: String, outcome: String, reason: Text, why: Text }
-    Paused {}
-    Resumed {}
+    Empty {}
     Entered { kind: String }
     Exited { kind: String, status: String }
 }
 
-impl Payload for TurnStarted {
-    fn into_fact(self) -> Option<Fact> {
-        let start = TurnStart { user: self.user_prompt, index: self.turn_index, is_derived: false };
-        Some(Fact::TurnStart(start))
-    }
+fn turn_end(ended: TurnEnded) -> Option<Fact> {
+    let limit = ended.stopped_early.and_then(|stopped| stopped.reason);
+    let stop_reason = limit.or(ended.refused.map(|_| "refusal".into()));
+    Some(Fact::TurnEnd(Box::new(Ending {
+        outcome: Outcome { stop_reason, ..Status::Completed.into() },
+        answer: ended.final_content,
+        duration_ms: ended.duration_ms,
+        totals: Usage::of_tokens(ended.total_input_tokens, ended.total_output_tokens),
+    })))
 }
 
-impl Payload for TurnEnded {
-    fn into_fact(self) -> Option<Fact> {
-        let limit = self.stopped_early.and_then(|stopped| stopped.reason);
-        let stop_reason = limit.or(self.refused.map(|_| "refusal".into()));
-        Some(Fact::TurnEnd(Box::new(Ending {
-            outcome: Outcome { stop_reason, ..Status::Completed.into() },
-            answer: self.final_content,
-            duration_ms: self.duration_ms,
-            totals: Usage {
-                input_tokens: self.total_input_tokens,
-                output_tokens: self.total_output_tokens,
-                ..Usage::default()
-            },
-        })))
-    }
+fn response(answered: ModelAnswered) -> Option<Fact> {
+    let usage = answered.usage.map(|Tokens { input, output, cache_read, cache_write }| {
+        Usage::of_tokens(input, output).with_cache(cache_read, cache_write).with_cache_apart()
+    });
+    let response = AssistantStep {
+        content: answered.content.unwrap_or_default(),
+        stop_reason: answered.stop_reason,
+        tool_call_count: answered.tool_call_count,
+        usage,
+        ..AssistantStep::default()
+    };
+    Some(Fact::Response(response.into(), answered.duration_ms))
 }
 
-impl Payload for ModelAsked {
-    fn into_fact(self) -> Option<Fact> {
-        let names =
-            |tools: Vec<OfferedTool>| tools.into_iter().filter_map(|tool| tool.name).collect();
-        Some(Fact::Request { model: self.model, tools: self.tools.map(names) })
-    }
+fn call(ToolCalled { tool_call_id, tool_name, args }: ToolCalled) -> Option<Fact> {
+    let id = tool_call_id.filter(|id| !id.is_empty())?;
+    let name = tool_name.unwrap_or_else(|| UNKNOWN_TOOL.into());
+    Some(Fact::Call(Call { name, id: Some(id), args }.into()))
 }
 
-impl Payload for ModelAnswered {
-    fn into_fact(self) -> Option<Fact> {
-        let usage = self.usage.map(|tokens| Usage {
-            input_tokens: tokens.input,
-            output_tokens: tokens.output,
-            cache_read_tokens: tokens.cache_read,
-            cache_write_tokens: tokens.cache_write,
-            ..Usage::default()
-        });
-        let response = AssistantStep {
-            content: self.content.unwrap_or_default(),
-            stop_reason: self.stop_reason,
-            tool_call_count: self.tool_call_count,
-            usage: usage.map(Usage::with_cache_apart),
-            ..AssistantStep::default()
-        };
-        Some(Fact::Response(response.into(), self.duration_ms))
-    }
+fn result(returned: ToolReturned) -> Option<Fact> {
+    let text = returned.result.as_ref().and_then(Value::as_text);
+    let says_denied = text.is_some_and(|text| text.starts_with("[permission denied"));
+    let fault = match returned.status.as_deref() {
+        _ if says_denied => Some(ToolFault::Denied),
+        Some("denied") => Some(ToolFault::Denied),
+        Some("failure" | "invalid") => Some(ToolFault::Failed),
+        _ => None,
+    };
+    let step = ToolStep {
+        call: Call { name: UNKNOWN_TOOL.into(), id: returned.tool_call_id, args: None },
+        result: returned.result,
+        is_error: returned.error == Some(true),
+        not_dispatched: returned.not_dispatched,
+        fault,
+        exit_code: None,
+    };
+    Some(Fact::Result(step.into(), returned.duration_ms))
 }
 
-impl Payload for ToolCalled {
-    fn into_fact(self) -> Option<Fact> {
-        let id = self.tool_call_id.filter(|id| !id.is_empty())?;
-        let name = self.tool_name.unwrap_or_else(|| UNKNOWN_TOOL.into());
-        Some(Fact::Call(Call { name, id: Some(id), args: self.args }.into()))
-    }
+fn fatal(Failed { error }: Failed) -> Option<Fact> {
+    let mut outcome = failure(error.map(|error| error.0), None);
+    let says = |phrase| outcome.error.as_ref().is_some_and(|error| error.contains(phrase));
+    // The library picks one of a few fixed sentences, by a keyword in the original error.
+    (outcome.status, outcome.likely_category) = match () {
+        _ if says("took too long") => (Status::TimedOut, None),
+        _ if says("aborted") => (Status::Cancelled, None),
+        _ if says("Couldn't reach") => (Status::Failed, Some(Category::NetworkError)),
+        _ if says("API key looks missing") => (Status::Failed, Some(Category::AuthFailed)),
+        _ if says("model name or request") => (Status::Failed, Some(Category::InvalidRequest)),
+        _ => (Status::Failed, None),
+    };
+    Some(Fact::Fatal(outcome))
 }
 
-impl Payload for ToolReturned {
-    fn into_fact(self) -> Option<Fact> {
-        let text = self.result.as_ref().and_then(Value::as_text);
-        let fault = match self.status.as_deref() {
-            _ if text.is_some_and(|text| text.starts_with("[permission denied")) => {
-                Some(ToolFault::Denied)
-            }
-            Some("denied") => Some(ToolFault::Denied),
-            Some("failure" | "invalid") => Some(ToolFault::Failed),
-            _ => None,
-        };
-        let step = ToolStep {
-            call: Call { name: UNKNOWN_TOOL.into(), id: self.tool_call_id, args: None },
-            result: self.result,
-            is_error: self.error == Some(true),
-            not_dispatched: self.not_dispatched,
-            fault,
-            exit_code: None,
-        };
-        Some(Fact::Result(step.into(), self.duration_ms))
-    }
+fn halt(Halted { target, reason }: Halted) -> Option<Fact> {
+    let target = target.unwrap_or_else(|| "a tool".into());
+    let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+    let error = format!("the permission policy halted the run at {target}{reason}");
+    Some(Fact::failure(Some(error.into()), Some("permission.halt")))
 }
 
-impl Payload for Token {
-    fn into_fact(self) -> Option<Fact> {
-        self.content.map(Fact::Token)
-    }
+fn denial(Decided { at, outcome, reason, why }: Decided) -> Option<Fact> {
+    let is_denial = at? == "message" && outcome? == "deny";
+    is_denial.then(|| Fact::Denial(failure(reason.or(why), Some("middleware.deny"))))
 }
 
-impl Payload for Thought {
-    fn into_fact(self) -> Option<Fact> {
-        self.content.map(Fact::Thought)
-    }
-}
-
-impl Payload for Cost {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::Cost(self.estimated_usd))
-    }
-}
-
-impl Payload for Fatal {
-    fn into_fact(self) -> Option<Fact> {
-        let mut outcome = failure(self.error.map(|error| error.0), None);
-        let says = |phrase| outcome.error.as_ref().is_some_and(|error| error.contains(phrase));
-        // The library picks one of a few fixed sentences, by a keyword in the original.
-        (outcome.status, outcome.likely_category) = match () {
-            _ if says("took too long") => (Status::TimedOut, None),
-            _ if says("aborted") => (Status::Cancelled, None),
-            _ if says("Couldn't reach") => (Status::Failed, Some(Category::NetworkError)),
-            _ if says("API key looks missing") => (Status::Failed, Some(Category::AuthFailed)),
-            _ if says("model name or request") => (Status::Failed, Some(Category::InvalidRequest)),
-            _ => (Status::Failed, None),
-        };
-        Some(Fact::Fatal(outcome))
-    }
-}
-
-impl Payload for Retried {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::Retry(self.last_error.or(self.error_message).map(|error| error.0)))
-    }
-}
-
-impl Payload for DiscoveryFailed {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::RawError(self.error?.0))
-    }
-}
-
-impl Payload for Halted {
-    fn into_fact(self) -> Option<Fact> {
-        let target = self.target.unwrap_or_else(|| "a tool".into());
-        let reason = self.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-        let error = format!("the permission policy halted the run at {target}{reason}");
-        Some(Fact::failure(Some(error.into()), Some("permission.halt")))
-    }
-}
-
-impl Payload for PermissionChecked {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::Marks(ToolFault::Denied)).filter(|_| self.result.as_deref() == Some("deny"))
-    }
-}
-
-impl Payload for CheckedIn {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::Marks(ToolFault::RefusedByUser)).filter(|_| self.approved == Some(false))
-    }
-}
-
-impl Payload for FailedFast {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::failure(self.error_message.map(|error| error.0), self.kind.as_deref()))
-    }
-}
-
-impl Payload for Decided {
-    fn into_fact(self) -> Option<Fact> {
-        let is_denial = (self.at?, self.outcome?) == ("message".into(), "deny".into());
-        let outcome = failure(self.reason.or(self.why), Some("middleware.deny"));
-        is_denial.then_some(Fact::Denial(outcome))
-    }
-}
-
-impl Payload for Paused {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::Outcome(Box::new(Status::Paused.into())))
-    }
-}
-
-impl Payload for Resumed {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::Outcome(Box::new(Status::Incomplete.into())))
-    }
-}
-
-impl Payload for Entered {
-    fn into_fact(self) -> Option<Fact> {
-        Some(Fact::ParallelStart).filter(|_| self.kind.as_deref() == Some("Parallel"))
-    }
-}
-
-impl Payload for Exited {
-    fn into_fact(self) -> Option<Fact> {
-        match (self.kind? == "Parallel", self.status?.as_str()) {
-            (true, status @ ("ok" | "err")) => {
-                Some(Fact::ParallelEnd { has_failed: status == "err" })
-            }
-            (false, "ok") => Some(Fact::Settled),
-            _ => None,
-        }
+fn composition_end(Exited { kind, status }: Exited) -> Option<Fact> {
+    match (kind?.as_str(), status?.as_str()) {
+        ("Parallel", "ok") => Some(Fact::ParallelEnd { has_failed: false }),
+        ("Parallel", "err") => Some(Fact::ParallelEnd { has_failed: true }),
+        (_, "ok") => Some(Fact::Settled),
+        _ => None,
     }
 }

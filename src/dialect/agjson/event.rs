@@ -24,7 +24,7 @@ pub(in crate::dialect) enum Event {
         turn_id: Option<Text>,
         message: Option<Text>,
         code: Option<Text>,
-        usage: Option<Tokens>,
+        usage: Option<RoundUsage>,
     },
     #[serde(rename = "turn.abort")]
     TurnAbort { turn_id: Option<Text>, reason: Option<Text> },
@@ -141,7 +141,7 @@ pub(in crate::dialect) struct TurnRecord {
     pub parent_turn_id: Option<Text>,
     pub outcome: Option<RoundEnding>,
     pub finish_reason: Option<Text>,
-    pub usage: Option<Tokens>,
+    pub usage: Option<RoundUsage>,
 }
 
 /// A turn's `outcome`.
@@ -155,16 +155,24 @@ pub(in crate::dialect) enum RoundEnding {
     Paused,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(from = "Tokens")]
+pub(in crate::dialect) struct RoundUsage {
+    pub usage: Usage,
+    /// The cost is a running total, and not this round's alone.
+    pub is_cost_cumulative: bool,
+}
+
+#[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(in crate::dialect) struct Tokens {
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-    pub cache_read_tokens: Option<u64>,
-    pub cache_write_tokens: Option<u64>,
-    pub cost_usd: Option<f64>,
-    /// Claude's mark. Its cost is a running total, and its input leaves out the cache.
-    pub cumulative: bool,
+struct Tokens {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_tokens: Option<u64>,
+    cache_write_tokens: Option<u64>,
+    cost_usd: Option<f64>,
+    /// Set for Claude, whose cost is a running total and whose input count leaves out the cache.
+    cumulative: bool,
 }
 
 impl Numbered {
@@ -222,16 +230,12 @@ impl ToolResult {
     }
 }
 
-impl From<Tokens> for Usage {
+impl From<Tokens> for RoundUsage {
     fn from(tokens: Tokens) -> Self {
-        let usage = Self {
-            input_tokens: tokens.input_tokens,
-            output_tokens: tokens.output_tokens,
-            cache_read_tokens: tokens.cache_read_tokens,
-            cache_write_tokens: tokens.cache_write_tokens,
-            cost_usd: tokens.cost_usd,
-            ..Self::default()
-        };
-        if tokens.cumulative { usage.with_cache_apart() } else { usage }
+        let usage = Usage::of_tokens(tokens.input_tokens, tokens.output_tokens)
+            .with_cache(tokens.cache_read_tokens, tokens.cache_write_tokens)
+            .with_cost(tokens.cost_usd);
+        let usage = if tokens.cumulative { usage.with_cache_apart() } else { usage };
+        Self { usage, is_cost_cumulative: tokens.cumulative }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use super::event::{RoundEnding, Tokens, TurnRecord};
+use super::event::{RoundEnding, RoundUsage, TurnRecord};
 use crate::build::RunningTotal;
 use crate::json::Text;
 use crate::model::Usage;
@@ -76,18 +76,18 @@ impl Rounds {
         if self.is_nested(record.turn_id.as_ref()) {
             return;
         }
-        let usage = record.usage.map(|tokens| self.own_share(tokens));
+        let usage = record.usage.map(|recorded| self.own_share(recorded));
         let at = self.find(record.turn_id.as_ref());
         let round = &mut self.list[at];
         round.usage = round.usage.into_iter().chain(usage).reduce(|sum, more| sum + more);
         round.end(record, place);
     }
 
-    fn own_share(&mut self, mut tokens: Tokens) -> Usage {
-        if tokens.cumulative && tokens.cost_usd.is_some() {
-            tokens.cost_usd = self.running_cost.share(Usage::of_cost(tokens.cost_usd)).cost_usd;
+    fn own_share(&mut self, RoundUsage { mut usage, is_cost_cumulative }: RoundUsage) -> Usage {
+        if is_cost_cumulative && usage.cost_usd.is_some() {
+            usage.cost_usd = self.running_cost.share(Usage::of_cost(usage.cost_usd)).cost_usd;
         }
-        tokens.into()
+        usage
     }
 
     /// Leaves the rounds that a snapshot names, in its order, and the latest. None has a message.
@@ -120,7 +120,7 @@ impl Rounds {
         }
         for record in records {
             let at = self.find(record.turn_id.as_ref());
-            self.list[at].snapshot_usage = record.usage.map(Usage::from);
+            self.list[at].snapshot_usage = record.usage.map(|recorded| recorded.usage);
             self.list[at].end(record, place);
         }
     }

@@ -7,6 +7,7 @@ use super::event::{
 use super::remarks::{Remark, Remarks};
 use super::rounds::Rounds;
 use super::text::begin_paragraph;
+use crate::dialect::claude_sdk::SYNTHETIC;
 use crate::json::Text;
 use crate::model::Call;
 use crate::place::Place;
@@ -165,8 +166,7 @@ impl Run {
             Some(Role::Other) | None => Author::Tools,
         };
         let at = self.content.messages.len();
-        // Claude gives this name to an error that it words as a response.
-        let model = model.filter(|model| model != "<synthetic>");
+        let model = model.filter(|model| model != SYNTHETIC);
         let mut state = MessageState { author, model, ..MessageState::default() };
         if !self.rounds.is_nested(turn_id.as_ref()) {
             let speaks = matches!(author, Author::User | Author::Assistant);

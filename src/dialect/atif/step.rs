@@ -148,12 +148,8 @@ impl Marker {
 
 impl From<Metrics> for Usage {
     fn from(metrics: Metrics) -> Self {
-        Self {
-            input_tokens: metrics.prompt_tokens,
-            output_tokens: metrics.completion_tokens,
-            cache_read_tokens: metrics.cached_tokens,
-            cost_usd: metrics.cost_usd,
-            ..Self::default()
-        }
+        Self::of_tokens(metrics.prompt_tokens, metrics.completion_tokens)
+            .with_cache(metrics.cached_tokens, None)
+            .with_cost(metrics.cost_usd)
     }
 }

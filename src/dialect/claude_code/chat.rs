@@ -1,8 +1,8 @@
 //! Tells a builder what the lines of one conversation say.
 
 use super::record::Entry;
-use super::run_result::RunResult;
 use crate::build::{ConversationBuilder, Ending, Endings, Reply, Stamp};
+use crate::dialect::claude_sdk::RunResult;
 use crate::json::Text;
 use crate::model::{Call, Outcome, Status, ToolStep};
 use crate::place::Place;

@@ -6,7 +6,6 @@
 mod assemble;
 mod chat;
 mod record;
-mod run_result;
 mod split;
 mod wording;
 

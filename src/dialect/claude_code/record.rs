@@ -2,17 +2,13 @@
 
 use serde::Deserialize;
 
-use super::run_result::RunResult;
 use super::wording::{self, Said};
 use crate::build::{Reply, Stamp, Time};
+use crate::dialect::claude_sdk::{Message, RunResult, SYNTHETIC};
 use crate::dialect::content::{Content, Sorted, paragraphs};
-use crate::dialect::provider::AnthropicUsage;
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
 use crate::model::{ToolStep, Usage};
-
-/// The model of a line that Claude Code wrote itself.
-const SYNTHETIC: &str = "<synthetic>";
 
 pub(super) struct Line {
     pub entry: Entry,
@@ -124,15 +120,6 @@ enum Notice {
     TurnDuration,
     #[serde(other)]
     Other,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    id: Option<String>,
-    model: Option<String>,
-    content: Content,
-    stop_reason: Option<Text>,
-    usage: Option<AnthropicUsage>,
 }
 
 #[derive(Deserialize)]

@@ -35,12 +35,7 @@ impl TokenCount {
 
 impl From<Tokens> for Usage {
     fn from(tokens: Tokens) -> Self {
-        Self {
-            input_tokens: tokens.input_tokens,
-            output_tokens: tokens.output_tokens,
-            cache_read_tokens: tokens.cached_input_tokens,
-            cache_write_tokens: tokens.cache_write_input_tokens,
-            ..Self::default()
-        }
+        Self::of_tokens(tokens.input_tokens, tokens.output_tokens)
+            .with_cache(tokens.cached_input_tokens, tokens.cache_write_input_tokens)
     }
 }

@@ -122,12 +122,7 @@ fn add_result(message: Fields, builder: &mut ConversationBuilder) {
 impl From<Tokens> for Usage {
     fn from(tokens: Tokens) -> Self {
         let cached = tokens.input_token_details.unwrap_or_default();
-        Self {
-            input_tokens: tokens.input_tokens,
-            output_tokens: tokens.output_tokens,
-            cache_read_tokens: cached.cache_read,
-            cache_write_tokens: cached.cache_creation,
-            ..Self::default()
-        }
+        Self::of_tokens(tokens.input_tokens, tokens.output_tokens)
+            .with_cache(cached.cache_read, cached.cache_creation)
     }
 }

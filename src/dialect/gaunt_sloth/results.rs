@@ -133,12 +133,8 @@ impl Entry {
         if let Some(content) = answer.clone() {
             builder.response(AssistantStep { content, ..AssistantStep::default() });
         }
-        let totals = Usage {
-            input_tokens: self.tokens_input,
-            output_tokens: self.tokens_output,
-            cost_usd: self.cost_usd,
-            ..Usage::default()
-        };
+        let totals =
+            Usage::of_tokens(self.tokens_input, self.tokens_output).with_cost(self.cost_usd);
         builder.end(Ending { outcome, answer, totals, duration_ms: self.duration_ms });
     }
 }

@@ -3,14 +3,13 @@
 use serde::Deserialize;
 
 use crate::dialect::agjson::event::{
-    self, Event, Message, Role, RoundEnding, Tokens, ToolResult, TurnRecord,
+    self, Event, Message, Role, RoundEnding, RoundUsage, ToolResult, TurnRecord,
 };
 use crate::dialect::agjson::remarks::Remarks;
 use crate::dialect::agjson::run::Run;
-use crate::dialect::content::{Block, Content};
-use crate::dialect::provider::AnthropicUsage;
+use crate::dialect::claude_sdk::{self, RunResult};
+use crate::dialect::content::Block;
 use crate::json::{self, Fidelity, Flaw, Text};
-use crate::model::Usage;
 
 #[derive(Deserialize)]
 #[serde(rename = "type", rename_all = "lowercase")]
@@ -20,7 +19,7 @@ enum Bypass {
     },
     Assistant(Said),
     User(Said),
-    Result(Summary),
+    Result(RunResult),
     Text {
         text: Text,
     },
@@ -34,28 +33,9 @@ enum Bypass {
 
 #[derive(Deserialize)]
 struct Said {
-    message: SdkMessage,
+    message: claude_sdk::Message,
     /// Set in a subagent's messages.
     parent_tool_use_id: Option<Text>,
-}
-
-#[derive(Deserialize)]
-struct SdkMessage {
-    id: Option<Text>,
-    model: Option<String>,
-    content: Content,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Summary {
-    subtype: Option<Text>,
-    is_error: bool,
-    result: Option<Text>,
-    errors: Option<Vec<Text>>,
-    stop_reason: Option<Text>,
-    total_cost_usd: Option<f64>,
-    usage: Option<AnthropicUsage>,
 }
 
 pub(super) fn is_type(name: &str) -> bool {
@@ -81,9 +61,10 @@ pub(super) fn take(
     match frame {
         Bypass::System { tools } => return Ok(tools),
         Bypass::Assistant(said) | Bypass::User(said) if said.parent_tool_use_id.is_some() => {}
-        Bypass::Assistant(Said { message: SdkMessage { id, model, content }, .. }) => {
+        Bypass::Assistant(Said { message, .. }) => {
+            let claude_sdk::Message { id, model, content, .. } = message;
             let content = Some(content.into_blocks().into_iter().map(translate).collect());
-            let role = Some(Role::Assistant);
+            let (id, role) = (id.map(Text::from), Some(Role::Assistant));
             run.add_response(Message { id, role, model, content, ..Message::default() });
         }
         Bypass::User(said) => {
@@ -93,7 +74,7 @@ pub(super) fn take(
                 }
             }
         }
-        Bypass::Result(summary) => run.apply(Event::TurnDone(summary.into())),
+        Bypass::Result(result) => run.apply(Event::TurnDone(result.into())),
         Bypass::Text { text } => run.add_loose_text(&text),
         Bypass::Native { .. } | Bypass::Other => remarks.unknown("native"),
     }
@@ -119,31 +100,17 @@ fn translate(block: Block) -> event::Block {
     }
 }
 
-impl From<Summary> for TurnRecord {
-    fn from(summary: Summary) -> Self {
-        let Summary { subtype, is_error, result, errors, stop_reason, total_cost_usd, usage } =
-            summary;
-        // The SDK calls a provider's error a success, and flags it.
-        let outcome = match subtype.filter(|subtype| subtype.starts_with("error")) {
-            None if !is_error => RoundEnding::Success { result },
+impl From<RunResult> for TurnRecord {
+    fn from(run: RunResult) -> Self {
+        let usage = Some(RoundUsage { usage: run.totals(), is_cost_cumulative: true });
+        // After a provider's error, the SDK gives the subtype `success` and sets `is_error`.
+        let outcome = match run.subtype.filter(|subtype| subtype.starts_with("error")) {
+            None if !run.is_error => RoundEnding::Success { result: run.result },
             code => {
-                let errors = errors.filter(|errors| !errors.is_empty());
-                RoundEnding::Error {
-                    message: errors.map(|all| Text::join(all, "; ")).or(result),
-                    code,
-                }
+                let errors = run.errors.and_then(|errors| Text::join_some(errors, "; "));
+                RoundEnding::Error { message: errors.or(run.result), code }
             }
         };
-        let usage = Usage::from(usage.unwrap_or_default());
-        let tokens = Tokens {
-            input_tokens: usage.input_tokens,
-            output_tokens: usage.output_tokens,
-            cache_read_tokens: usage.cache_read_tokens,
-            cache_write_tokens: usage.cache_write_tokens,
-            cost_usd: total_cost_usd,
-            cumulative: true,
-        };
-        let (outcome, usage) = (Some(outcome), Some(tokens));
-        Self { outcome, usage, finish_reason: stop_reason, ..Self::default() }
+        Self { outcome: Some(outcome), usage, finish_reason: run.stop_reason, ..Self::default() }
     }
 }

@@ -86,14 +86,9 @@ impl Acpx {
 impl From<Breakdown> for Usage {
     fn from(tokens: Breakdown) -> Self {
         let input = tokens.input_tokens.into_iter().chain(tokens.cached_write_tokens);
-        Self {
-            input_tokens: input.reduce(u64::saturating_add),
-            output_tokens: tokens.output_tokens,
-            cache_read_tokens: tokens.cached_read_tokens,
-            cache_write_tokens: tokens.cached_write_tokens,
-            cost_usd: None,
-            uncounted_input: tokens.cached_read_tokens.unwrap_or(0),
-        }
+        Self::of_tokens(input.reduce(u64::saturating_add), tokens.output_tokens)
+            .with_cache(tokens.cached_read_tokens, tokens.cached_write_tokens)
+            .with_cache_reads_apart()
     }
 }
 

@@ -116,14 +116,10 @@ impl RunRecord {
         let Some(usage) = &self.usage_json else { return Usage::default() };
         let is_raw_per_run = usage.usage_source.as_deref() != Some("session_delta");
         let raw = self.result_json.as_ref().and_then(|it| it.usage).filter(|_| is_raw_per_run);
-        Usage {
-            input_tokens: usage.input_tokens,
-            output_tokens: usage.output_tokens,
-            cache_read_tokens: usage.cached_input_tokens,
-            cache_write_tokens: raw.and_then(|raw| raw.cached_write_tokens),
-            cost_usd: usage.cost_usd,
-            uncounted_input: usage.cached_input_tokens.unwrap_or(0),
-        }
+        Usage::of_tokens(usage.input_tokens, usage.output_tokens)
+            .with_cache(usage.cached_input_tokens, raw.and_then(|raw| raw.cached_write_tokens))
+            .with_cache_reads_apart()
+            .with_cost(usage.cost_usd)
     }
 
     pub(super) fn model(&self) -> Option<&str> {
