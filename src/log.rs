@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::words::{counted, excerpt, listed};
+use crate::place::Place;
+use crate::words::{counted, excerpt, listed, numbered_lines};
 
 /// How many sentences of one kind a manifest lists, and how many in all.
 const ALIKE: usize = 100;
@@ -20,7 +21,7 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    /// Adds a fact that needs no action. `place` is a path or a [`Place`](crate::Place).
+    /// Adds a fact that needs no action. `place` is a path or a [`Place`].
     pub(crate) fn note(&mut self, place: impl std::fmt::Display, fact: impl std::fmt::Display) {
         self.notes.push(format!("{place}: {fact}."));
     }
@@ -36,6 +37,12 @@ impl Log {
         self.warn(place, fact);
     }
 
+    /// As [`Self::damage`], for `count` records that could not be read.
+    pub(crate) fn skipped(&mut self, place: impl std::fmt::Display, count: usize, fact: String) {
+        self.skipped_records += count as u64;
+        self.damage(place, fact);
+    }
+
     pub(crate) fn append(&mut self, mut later: Self) {
         self.warnings.append(&mut later.warnings);
         self.notes.append(&mut later.notes);
@@ -43,6 +50,12 @@ impl Log {
         self.skipped_records += later.skipped_records;
         self.damaged |= later.damaged;
     }
+}
+
+/// "2 tool results at lines 3, 8".
+pub(crate) fn counted_at(places: &[&Place], noun: &str) -> String {
+    let lines = numbered_lines(places.iter().filter_map(|place| place.line()), places.len());
+    format!("{} at {lines}", counted(places.len(), noun))
 }
 
 /// Counts, by name, the things in a file that were passed over.

@@ -6,9 +6,8 @@ use super::ties::Ties;
 use crate::build::{ConversationBuilder, Family};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
-use crate::log::Log;
+use crate::log::{Log, counted_at};
 use crate::model::Bundle;
-use crate::words::{counted, numbered_lines};
 
 /// One format. Files are read alone and in parallel, and then assembled together.
 ///
@@ -41,9 +40,12 @@ pub(super) trait Dialect: 'static {
     /// Tells `batch` which other files make one recording with the one at `path`.
     fn ties(_probe: &Probe, _path: &str, _ties: &mut Ties) {}
 
-    /// Joins all the files of this dialect, which come in input order, into conversations.
-    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly);
+    /// Joins all the files of this dialect into conversations.
+    fn assemble(files: Files<Self::File>, assembly: &mut Assembly);
 }
+
+/// The path of each file and what was kept of it, in input order.
+pub(super) type Files<File> = Vec<(Arc<str>, File)>;
 
 /// What a dialect makes of its files.
 #[derive(Default)]
@@ -70,7 +72,6 @@ pub(super) fn warn_of_strays<'a>(
 ) {
     let strays: Vec<_> = conversations.into_iter().flat_map(|it| it.strays()).collect();
     let Some(first) = strays.first() else { return };
-    let results = counted(strays.len(), "tool result");
-    let lines = numbered_lines(strays.iter().filter_map(|place| place.line()), strays.len());
-    log.warn(first.path(), format!("no call was recorded for {results} at {lines}"));
+    let results = counted_at(&strays, "tool result");
+    log.warn(first.path(), format!("no call was recorded for {results}"));
 }

@@ -17,34 +17,33 @@ mod paperclip;
 mod pi;
 pub(crate) mod pieces;
 mod provider;
+mod records;
 mod ties;
 mod transcript;
 mod unknown;
 
 use std::any::Any;
-use std::marker::PhantomData;
-use std::sync::Arc;
 
-use self::format::{Assembly, Dialect};
+use self::format::{Assembly, Dialect, Files};
 pub(crate) use self::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::log::Log;
 
 /// Where two dialects would claim a record, the earlier has it.
-pub(crate) const DIALECTS: &[&dyn AnyDialect] = &[
-    &Registered::<agentfootprint::Agentfootprint>(PhantomData),
-    &Registered::<guuey::Guuey>(PhantomData),
-    &Registered::<agjson::Agjson>(PhantomData),
-    &Registered::<paperclip::Paperclip>(PhantomData),
-    &Registered::<gaunt_sloth::GauntSloth>(PhantomData),
-    &Registered::<claude_code::ClaudeCode>(PhantomData),
-    &Registered::<codex::Codex>(PhantomData),
-    &Registered::<pi::Pi>(PhantomData),
-    &Registered::<otel::Otel>(PhantomData),
-    &Registered::<atif::Atif>(PhantomData),
-    &Registered::<transcript::Transcript>(PhantomData),
-    &Registered::<chat_messages::ChatMessages>(PhantomData),
+pub(crate) const DIALECTS: &[Registered] = &[
+    Registered::of::<agentfootprint::Agentfootprint>(),
+    Registered::of::<guuey::Guuey>(),
+    Registered::of::<agjson::Agjson>(),
+    Registered::of::<paperclip::Paperclip>(),
+    Registered::of::<gaunt_sloth::GauntSloth>(),
+    Registered::of::<claude_code::ClaudeCode>(),
+    Registered::of::<codex::Codex>(),
+    Registered::of::<pi::Pi>(),
+    Registered::of::<otel::Otel>(),
+    Registered::of::<atif::Atif>(),
+    Registered::of::<transcript::Transcript>(),
+    Registered::of::<chat_messages::ChatMessages>(),
 ];
 
 /// The dialect of turnscribe's own output, which yields to the recordings that it was made from.
@@ -70,57 +69,44 @@ pub(crate) enum Reading {
 
 /// Recognises and reads `source`. `only` names the one dialect to try.
 pub(crate) fn read(mut source: Source, only: Option<&str>) -> (Reading, Log) {
-    let candidates = || candidates(only);
-    let claim = source.probe(|probe| {
-        candidates().find_map(|(position, dialect)| Some((position, dialect.recognise(probe)?)))
-    });
-    let claim = claim.or_else(|| {
-        candidates().find_map(|(at, dialect)| Some((at, dialect.recognise_text(source.head())?)))
-    });
+    let is_allowed = |name: &str| only.is_none_or(|only| only == name);
+    let claim = source.probe(|probe| first_claim(is_allowed, |it| (it.recognise)(probe)));
+    let claim = claim.or_else(|| first_claim(is_allowed, |it| (it.recognise_text)(source.head())));
     let Some((dialect, read)) = claim else {
         return (Reading::Unknown(unknown::describe(source.head(), only)), Log::default());
     };
-    match read(&mut source) {
-        Ok((file, companions)) => {
-            (Reading::Recording(Recording { dialect, companions, file }), source.finish())
-        }
+    match read(&mut source, dialect) {
+        Ok(recording) => (Reading::Recording(recording), source.finish()),
         Err(refusal) => (Reading::Refused(refusal), Log::default()),
     }
 }
 
 /// What ties `source` to other files. `None` if no dialect knows it.
 pub(crate) fn ties(mut source: Source, only: Option<&str>) -> Option<Ties> {
-    let (path, dialects) = (source.path.clone(), || candidates(only).map(|(_, dialect)| dialect));
+    let is_allowed = |name: &str| only.is_none_or(|only| only == name);
+    let path = source.path.clone();
     let of_record = |probe: &Probe| {
-        Some(dialects().find(|it| it.recognise(probe).is_some())?.ties(probe, &path))
+        let (dialect, _) = first_claim(is_allowed, |it| (it.recognise)(probe))?;
+        let mut ties = Ties::default();
+        (DIALECTS[dialect].ties)(probe, &path, &mut ties);
+        Some(ties)
     };
     source.probe(of_record).or_else(|| {
-        dialects().find_map(|it| it.recognise_text(source.head())).map(|_| Ties::default())
+        first_claim(is_allowed, |it| (it.recognise_text)(source.head())).map(|_| Ties::default())
     })
-}
-
-fn candidates(only: Option<&str>) -> impl Iterator<Item = (usize, &'static dyn AnyDialect)> {
-    DIALECTS
-        .iter()
-        .copied()
-        .enumerate()
-        .filter(move |(_, it)| only.is_none_or(|name| name == it.name()))
 }
 
 /// Reads text that a recording in the dialect `host` carries. `None` if no dialect knows it.
 ///
 /// The host is not asked, so a recording cannot nest in its own kind without end.
 fn read_embedded(mut source: Source, host: &str) -> Option<Assembly> {
-    let (position, read) = source.probe(|probe| {
-        let mut guests = DIALECTS.iter().enumerate().filter(|(_, guest)| guest.name() != host);
-        guests.find_map(|(position, guest)| Some((position, guest.recognise(probe)?)))
-    })?;
+    let (dialect, read) =
+        source.probe(|probe| first_claim(|name| name != host, |it| (it.recognise)(probe)))?;
     let path = source.path.clone();
     let mut assembly = Assembly::default();
-    match read(&mut source) {
-        Ok((file, companions)) => {
-            let recording = Recording { dialect: position, companions, file };
-            assembly = DIALECTS[position].assemble(vec![(path, recording)]);
+    match read(&mut source, dialect) {
+        Ok(recording) => {
+            assembly = DIALECTS[dialect].assemble(vec![(path, recording)]);
             assembly.log.append(source.finish());
         }
         Err(refusal) => assembly.log.warn(path, format!("{}; {}", refusal.problem, refusal.advice)),
@@ -128,58 +114,57 @@ fn read_embedded(mut source: Source, host: &str) -> Option<Assembly> {
     Some(assembly)
 }
 
-type ReadFile = Box<dyn FnOnce(&mut Source) -> Result<(Box<dyn Any + Send>, Vec<String>), Refusal>>;
+/// The position of the first allowed dialect that recognises a file, and how to read that file.
+fn first_claim(
+    is_allowed: impl Fn(&str) -> bool,
+    recognise: impl Fn(&Registered) -> Option<ReadFile>,
+) -> Option<(usize, ReadFile)> {
+    let mut allowed = DIALECTS.iter().enumerate().filter(|(_, dialect)| is_allowed(dialect.name));
+    allowed.find_map(|(position, dialect)| Some((position, recognise(dialect)?)))
+}
+
+/// Reads a file that was recognised. The number is its dialect's position in [`DIALECTS`].
+type ReadFile = Box<dyn FnOnce(&mut Source, usize) -> Result<Recording, Refusal>>;
 
 fn reader<D: Dialect>(layout: D::Layout) -> ReadFile {
-    Box::new(|source| {
+    Box::new(|source, dialect| {
         let file = D::read(layout, source)?;
-        let companions = D::companions(&file);
-        Ok((Box::new(file), companions))
+        Ok(Recording { dialect, companions: D::companions(&file), file: Box::new(file) })
     })
 }
 
 /// A [`Dialect`] without its types, so that all of them fit in one list.
-pub(crate) trait AnyDialect: Sync {
-    fn name(&self) -> &'static str;
-    fn recognise(&self, probe: &Probe) -> Option<ReadFile>;
-    fn recognise_text(&self, head: &[u8]) -> Option<ReadFile>;
-    fn ties(&self, probe: &Probe, path: &str) -> Ties;
-    fn assemble(&self, recordings: Vec<(Arc<str>, Recording)>) -> Assembly;
+pub(crate) struct Registered {
+    name: &'static str,
+    recognise: fn(&Probe) -> Option<ReadFile>,
+    recognise_text: fn(&[u8]) -> Option<ReadFile>,
+    ties: fn(&Probe, &str, &mut Ties),
+    assemble: fn(Files<Recording>, &mut Assembly),
 }
 
-struct Registered<D>(PhantomData<fn() -> D>);
-
-impl<D: Dialect> AnyDialect for Registered<D> {
-    fn name(&self) -> &'static str {
-        D::NAME
+impl Registered {
+    const fn of<D: Dialect>() -> Self {
+        Self {
+            name: D::NAME,
+            recognise: |probe| D::recognise(probe).map(reader::<D>),
+            recognise_text: |head| D::recognise_text(head).map(reader::<D>),
+            ties: D::ties,
+            assemble: |recordings, assembly| {
+                let files = recordings.into_iter().map(|(path, Recording { file, .. })| {
+                    (path, *file.downcast().expect("this dialect read it"))
+                });
+                D::assemble(files.collect(), assembly);
+            },
+        }
     }
 
-    fn recognise(&self, probe: &Probe) -> Option<ReadFile> {
-        D::recognise(probe).map(reader::<D>)
+    pub(crate) fn name(&self) -> &'static str {
+        self.name
     }
 
-    fn recognise_text(&self, head: &[u8]) -> Option<ReadFile> {
-        D::recognise_text(head).map(reader::<D>)
-    }
-
-    fn ties(&self, probe: &Probe, path: &str) -> Ties {
-        let mut ties = Ties::default();
-        D::ties(probe, path, &mut ties);
-        ties
-    }
-
-    fn assemble(&self, recordings: Vec<(Arc<str>, Recording)>) -> Assembly {
-        let files = recordings.into_iter().map(|(path, recording)| {
-            (
-                path,
-                *recording
-                    .file
-                    .downcast()
-                    .expect("a recording returns to the dialect that read it"),
-            )
-        });
+    pub(crate) fn assemble(&self, recordings: Files<Recording>) -> Assembly {
         let mut assembly = Assembly::default();
-        D::assemble(files.collect(), &mut assembly);
+        (self.assemble)(recordings, &mut assembly);
         assembly
     }
 }

@@ -25,6 +25,12 @@ impl Ties {
         self.wants.push(key);
     }
 
+    /// Joins all the files that have this key.
+    pub(super) fn share(&mut self, key: String) {
+        self.want(key.clone());
+        self.offer(key);
+    }
+
     pub(super) fn settle_for(&mut self, key: String) {
         self.last_resort = Some(key);
     }

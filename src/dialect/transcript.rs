@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
 use crate::build::{ConversationBuilder, Ending, Endings, Family, OwnId, TurnStart, link};
 use crate::error::Refusal;
@@ -76,7 +76,7 @@ impl Dialect for Transcript {
         }
     }
 
-    fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<File>, assembly: &mut Assembly) {
         let (mut transcripts, mut analyses) = (Vec::new(), HashMap::new());
         for (path, file) in files {
             match file {

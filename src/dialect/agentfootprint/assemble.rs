@@ -10,7 +10,7 @@ use super::document::Documents;
 use super::record::{Events, Ids};
 use super::run::{Run, conversation};
 use crate::build::OwnId;
-use crate::dialect::format::Assembly;
+use crate::dialect::format::{Assembly, Files};
 use crate::place::split_path;
 
 pub(in crate::dialect) enum File {
@@ -34,7 +34,7 @@ struct OpenBundle {
     found: HashSet<Arc<str>>,
 }
 
-pub(super) fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
+pub(super) fn assemble(files: Files<File>, assembly: &mut Assembly) {
     let (mut bundles, mut by_folder, mut recordings) = (Vec::new(), HashMap::new(), Vec::new());
     for (path, file) in join_rotated(files) {
         match file {
@@ -94,7 +94,7 @@ pub(super) fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
 }
 
 /// Puts a rotated log `NAME.1` in front of `NAME`, as one stream: it may have been cut mid-run.
-fn join_rotated(files: Vec<(Arc<str>, File)>) -> impl Iterator<Item = (Arc<str>, File)> {
+fn join_rotated(files: Files<File>) -> impl Iterator<Item = (Arc<str>, File)> {
     let is_log = |(_, (_, file)): &(usize, &(Arc<str>, File))| matches!(file, File::Log(_));
     let logs: HashMap<_, _> =
         files.iter().enumerate().filter(is_log).map(|(at, (path, _))| (path.clone(), at)).collect();

@@ -10,14 +10,12 @@ mod run;
 mod signal;
 mod translate;
 
-use std::sync::Arc;
-
 use self::assemble::File;
 use self::bundle::BundleManifest;
 use self::document::Documents;
 use self::record::{Events, PREFIX};
 use self::signal::Flavour;
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
 use crate::build::ConversationBuilder;
 use crate::error::Refusal;
@@ -100,15 +98,13 @@ impl Dialect for Agentfootprint {
             ties.join(current);
         } else if let Some(run) = meta.get("origin").get("runId").str() {
             // The parts of one run in an artifact store.
-            let key = format!("parts {}{run}", split_path(path).0);
             if meta.get("kind").str() != Some("recording/run") {
-                ties.want(key.clone());
-                ties.offer(key);
+                ties.share(format!("parts {}{run}", split_path(path).0));
             }
         }
     }
 
-    fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<File>, assembly: &mut Assembly) {
         assemble::assemble(files, assembly);
     }
 }

@@ -8,6 +8,7 @@ use super::rounds::{Close, Round};
 use super::run::Run;
 use super::text::{begin_paragraph, paragraphs};
 use crate::build::{ConversationBuilder, Ending, Endings, Sessions, Stamp, Time};
+use crate::dialect::format::Files;
 use crate::json::Text;
 use crate::model::{AssistantStep, Call, Outcome, Status, ToolStep, Usage};
 use crate::place::Place;
@@ -217,11 +218,9 @@ impl Exchange {
 }
 
 /// Sorts exchanges into conversations, in order of first appearance.
-pub(in crate::dialect) fn conversations(
-    exchanges: impl Iterator<Item = Exchange>,
-) -> Vec<ConversationBuilder> {
+pub(in crate::dialect) fn conversations(files: Files<Vec<Exchange>>) -> Vec<ConversationBuilder> {
     let (mut sessions, mut previous) = (Sessions::default(), None);
-    for exchange in exchanges {
+    for exchange in files.into_iter().flat_map(|(_, exchanges)| exchanges) {
         let begin = || {
             let source = Place::file(&exchange.start.path);
             let mut builder = ConversationBuilder::new(source, Endings::Recorded);

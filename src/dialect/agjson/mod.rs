@@ -9,15 +9,14 @@ pub(super) mod run;
 mod schema;
 pub(super) mod text;
 
-use std::sync::Arc;
-
 use self::event::{Numbered, seq_of};
 use self::exchange::{Exchange, Link};
 use self::remarks::Remarks;
 use self::run::Run;
 pub(crate) use self::schema::is_valid_event;
 pub(crate) use self::text::begin_paragraph;
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
+use super::records::for_each_record;
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::Peek;
@@ -42,18 +41,15 @@ impl Dialect for Agjson {
 
     fn read(framing: Framing, source: &mut Source) -> Result<Self::File, Refusal> {
         let mut runs = Runs::default();
-        let parse = |block: &mut Vec<_>, record: Record| {
-            Numbered::parse(record.bytes).map(|event| block.push((event, record.place())))
-        };
-        let take = |block: Vec<_>| block.into_iter().for_each(|event| runs.take(event));
-        source.fold_records(framing, is_event, parse, take);
+        let parse = |record: Record| Numbered::parse(record.bytes);
+        for_each_record(source, framing, is_event, parse, |place, event| runs.take(place, event));
         runs.end_run();
         runs.remarks.report(source);
         Ok(runs.exchanges)
     }
 
-    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
-        assembly.add(exchange::conversations(files.into_iter().flat_map(|(_, file)| file)));
+    fn assemble(files: Files<Self::File>, assembly: &mut Assembly) {
+        assembly.add(exchange::conversations(files));
     }
 }
 
@@ -65,7 +61,7 @@ struct Runs {
 }
 
 impl Runs {
-    fn take(&mut self, (event, place): (Numbered, Place)) {
+    fn take(&mut self, place: Place, event: Numbered) {
         let last_seq = self.current.as_ref().and_then(|run| run.last_seq);
         if event.seq.zip(last_seq).is_some_and(|(seq, last)| seq <= last) {
             self.end_run();

@@ -66,15 +66,13 @@ impl Remarks {
                     format!("left out {requests} that the client sent again, at {at}")
                 }
             };
-            if matches!(remark, Remark::Frame(_) | Remark::Text) {
-                log.skipped_records += count as u64;
-            }
             match remark {
+                Remark::Frame(_) | Remark::Text => log.skipped(&path, count, fact),
                 Remark::Retried => log.note(&path, fact),
                 Remark::Gap | Remark::NoBody | Remark::NoPrompt | Remark::NoStream => {
                     log.warn(&path, fact);
                 }
-                _ => log.damage(&path, fact),
+                Remark::NotUtf8 | Remark::NotBase64 => log.damage(&path, fact),
             }
         }
         self.unknown.report(path, "unknown event", log);

@@ -3,13 +3,12 @@
 //! A name in a file is only ever looked up among the inputs, never opened.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use super::document::{Documents, Trajectory};
 use super::trial::Trial;
 use super::turns;
 use crate::build::{ConversationBuilder, Endings, link};
-use crate::dialect::format::Assembly;
+use crate::dialect::format::{Assembly, Files};
 use crate::dialect::provider::ToolDefinition;
 use crate::json::Text;
 use crate::log::Log;
@@ -22,7 +21,7 @@ const NAME_CHARS: usize = 100;
 /// The trajectory that started a sub-agent, and its call.
 type Starter = (usize, Option<Text>);
 
-pub(super) fn assemble(files: Vec<(Arc<str>, Documents)>, assembly: &mut Assembly) {
+pub(super) fn assemble(files: Files<Documents>, assembly: &mut Assembly) {
     let (mut all, mut trials) = (Vec::new(), Vec::new());
     for (_, documents) in files {
         let offset = all.len();

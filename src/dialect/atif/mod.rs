@@ -6,10 +6,8 @@ mod step;
 mod trial;
 mod turns;
 
-use std::sync::Arc;
-
 use self::document::{ANY_VERSION, Documents};
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
 use super::ties::{Ties, values_of};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
@@ -48,7 +46,7 @@ impl Dialect for Atif {
         }
     }
 
-    fn assemble(files: Vec<(Arc<str>, Documents)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<Documents>, assembly: &mut Assembly) {
         assemble::assemble(files, assembly);
     }
 }

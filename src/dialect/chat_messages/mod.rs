@@ -3,13 +3,11 @@
 mod message;
 mod request;
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 
 use self::message::Message;
 use self::request::Request;
-use super::format::{Assembly, Dialect, warn_of_strays};
+use super::format::{Assembly, Dialect, Files, warn_of_strays};
 use super::provider::ToolDefinition;
 use crate::build::ConversationBuilder;
 use crate::error::Refusal;
@@ -73,7 +71,7 @@ impl Dialect for ChatMessages {
         Ok(spoken)
     }
 
-    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<Self::File>, assembly: &mut Assembly) {
         assembly.add(files.into_iter().flat_map(|(_, conversations)| conversations));
     }
 }
@@ -129,10 +127,8 @@ fn gather(lines: Vec<(Line, Place)>, source: &mut Source) -> Vec<Request> {
     }
     if let Some(place) = first_skipped {
         let messages = counted(skipped, "message");
-        source.log.skipped_records += skipped as u64;
-        source
-            .log
-            .damage(place, format!("skipped {messages} from here on: not of the expected shape"));
+        let fact = format!("skipped {messages} from here on: not of the expected shape");
+        source.log.skipped(place, skipped, fact);
     }
     requests.push(loose);
     requests

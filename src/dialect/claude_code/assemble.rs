@@ -4,13 +4,13 @@ use foldhash::HashMap;
 
 use super::split::{Part, Role};
 use crate::build::{count_copies_once, link};
-use crate::dialect::format::Assembly;
+use crate::dialect::format::{Assembly, Files};
 use crate::json::Text;
 use crate::words::{counted, listed};
 
-pub(super) fn assemble(files: impl Iterator<Item = Vec<Part>>, assembly: &mut Assembly) {
+pub(super) fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {
     let mut parts = Vec::new();
-    for file in files {
+    for (_, file) in files {
         let offset = parts.len();
         let moved = |part: Part| Part { parent: part.parent.map(|at| at + offset), ..part };
         parts.extend(file.into_iter().map(moved));

@@ -9,11 +9,9 @@ mod record;
 mod split;
 mod wording;
 
-use std::sync::Arc;
-
 use self::record::Line;
 use self::split::{Part, Splitter};
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
 use super::ties::{Ties, values_of};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
@@ -61,8 +59,8 @@ impl Dialect for ClaudeCode {
         }
     }
 
-    fn assemble(files: Vec<(Arc<str>, Vec<Part>)>, assembly: &mut Assembly) {
-        assemble::assemble(files.into_iter().map(|(_, parts)| parts), assembly);
+    fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {
+        assemble::assemble(files, assembly);
     }
 }
 

@@ -12,11 +12,11 @@ mod task;
 mod tokens;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use self::session::Session;
 use self::stream::{Signal, Streams};
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
+use super::records::for_each_record;
 use super::ties::{Ties, values_of};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
@@ -31,10 +31,9 @@ pub(super) struct File {
     signals: Vec<(Place, Signal)>,
 }
 
-#[derive(Default)]
-struct Block {
-    lines: Vec<(Place, fact::Line)>,
-    signals: Vec<(Place, Signal)>,
+enum Parsed {
+    Rollout(fact::Line),
+    Stream(Signal),
 }
 
 impl Dialect for Codex {
@@ -48,9 +47,9 @@ impl Dialect for Codex {
 
     fn read(framing: Framing, source: &mut Source) -> Result<File, Refusal> {
         let (mut lines, mut signals) = (Vec::new(), Vec::new());
-        source.fold_records(framing, is_record, Block::take, |mut block| {
-            lines.append(&mut block.lines);
-            signals.append(&mut block.signals);
+        for_each_record(source, framing, is_record, parse, |place, parsed| match parsed {
+            Parsed::Rollout(line) => lines.push((place, line)),
+            Parsed::Stream(signal) => signals.push((place, signal)),
         });
         Ok(File { sessions: session::sessions(lines, &mut source.log), signals })
     }
@@ -65,7 +64,7 @@ impl Dialect for Codex {
         }
     }
 
-    fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<File>, assembly: &mut Assembly) {
         let (mut sessions, mut streams) = (Vec::new(), Streams::default());
         let mut positions = HashMap::new();
         for (position, (path, file)) in files.into_iter().enumerate() {
@@ -107,19 +106,16 @@ fn is_record(record: Peek) -> bool {
         || rollout::is_bare_item(record)
 }
 
-impl Block {
-    /// Each record tells its own layout, so files of different layouts may be joined.
-    fn take(&mut self, record: Record) -> Result<(), Flaw> {
-        let (place, peek) = (record.place(), record.peek());
-        match peek.get("type").str() {
-            Some(kind) if kind.contains('.') || kind == "error" => {
-                self.signals.push((place, exec::signal(record)?));
-            }
-            None if early::is_event(peek) || early::is_echo(peek) => {
-                self.signals.push((place, early::signal(record)?));
-            }
-            kind => self.lines.push((place, rollout::line(kind, record)?)),
+/// The layout is decided for each record, since files of different layouts may have been joined.
+fn parse(record: Record) -> Result<Parsed, Flaw> {
+    let peek = record.peek();
+    Ok(match peek.get("type").str() {
+        Some(kind) if kind.contains('.') || kind == "error" => {
+            Parsed::Stream(exec::signal(record)?)
         }
-        Ok(())
-    }
+        None if early::is_event(peek) || early::is_echo(peek) => {
+            Parsed::Stream(early::signal(record)?)
+        }
+        kind => Parsed::Rollout(rollout::line(kind, record)?),
+    })
 }

@@ -1,13 +1,12 @@
 //! Makes one conversation of each case, cell and dump, however many files of a folder repeat it.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use super::document::Document;
 use super::dump::Dump;
 use super::results::{self, Entry};
 use crate::build::{ConversationBuilder, Endings};
-use crate::dialect::format::Assembly;
+use crate::dialect::format::{Assembly, Files};
 use crate::log::Log;
 use crate::place::{Place, split_path};
 use crate::words::{counted, listed};
@@ -19,7 +18,7 @@ fn key<'a>(folder: &'a str, case: &Entry) -> Key<'a> {
     (folder, case.id.clone(), case.identity.clone())
 }
 
-pub(super) fn assemble(files: Vec<(Arc<str>, Vec<Document>)>, assembly: &mut Assembly) {
+pub(super) fn assemble(files: Files<Vec<Document>>, assembly: &mut Assembly) {
     let (paths, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
     let documents: Vec<_> = (paths.iter().zip(files))
         .flat_map(|(path, file)| file.into_iter().map(move |it| (path, split_path(path).0, it)))

@@ -115,10 +115,8 @@ pub(super) fn read_all(source: &mut Source) -> Vec<Document> {
     }
     if !skipped.is_empty() {
         let (count, lines) = (counted(skipped.len(), "object"), listed(&skipped, skipped.len()));
-        source.log.skipped_records += skipped.len() as u64;
-        source
-            .log
-            .damage(&source.path, format!("skipped {count} of no known kind, from line {lines}"));
+        let fact = format!("skipped {count} of no known kind, from line {lines}");
+        source.log.skipped(&source.path, skipped.len(), fact);
     }
     documents
 }

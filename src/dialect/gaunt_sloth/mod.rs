@@ -8,10 +8,8 @@ mod messages;
 mod results;
 mod screen;
 
-use std::sync::Arc;
-
 use self::document::{Document, Kind};
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
@@ -70,7 +68,7 @@ impl Dialect for GauntSloth {
         }
     }
 
-    fn assemble(files: Vec<(Arc<str>, Vec<Document>)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<Vec<Document>>, assembly: &mut Assembly) {
         assemble::assemble(files, assembly);
     }
 }

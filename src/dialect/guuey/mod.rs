@@ -5,15 +5,13 @@ mod har;
 mod invoke;
 mod stream;
 
-use std::sync::Arc;
-
 use memchr::memmem::find;
 
 pub(crate) use self::invoke::INVOKE_PATH;
 use super::agjson::exchange::{self, Exchange};
 use super::agjson::remarks::Remarks;
 use super::agjson::{is_event, is_event_list};
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
 use crate::error::Refusal;
 use crate::frame::sse::status_of;
 use crate::frame::{Probe, Source};
@@ -78,7 +76,7 @@ impl Dialect for Guuey {
         Ok(exchanges)
     }
 
-    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
-        assembly.add(exchange::conversations(files.into_iter().flat_map(|(_, file)| file)));
+    fn assemble(files: Files<Self::File>, assembly: &mut Assembly) {
+        assembly.add(exchange::conversations(files));
     }
 }

@@ -1,7 +1,6 @@
 //! Pools the spans of all files, makes conversations of them, and says what is missing.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
 
 use super::export::Export;
 use super::group::{self, Conversation};
@@ -9,12 +8,12 @@ use super::span::Span;
 use super::tree::Tree;
 use super::turn;
 use crate::build::{ConversationBuilder, Endings, Metadata, link};
-use crate::dialect::format::Assembly;
+use crate::dialect::format::{Assembly, Files};
 use crate::log::Log;
 use crate::place::Place;
 use crate::words::{counted, numbered_lines};
 
-pub(super) fn assemble(files: Vec<(Arc<str>, Export)>, assembly: &mut Assembly) {
+pub(super) fn assemble(files: Files<Export>, assembly: &mut Assembly) {
     let log = &mut assembly.log;
     let spans = pool(files, log);
     let tree = Tree::new(&spans);
@@ -36,7 +35,7 @@ pub(super) fn assemble(files: Vec<(Arc<str>, Export)>, assembly: &mut Assembly) 
 }
 
 /// The distinct spans, by start time.
-fn pool(files: Vec<(Arc<str>, Export)>, log: &mut Log) -> Vec<Span> {
+fn pool(files: Files<Export>, log: &mut Log) -> Vec<Span> {
     let (mut spans, mut seen) = (Vec::new(), HashSet::new());
     for (path, export) in files {
         let (offered, earlier) = (export.spans.len(), spans.len());

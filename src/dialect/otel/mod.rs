@@ -18,10 +18,8 @@ mod span;
 mod tree;
 mod turn;
 
-use std::sync::Arc;
-
 use self::export::{Export, is_batch};
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
@@ -81,12 +79,11 @@ impl Dialect for Otel {
         {
             let current = [&path[..at], &path[at + STAMP.len()..]].concat();
             ties.join(&current);
-            ties.want(format!("rotated {current}"));
-            ties.offer(format!("rotated {current}"));
+            ties.share(format!("rotated {current}"));
         }
     }
 
-    fn assemble(files: Vec<(Arc<str>, Export)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<Export>, assembly: &mut Assembly) {
         assemble::assemble(files, assembly);
     }
 }

@@ -8,7 +8,7 @@ use super::pages;
 use super::run::Run;
 use super::run_log::RunLog;
 use crate::build::{ConversationBuilder, Endings, Family, Time};
-use crate::dialect::format::Assembly;
+use crate::dialect::format::{Assembly, Files};
 use crate::log::Log;
 use crate::place::{Place, split_path};
 
@@ -19,7 +19,7 @@ struct LogFile {
     log: RunLog,
 }
 
-pub(super) fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
+pub(super) fn assemble(files: Files<File>, assembly: &mut Assembly) {
     let settings = files.first().map(|(_, file)| file.settings).unwrap_or_default();
     let (mut known, mut logs) = (BTreeMap::new(), Vec::new());
     let mut pages: BTreeMap<String, Vec<_>> = BTreeMap::new();

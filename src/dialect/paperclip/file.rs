@@ -2,11 +2,11 @@
 
 use super::api::{Page, RunEvent, RunRecord};
 use super::run_log::{Chunk, Chunks, PLACEHOLDER, RunLog};
+use crate::dialect::records::for_each_record;
 use crate::frame::{Framing, Record, Settings, Source};
-use crate::json::{Flaw, Peek};
+use crate::json::{Fidelity, Flaw, Peek};
 use crate::place::Place;
 
-#[derive(Default)]
 pub(in crate::dialect) struct File {
     /// More than one if logs were joined into one file.
     pub(super) logs: Vec<RunLog>,
@@ -24,7 +24,8 @@ pub(super) enum Response {
 
 enum Item {
     Chunk(Chunk),
-    Response(Place, Response),
+    /// With the keys whose values Paperclip redacted.
+    Response(Response, Vec<String>),
 }
 
 #[derive(Clone, Copy)]
@@ -57,41 +58,27 @@ impl Kind {
 impl File {
     pub(super) fn read(framing: Framing, source: &mut Source) -> Self {
         let (mut chunks, mut responses, mut keys) = (Chunks::default(), Vec::new(), Vec::new());
-        let keep = |block: Block| {
-            keys.extend(block.redacted_keys);
-            for item in block.items {
-                match item {
-                    Item::Chunk(chunk) => chunks.push(chunk),
-                    Item::Response(place, response) => responses.push((place, response)),
-                }
+        let is_record = |value: Peek| Kind::of_value(value).is_some();
+        for_each_record(source, framing, is_record, parse, |place, item| match item {
+            Item::Chunk(chunk) => chunks.push(place, chunk),
+            Item::Response(response, redacted) => {
+                responses.push((place, response));
+                keys.extend(redacted);
             }
-        };
-        source.fold_records(framing, |value| Kind::of_value(value).is_some(), Block::take, keep);
+        });
         source.log.redacted_keys.extend(keys);
         Self { logs: chunks.into_logs(source), responses, settings: source.settings }
     }
 }
 
-#[derive(Default)]
-struct Block {
-    items: Vec<Item>,
-    redacted_keys: Vec<String>,
-}
-
-impl Block {
-    fn take(&mut self, record: Record) -> Result<(), Flaw> {
-        let response = match Kind::of_value(record.peek()) {
-            Some(Kind::Chunk) => {
-                self.items.push(Item::Chunk(Chunk::parse(record)?));
-                return Ok(());
-            }
-            Some(Kind::Page) => Response::Page(record.parse()?),
-            Some(Kind::Record) => Response::Record(record.parse()?),
-            Some(Kind::Event) => Response::Event(record.parse()?),
-            None => return crate::json::check(record.bytes).and(Err(Flaw::Shape)),
-        };
-        self.redacted_keys.extend(PLACEHOLDER.keys_in(record.bytes));
-        self.items.push(Item::Response(record.place(), response));
-        Ok(())
-    }
+fn parse(record: Record) -> Result<Item, Flaw> {
+    let response = match Kind::of_value(record.peek()) {
+        // A chunk can end between the halves of a surrogate pair.
+        Some(Kind::Chunk) => return record.parse_as(Fidelity::Verbatim).map(Item::Chunk),
+        Some(Kind::Page) => Response::Page(record.parse()?),
+        Some(Kind::Record) => Response::Record(record.parse()?),
+        Some(Kind::Event) => Response::Event(record.parse()?),
+        None => return crate::json::check(record.bytes).and(Err(Flaw::Shape)),
+    };
+    Ok(Item::Response(response, PLACEHOLDER.keys_in(record.bytes).into_iter().collect()))
 }

@@ -10,10 +10,8 @@ mod pages;
 mod run;
 mod run_log;
 
-use std::sync::Arc;
-
 use self::file::{File, Kind};
-use super::format::{Assembly, Dialect};
+use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Source};
@@ -55,13 +53,12 @@ impl Dialect for Paperclip {
             return;
         }
         ties.want(format!("log of {run}"));
-        ties.want(format!("run {run}"));
-        ties.offer(format!("run {run}"));
+        ties.share(format!("run {run}"));
         let what = if let Some(Kind::Record) = kind { "record" } else { "events" };
         ties.settle_for(format!("log for the {what} in {folder}"));
     }
 
-    fn assemble(files: Vec<(Arc<str>, File)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<File>, assembly: &mut Assembly) {
         assemble::assemble(files, assembly);
     }
 }

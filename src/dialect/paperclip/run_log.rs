@@ -9,10 +9,10 @@ use super::acpx::{self, Acpx};
 use super::embedded::{self, Line};
 use super::output::Output;
 use crate::build::{Stamp, Time};
-use crate::frame::{Record, Search, Source};
-use crate::json::{Fidelity, Flaw, Text};
+use crate::frame::{Search, Source};
+use crate::json::Text;
+use crate::log::counted_at;
 use crate::place::Place;
-use crate::words::{counted, numbered_lines};
 
 pub(super) static PLACEHOLDER: LazyLock<Search> = LazyLock::new(|| Search::new("***REDACTED***"));
 
@@ -28,26 +28,12 @@ pub(super) struct RunLog {
 }
 
 /// One record of a log: whatever one read of a pipe returned.
+#[derive(Deserialize)]
 pub(super) struct Chunk {
-    stamp: Stamp,
+    ts: Option<Time>,
+    stream: String,
+    chunk: Text,
     seq: Option<u64>,
-    stdout: Option<Text>,
-}
-
-impl Chunk {
-    pub(super) fn parse(record: Record) -> Result<Self, Flaw> {
-        #[derive(Deserialize)]
-        struct Fields {
-            ts: Option<Time>,
-            stream: String,
-            chunk: Text,
-            seq: Option<u64>,
-        }
-        // A chunk can end between the halves of a surrogate pair.
-        let Fields { ts, stream, chunk, seq } = record.parse_as(Fidelity::Verbatim)?;
-        let stamp = Stamp::new(record.place(), ts);
-        Ok(Self { stamp, seq, stdout: (stream == "stdout").then_some(chunk) })
-    }
 }
 
 /// The chunks of one file, run by run.
@@ -67,7 +53,8 @@ struct Stdout {
 }
 
 impl Chunks {
-    pub(super) fn push(&mut self, Chunk { stamp, seq, stdout }: Chunk) {
+    pub(super) fn push(&mut self, place: Place, Chunk { ts, stream, chunk, seq }: Chunk) {
+        let stamp = Stamp::new(place, ts);
         let starts_over = seq == Some(1) && self.last_seq > seq;
         self.last_seq = seq.or(self.last_seq);
         let mut run = self.runs.pop_if(|_| !starts_over).unwrap_or_else(|| Stdout {
@@ -77,9 +64,9 @@ impl Chunks {
             last: stamp.clone(),
             records: 0,
         });
-        if let Some(text) = stdout {
+        if stream == "stdout" {
             run.starts.push((run.text.len(), stamp.clone()));
-            run.text.push(&text);
+            run.text.push(&chunk);
         }
         (run.last, run.records) = (stamp, run.records + 1);
         self.runs.push(run);
@@ -124,11 +111,11 @@ fn read_output(mut lines: Vec<Line>, source: &mut Source) -> Output {
                 events.extend(event.map(|event| (event, line.stamp)));
             }
             Some(Err(_)) => {
-                broken.push(line.stamp);
+                broken.push(&line.stamp.place);
                 line.text = "";
             }
             None if is_marker => {
-                truncated.push(line.stamp);
+                truncated.push(&line.stamp.place);
                 line.text = "";
             }
             None if follows_marker || line.text.starts_with(HOST_NOTICE) => line.text = "",
@@ -137,24 +124,17 @@ fn read_output(mut lines: Vec<Line>, source: &mut Source) -> Output {
         follows_marker = is_marker;
     }
 
-    source.log.skipped_records += broken.len() as u64;
     if !truncated.is_empty() {
-        let (chunks, at) = (counted(truncated.len(), "oversized chunk"), at(&truncated));
-        source
-            .log
-            .damage(&source.path, format!("Paperclip cut the middle out of {chunks} at {at}"));
+        let chunks = counted_at(&truncated, "oversized chunk");
+        source.log.damage(&source.path, format!("Paperclip cut the middle out of {chunks}"));
     }
     if !broken.is_empty() {
-        let (events, at) = (counted(broken.len(), "stdout event"), at(&broken));
+        let events = counted_at(&broken, "stdout event");
         let why = "cut off, or left invalid by Paperclip's truncation or redaction";
-        source.log.damage(&source.path, format!("skipped {events} at {at}: {why}"));
+        source.log.skipped(&source.path, broken.len(), format!("skipped {events}: {why}"));
     }
     match events.is_empty() {
         true => embedded::read(&lines, source),
         false => acpx::read(events, &Place::file(&source.path)),
     }
-}
-
-fn at(stamps: &[&Stamp]) -> String {
-    numbered_lines(stamps.iter().filter_map(|stamp| stamp.place.line()), stamps.len())
 }
