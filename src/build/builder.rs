@@ -60,6 +60,26 @@ pub(crate) struct Metadata {
     pub is_content_withheld: bool,
 }
 
+impl Metadata {
+    /// Sets each of these that is still unknown.
+    pub(crate) fn fill(
+        &mut self,
+        session_id: Option<Text>,
+        agent: Option<String>,
+        version: Option<String>,
+    ) {
+        self.session_id = self.session_id.take().or(session_id);
+        self.agent = self.agent.take().or(agent);
+        self.version = self.version.take().or(version);
+    }
+
+    /// Counts one more run, of this many records.
+    pub(crate) fn count_run(&mut self, records: u64) {
+        self.runs += 1;
+        self.records += records;
+    }
+}
+
 /// The id that a bundle or transcript gave a conversation. It stays if that is the only source.
 #[derive(Clone, Debug)]
 pub(crate) struct OwnId {
@@ -87,6 +107,11 @@ impl ConversationBuilder {
         }
     }
 
+    /// As [`Self::new`], for a dialect that counts each run with [`Metadata::count_run`].
+    pub(crate) fn without_runs(source: Place, endings: Endings) -> Self {
+        Self { meta: Metadata::default(), ..Self::new(source, endings) }
+    }
+
     /// Sets where and when the things that follow were recorded.
     pub(crate) fn at(&mut self, stamp: impl Into<Stamp>) -> &mut Self {
         self.stamp = stamp.into();
@@ -96,6 +121,11 @@ impl ConversationBuilder {
     /// Begins a turn with this prompt. One that was open ends as it stands.
     pub(crate) fn prompt(&mut self, user: impl Into<Option<Text>>) {
         self.begin_turn(TurnStart { user: user.into(), ..TurnStart::default() });
+    }
+
+    /// As [`Self::prompt`], but a turn that has no prompt is marked as derived.
+    pub(crate) fn prompt_or_derive(&mut self, user: Option<Text>) {
+        self.begin_turn(TurnStart { is_derived: user.is_none(), user, index: None });
     }
 
     /// As [`Self::prompt`], for a format that says more of a turn's start. Returns its position.

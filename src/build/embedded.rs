@@ -47,10 +47,7 @@ impl ConversationBuilder {
     /// Takes the steps and calls of all of `other`'s turns into the open turn. Its prompts, endings
     /// and totals are left for the caller to use.
     pub(crate) fn absorb(&mut self, other: Self) {
-        let (meta, more) = (&mut self.meta, other.meta);
-        meta.session_id = meta.session_id.take().or(more.session_id);
-        meta.agent = meta.agent.take().or(more.agent);
-        meta.version = meta.version.take().or(more.version);
+        self.meta.fill(other.meta.session_id, other.meta.agent, other.meta.version);
         self.models.extend(other.models.into_list());
         other.offered.into_iter().for_each(|tools| self.offer(tools.into_list()));
         self.turn();

@@ -8,20 +8,21 @@ use crate::log::Log;
 use crate::model::StepKind;
 use crate::words::counted;
 
-/// Conversations in order of first appearance. Records that name one session go to one of them.
-#[derive(Default)]
-pub(crate) struct Sessions {
-    pub all: Vec<ConversationBuilder>,
+/// Sessions in order of first appearance, found by their ids.
+pub(crate) struct Sessions<T = ConversationBuilder> {
+    pub all: Vec<T>,
     by_key: HashMap<Text, usize>,
 }
 
-impl Sessions {
-    /// The position of the conversation that has this key. With a new key, or none, `begin` makes it.
-    pub(crate) fn find_or_add(
-        &mut self,
-        key: Option<&Text>,
-        begin: impl FnOnce() -> ConversationBuilder,
-    ) -> usize {
+impl<T> Default for Sessions<T> {
+    fn default() -> Self {
+        Self { all: Vec::new(), by_key: HashMap::default() }
+    }
+}
+
+impl<T> Sessions<T> {
+    /// The position of the session that has this key. With a new key, or none, `begin` makes it.
+    pub(crate) fn find_or_add(&mut self, key: Option<&Text>, begin: impl FnOnce() -> T) -> usize {
         let next = self.all.len();
         let at = key.map_or(next, |key| *self.by_key.entry(key.clone()).or_insert(next));
         if at == next {
@@ -84,7 +85,8 @@ impl From<ConversationBuilder> for Family {
 /// Puts each conversation under the one at the position that its `meta.parent` gives.
 pub(crate) fn link(conversations: Vec<ConversationBuilder>) -> Vec<Family> {
     let mut parents: Vec<_> = conversations.iter().map(|it| it.meta.parent).collect();
-    break_cycles(&mut parents);
+    // One conversation of each cycle becomes a root, so that none is lost.
+    find_cycles(&parents).into_iter().for_each(|at| parents[at] = None);
     let (mut children, mut roots) = (vec![Vec::new(); parents.len()], Vec::new());
     for (at, parent) in parents.into_iter().enumerate() {
         parent.map_or(&mut roots, |parent| &mut children[parent]).push(at);
@@ -109,19 +111,17 @@ pub(crate) fn link(conversations: Vec<ConversationBuilder>) -> Vec<Family> {
     roots.into_iter().map(family).collect()
 }
 
-/// Where conversations are their own ancestors, one of them becomes a root, so that none is lost.
-fn break_cycles(parents: &mut [Option<usize>]) {
-    let mut reached_from = vec![None; parents.len()];
+/// One member of each cycle, given the position of each item's parent.
+pub(crate) fn find_cycles(parents: &[Option<usize>]) -> Vec<usize> {
+    let (mut reached_from, mut members) = (vec![None; parents.len()], Vec::new());
     for start in 0..parents.len() {
         let mut next = Some(start);
-        while let Some(at) = next.take() {
-            match reached_from[at] {
-                None => (reached_from[at], next) = (Some(start), parents[at]),
-                Some(earlier) if earlier == start => parents[at] = None,
-                Some(_) => {}
-            }
+        while let Some(at) = next.filter(|&at| reached_from[at].is_none()) {
+            (reached_from[at], next) = (Some(start), parents[at]);
         }
+        members.extend(next.filter(|&at| reached_from[at] == Some(start)));
     }
+    members
 }
 
 /// A resumed or forked session copies its history into a new file. The steps stay in both, but a

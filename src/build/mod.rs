@@ -20,7 +20,7 @@ mod turn;
 pub(crate) use builder::{ConversationBuilder, Metadata, OwnId};
 pub(crate) use calls::{CallId, StepId};
 pub(crate) use ending::{Ending, Endings};
-pub(crate) use link::{Family, Sessions, count_copies_once, link};
+pub(crate) use link::{Family, Sessions, count_copies_once, find_cycles, link};
 pub(crate) use responses::Reply;
 pub(crate) use running_total::RunningTotal;
 pub(crate) use stamp::{Stamp, Time};

@@ -110,11 +110,10 @@ fn families(
         .map(|analysed| (analysed.id.clone(), analysed))
         .collect();
     let faulty_cuts = analysis.cut_off_turns();
-    let new = || ConversationBuilder::new(Place::file(path), Endings::Recorded);
 
     let (mut builders, mut positions) = (Vec::new(), HashMap::new());
     for (place, ConversationV1 { id, session_id, turns }) in conversations {
-        let mut builder = new();
+        let mut builder = ConversationBuilder::new(Place::file(path), Endings::Recorded);
         builder.at(place).meta.session_id = session_id.map(Cow::into_owned);
         let mut endings = Vec::new().into_iter();
         if let Some(analysed) = analysed.remove(&id).filter(|it| it.turns.len() == turns.len()) {
@@ -135,9 +134,9 @@ fn families(
     let mut families = link(builders);
     for outcome in analysis.run_failures() {
         if families.is_empty() {
-            let mut builder = new();
-            builder.meta.runs = 0;
-            families.push(builder.into());
+            families.push(
+                ConversationBuilder::without_runs(Place::file(path), Endings::Recorded).into(),
+            );
         }
         let last = families.last_mut().expect("one was just added");
         last.root_mut().at(Place::file(path)).fail_run(outcome);

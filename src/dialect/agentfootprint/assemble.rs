@@ -9,7 +9,7 @@ use super::bundle::{BundleManifest, holds_events};
 use super::document::Documents;
 use super::record::{Events, Ids};
 use super::run::{Run, conversation};
-use crate::build::OwnId;
+use crate::build::{OwnId, Sessions};
 use crate::dialect::format::{Assembly, Files};
 use crate::place::split_path;
 
@@ -21,6 +21,7 @@ pub(in crate::dialect) enum File {
 }
 
 /// The runs of one conversation.
+#[derive(Default)]
 struct Group {
     runs: Vec<Run>,
     own_id: Option<OwnId>,
@@ -50,8 +51,7 @@ pub(super) fn assemble(files: Files<File>, assembly: &mut Assembly) {
     }
 
     // Each slot is a loose conversation, or all those of one bundle.
-    let mut slots: Vec<Vec<Group>> = Vec::new();
-    let mut by_key = HashMap::new();
+    let mut slots = Sessions::<Vec<Group>>::default();
     for (path, mut runs, id) in recordings {
         let folder = split_path(&path).0;
         let roots = [Some(folder), folder.strip_suffix("conversations/")].into_iter().flatten();
@@ -63,29 +63,24 @@ pub(super) fn assemble(files: Files<File>, assembly: &mut Assembly) {
             runs.iter_mut().for_each(|run| run.version = run.version.take().or(version.clone()));
             let id = id.unwrap_or_else(|| "conv-1".to_owned());
             let own_id = Some(OwnId { id, given_by: bundle.path.clone() });
-            let slot = *bundle.slot.get_or_insert(slots.len());
-            slots.resize_with(slots.len().max(slot + 1), Vec::new);
-            slots[slot].extend((!runs.is_empty()).then_some(Group { runs, own_id }));
+            let slot = *bundle.slot.get_or_insert_with(|| slots.find_or_add(None, Vec::new));
+            slots.all[slot].extend((!runs.is_empty()).then_some(Group { runs, own_id }));
             continue;
         }
         for run in runs {
             let Ids { run_id, session_id } = run.ids();
-            let key = session_id.or(run_id);
-            let slot = key.map_or(slots.len(), |key| *by_key.entry(key).or_insert(slots.len()));
-            match slots.get_mut(slot) {
-                Some(groups) => groups[0].runs.push(run),
-                None => slots.push(vec![Group { runs: vec![run], own_id: None }]),
-            }
+            let slot = slots.find_or_add(session_id.or(run_id).as_ref(), || vec![Group::default()]);
+            slots.all[slot][0].runs.push(run);
         }
     }
 
-    for groups in &mut slots {
+    for groups in &mut slots.all {
         // conv-10 comes after conv-9.
         groups.sort_by_cached_key(|group| {
             group.own_id.as_ref().map(|own| (own.id.len(), own.id.clone()))
         });
     }
-    let groups = slots.into_par_iter().flatten_iter();
+    let groups = slots.all.into_par_iter().flatten_iter();
     assembly.families =
         groups.map(|Group { runs, own_id }| conversation(runs, own_id).into()).collect();
     for OpenBundle { path, manifest, found, .. } in bundles {

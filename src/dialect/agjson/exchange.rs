@@ -212,8 +212,7 @@ impl Exchange {
         }
         let ending = Ending::new(self.outcome, self.result.or(reply));
         builder.end(Ending { totals: self.usage, duration_ms: self.duration_ms, ..ending });
-        builder.meta.runs += 1;
-        builder.meta.records += self.records;
+        builder.meta.count_run(self.records);
     }
 }
 
@@ -221,12 +220,8 @@ impl Exchange {
 pub(in crate::dialect) fn conversations(files: Files<Vec<Exchange>>) -> Vec<ConversationBuilder> {
     let (mut sessions, mut previous) = (Sessions::default(), None);
     for exchange in files.into_iter().flat_map(|(_, exchanges)| exchanges) {
-        let begin = || {
-            let source = Place::file(&exchange.start.path);
-            let mut builder = ConversationBuilder::new(source, Endings::Recorded);
-            builder.meta.runs = 0;
-            builder
-        };
+        let source = Place::file(&exchange.start.path);
+        let begin = || ConversationBuilder::without_runs(source, Endings::Recorded);
         let at = match (&exchange.link, previous) {
             (Link::Session(key) | Link::Label(key), _) => sessions.find_or_add(Some(key), begin),
             (Link::Previous, Some(previous)) => previous,

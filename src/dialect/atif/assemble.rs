@@ -70,11 +70,8 @@ fn conversation(parts: Vec<Trajectory>, trial: Option<Trial>) -> ConversationBui
         if let Some(tools) = part.agent.tool_definitions {
             builder.offer(ToolDefinition::names(tools));
         }
-        let meta = &mut builder.meta;
-        meta.session_id = meta.session_id.take().or(part.session_id);
-        meta.agent = meta.agent.take().or(part.agent.name);
-        meta.version = meta.version.take().or(part.agent.version);
-        meta.records += part.steps.len() as u64;
+        builder.meta.fill(part.session_id, part.agent.name, part.agent.version);
+        builder.meta.records += part.steps.len() as u64;
         part.steps.retain(|(_, step)| position == 0 || !step.is_copied_context);
         for (_, step) in &mut part.steps {
             step.model_name = step.model_name.take().or_else(|| part.agent.model_name.clone());

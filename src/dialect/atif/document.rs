@@ -72,7 +72,9 @@ impl Documents {
             let trajectory = &mut self.trajectories[at];
             match key {
                 "schema_version" => version = source.parse(),
-                "meta" => version = version.take().or(source.parse().map(Meta::into_version)),
+                "meta" => {
+                    version = version.take().or(source.parse().map(|it: Meta| it.schema_version))
+                }
                 "trajectory_id" => trajectory.id = source.parse(),
                 "session_id" => trajectory.session_id = source.parse(),
                 "agent" => trajectory.agent = source.parse().unwrap_or_default(),
@@ -104,12 +106,6 @@ impl Documents {
             self.trials.extend(is_trial.then_some(Trial { place, exception }));
         }
         self.newer_version = self.newer_version.take().or(version.filter(|it| is_newer(it)));
-    }
-}
-
-impl Meta {
-    fn into_version(self) -> String {
-        self.schema_version
     }
 }
 

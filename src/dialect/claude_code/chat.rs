@@ -1,6 +1,6 @@
 //! Tells a builder what the lines of one conversation say.
 
-use super::record::Entry;
+use super::line::Entry;
 use crate::build::{ConversationBuilder, Ending, Endings, Reply, Stamp};
 use crate::dialect::claude_sdk::RunResult;
 use crate::json::Text;

@@ -1,15 +1,16 @@
 //! Claude Code: session files with their sub-agents, stream-json, and what its GitHub Action writes.
 //!
-//! A [`record`] becomes a line, [`split`] sorts a file's lines by conversation, [`chat`] tells each
+//! A [`record`] becomes a [`line`](mod@line), [`split`] sorts a file's lines by conversation, [`chat`] tells each
 //! one's lines to its builder, and [`assemble`] joins the files.
 
 mod assemble;
 mod chat;
+mod line;
 mod record;
 mod split;
 mod wording;
 
-use self::record::Line;
+use self::line::Line;
 use self::split::{Part, Splitter};
 use super::format::{Assembly, Dialect, Files};
 use super::ties::{Ties, values_of};

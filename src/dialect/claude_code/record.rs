@@ -1,64 +1,15 @@
-//! What one record says. Session files and streams share their messages, so one type reads both.
+//! Parses one record. Session files and streams share their messages, so one type reads both.
 
 use serde::Deserialize;
 
-use super::wording::{self, Said};
+use super::line::{Entry, Line, Links};
+use super::wording;
 use crate::build::{Reply, Stamp, Time};
-use crate::dialect::claude_sdk::{Message, RunResult, SYNTHETIC};
+use crate::dialect::claude_sdk::{Message, SYNTHETIC};
 use crate::dialect::content::{Content, Sorted, paragraphs};
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
-use crate::model::{ToolStep, Usage};
-
-pub(super) struct Line {
-    pub entry: Entry,
-    pub stamp: Stamp,
-    pub links: Links,
-    pub version: Option<String>,
-}
-
-/// The ids that say which conversation a line belongs to.
-pub(super) struct Links {
-    pub uuid: Option<String>,
-    pub parent_uuid: Option<String>,
-    pub session: Option<Text>,
-    pub agent_id: Option<Text>,
-    pub parent_call: Option<Text>,
-    pub is_sidechain: bool,
-    pub is_stream: bool,
-    /// It has no parent, and is of a type that a conversation can begin with.
-    pub is_root: bool,
-}
-
-pub(super) enum Entry {
-    Prompt(Text),
-    /// A command or notice, which is a prompt only if the model goes on to answer it.
-    Tentative(Text),
-    /// A prompt sent while the turn ran.
-    Queued(Text),
-    Interrupt,
-    Results {
-        results: Vec<ToolStep>,
-        /// The sub-agent that the call started.
-        agent_id: Option<Text>,
-    },
-    /// One line's part of a response.
-    Reply(Box<Reply>),
-    /// Streamed text that a later reply repeats.
-    Delta(Text),
-    ApiError {
-        message: Option<Text>,
-        code: Option<Text>,
-    },
-    Retry(Option<Text>),
-    TurnDuration(Option<f64>),
-    Init {
-        tools: Option<Vec<String>>,
-        model: Option<String>,
-    },
-    RunResult(Box<RunResult>),
-    Other,
-}
+use crate::model::Usage;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -232,12 +183,7 @@ impl Fields {
         } else if self.is_meta || self.is_synthetic || self.is_compact_summary {
             Entry::Other
         } else {
-            match wording::typed(blocks).map(wording::classify) {
-                Some(Said::Prompt(text)) => Entry::Prompt(text),
-                Some(Said::Tentative(text)) => Entry::Tentative(text),
-                Some(Said::Interrupt) => Entry::Interrupt,
-                Some(Said::Output) | None => Entry::Other,
-            }
+            wording::typed(blocks).map_or(Entry::Other, wording::classify)
         })
     }
 

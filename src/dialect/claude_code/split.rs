@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::chat::Chat;
-use super::record::{Entry, Line, Links};
+use super::line::{Entry, Line, Links};
 use crate::build::Time;
 use crate::dialect::format::warn_of_strays;
 use crate::json::Text;

@@ -1,18 +1,9 @@
 //! The fixed words in which Claude Code writes in the user's name, and tells how a call went.
 
+use super::line::Entry;
 use crate::dialect::content::Sorted;
 use crate::json::Text;
 use crate::model::{ToolFault, ToolStep};
-
-/// What a message in the user's role is.
-pub(super) enum Said {
-    Prompt(Text),
-    /// A command or notice, which is a prompt only if the model goes on to answer it.
-    Tentative(Text),
-    Interrupt,
-    /// The output of a command that the person ran.
-    Output,
-}
 
 const INTERRUPT: &str = "[Request interrupted by user";
 
@@ -23,17 +14,19 @@ pub(super) fn typed(mut blocks: Sorted) -> Option<Text> {
     blocks.into_prompt()
 }
 
-pub(super) fn classify(text: Text) -> Said {
+/// What a message in the user's role is.
+pub(super) fn classify(text: Text) -> Entry {
     if text.starts_with(INTERRUPT) {
-        Said::Interrupt
+        Entry::Interrupt
     } else if starts_with_any(&text, &["<local-command-", "<bash-stdout>", "<bash-stderr>"]) {
-        Said::Output
+        // The output of a command that the person ran.
+        Entry::Other
     } else if starts_with_any(&text, &["<command-name>", "<command-message>"]) {
-        Said::Tentative(slash_command(&text).unwrap_or(text))
+        Entry::Tentative(slash_command(&text).unwrap_or(text))
     } else if starts_with_any(&text, &["<bash-input>", "<task-notification>"]) {
-        Said::Tentative(text)
+        Entry::Tentative(text)
     } else {
-        Said::Prompt(text)
+        Entry::Prompt(text)
     }
 }
 

@@ -118,12 +118,8 @@ pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
         }
         Message::ExecCommandEnd { call_id, stdout, stderr, exit_code, success } => {
             let is_error = exit_code.is_some_and(|code| code != 0) || success == Some(false);
-            ended(
-                call_id,
-                Some(Text::join(stdout.into_iter().chain(stderr), "")),
-                is_error,
-                exit_code,
-            )
+            let output = Text::join(stdout.into_iter().chain(stderr), "");
+            ended(call_id, Some(output), is_error, exit_code)
         }
         Message::McpToolCallBegin {
             call_id,

@@ -56,9 +56,7 @@ impl Span {
         builder.meta.records = header.is_some().into();
         let header = header.unwrap_or_default();
         let (parent, ancestors) = (header.parent().cloned(), header.forked_from_id.into_iter());
-        let meta = &mut builder.meta;
-        (meta.session_id, meta.version) = (header.id, header.cli_version);
-        meta.agent = Some("codex".into());
+        builder.meta.fill(header.id, Some("codex".into()), header.cli_version);
         let session =
             Session { builder, parent, ancestors: ancestors.collect(), turn_ids: Vec::new() };
         Self { session, started, lines: Vec::new() }

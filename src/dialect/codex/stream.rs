@@ -1,7 +1,7 @@
 //! Follows what `codex exec --json` printed, in either generation, through runs and turns.
 
 use super::tokens::{TokenCount, Tokens};
-use crate::build::{ConversationBuilder, Ending, Endings, Sessions, TurnStart};
+use crate::build::{ConversationBuilder, Ending, Endings, Sessions};
 use crate::json::Text;
 use crate::model::{AssistantStep, Call, Outcome, ToolStep};
 use crate::place::Place;
@@ -41,21 +41,18 @@ pub(super) enum Signal {
     Other,
 }
 
-/// The threads of all files so far.
+/// The sessions of all files so far.
 #[derive(Default)]
-pub(super) struct Streams {
-    threads: Sessions,
-    /// What is known of the latest run of each thread.
-    runs: Vec<Run>,
-}
+pub(super) struct Streams(Sessions<Session>);
 
-#[derive(Default)]
-struct Run {
+/// One conversation, and what is remembered of its latest run.
+struct Session {
+    builder: ConversationBuilder,
     model: Option<String>,
     prompt: Option<Text>,
     /// The error, if the last record was one.
     error: Option<Outcome>,
-    /// Its last turn ended badly, which the process reports once more as it exits.
+    /// The run's last turn ended badly, which the process reports once more as it exits.
     has_aborted: bool,
 }
 
@@ -64,47 +61,38 @@ impl Streams {
     pub(super) fn read(&mut self, signals: Vec<(Place, Signal)>) {
         let mut current = None;
         for (place, signal) in signals {
-            let at = match (&signal, current) {
-                (Signal::Run { thread_id, .. }, _) => self.find_or_add(thread_id.as_ref(), &place),
-                (_, Some(at)) => at,
-                (_, None) => self.find_or_add(None, &place),
+            let mut find = |id| self.0.find_or_add(id, || Session::new(id, &place));
+            let at = match &signal {
+                Signal::Run { thread_id, .. } => find(thread_id.as_ref()),
+                _ => current.unwrap_or_else(|| find(None)),
             };
             current = Some(at);
-            self.runs[at].take(signal, place, &mut self.threads.all[at]);
+            self.0.all[at].take(signal, place);
         }
-    }
-
-    fn find_or_add(&mut self, id: Option<&Text>, place: &Place) -> usize {
-        self.threads.find_or_add(id, || {
-            self.runs.push(Run::default());
-            let mut builder = ConversationBuilder::new(place.clone(), Endings::Recorded);
-            let meta = &mut builder.meta;
-            (meta.session_id, meta.agent, meta.runs) = (id.cloned(), Some("codex".into()), 0);
-            builder
-        })
     }
 
     pub(super) fn finish(self) -> impl Iterator<Item = ConversationBuilder> {
-        let threads = self.runs.into_iter().zip(self.threads.all).map(|(mut run, mut builder)| {
-            run.end(&mut builder);
-            builder.meta.runs = builder.meta.runs.max(1);
-            builder
-        });
-        threads.filter(|builder| !builder.is_untouched())
+        self.0.all.into_iter().map(Session::finish).filter(|builder| !builder.is_untouched())
     }
 }
 
-impl Run {
-    fn take(&mut self, signal: Signal, place: Place, builder: &mut ConversationBuilder) {
-        builder.meta.records += 1;
+impl Session {
+    fn new(id: Option<&Text>, place: &Place) -> Self {
+        let mut builder = ConversationBuilder::without_runs(place.clone(), Endings::Recorded);
+        builder.meta.fill(id.cloned(), Some("codex".into()), None);
+        Self { builder, model: None, prompt: None, error: None, has_aborted: false }
+    }
+
+    fn take(&mut self, signal: Signal, place: Place) {
+        self.builder.meta.records += 1;
         match signal {
             Signal::Other => return,
-            Signal::Run { .. } | Signal::Prompt(_) => self.end(builder),
-            Signal::TurnStart => self.end_unfinished_turn(builder),
+            Signal::Run { .. } | Signal::Prompt(_) => self.end_run(),
+            Signal::TurnStart => self.end_unfinished_turn(),
             _ => {}
         }
         let error = self.error.take();
-        builder.at(place);
+        let builder = self.builder.at(place);
         match signal {
             Signal::Run { model, .. } => {
                 builder.meta.runs += 1;
@@ -113,78 +101,75 @@ impl Run {
             Signal::Prompt(text) => self.prompt = Some(text),
             Signal::TurnStart => builder.prompt(self.prompt.take()),
             Signal::Reasoning(text) => {
-                Text::add_paragraph(self.in_turn(builder).turn().partial_reasoning(), text);
+                Text::add_paragraph(self.in_turn().turn().partial_reasoning(), text)
             }
-            Signal::Draft(text) => *self.in_turn(builder).turn().partial_reply() = Some(text),
+            Signal::Draft(text) => *self.in_turn().turn().partial_reply() = Some(text),
             Signal::Message(content) => {
                 let model = self.model.clone();
-                self.in_turn(builder).response(AssistantStep {
-                    content,
-                    model,
-                    ..Default::default()
-                });
+                self.in_turn().response(AssistantStep { content, model, ..Default::default() });
             }
-            Signal::CallBegun(call) => _ = self.in_turn(builder).call(call),
-            Signal::CallEnded(step) => _ = self.in_turn(builder).result(step),
+            Signal::CallBegun(call) => _ = self.in_turn().call(call),
+            Signal::CallEnded(step) => _ = self.in_turn().result(step),
             Signal::CallDone(step) => {
-                self.in_turn(builder).call(step.call.clone());
-                builder.result(step);
+                self.in_turn().call(step.call.clone());
+                self.builder.result(step);
             }
             Signal::Count(count) => {
-                count
-                    .added(&mut builder.running_total)
-                    .into_iter()
-                    .for_each(|it| builder.tokens(it));
+                if let Some(usage) = count.added(&mut builder.running_total) {
+                    builder.tokens(usage);
+                }
             }
             Signal::Spent(tokens) => builder.tokens(tokens.into()),
             Signal::Retry(error) => builder.retry(error),
             Signal::Error(error) => self.error = Some(Outcome::failed(error, None)),
             Signal::Completed(total) => {
                 let totals = total.map(|total| builder.running_total.share(total.into()));
-                let ending = Ending::completed(self.in_turn(builder).turn().last_reply());
-                self.end_turn(Ending { totals: totals.unwrap_or_default(), ..ending }, builder);
+                let ending = Ending::completed(self.in_turn().turn().last_reply());
+                self.end_turn(Ending { totals: totals.unwrap_or_default(), ..ending });
             }
             Signal::TaskComplete(answer) => {
-                let answer = answer.or_else(|| self.in_turn(builder).turn().last_reply());
-                self.end_turn(
-                    error.map_or_else(|| Ending::completed(answer), Ending::from),
-                    builder,
-                );
+                let answer = answer.or_else(|| self.in_turn().turn().last_reply());
+                self.end_turn(error.map_or_else(|| Ending::completed(answer), Ending::from));
             }
-            Signal::Ended(outcome) => self.end_turn((*outcome).into(), builder),
+            Signal::Ended(outcome) => self.end_turn((*outcome).into()),
             Signal::Progress | Signal::Other => {}
         }
     }
 
     /// The builder, with a turn open even if its start is missing.
-    fn in_turn<'a>(&mut self, builder: &'a mut ConversationBuilder) -> &'a mut ConversationBuilder {
-        if builder.open_turn().is_none() {
-            let user = self.prompt.take();
-            builder.begin_turn(TurnStart { is_derived: user.is_none(), user, index: None });
+    fn in_turn(&mut self) -> &mut ConversationBuilder {
+        if self.builder.open_turn().is_none() {
+            self.builder.prompt_or_derive(self.prompt.take());
         }
-        builder
+        &mut self.builder
     }
 
-    fn end_turn(&mut self, ending: Ending, builder: &mut ConversationBuilder) {
+    fn end_turn(&mut self, ending: Ending) {
         self.has_aborted = ending.outcome.status.is_aborted();
-        self.in_turn(builder).end(ending);
+        self.in_turn().end(ending);
     }
 
-    fn end_unfinished_turn(&mut self, builder: &mut ConversationBuilder) {
-        if builder.open_turn().is_some() {
+    fn end_unfinished_turn(&mut self) {
+        if self.builder.open_turn().is_some() {
             let outcome = self.error.take().unwrap_or_default();
-            self.end_turn(outcome.into(), builder);
+            self.end_turn(outcome.into());
         }
     }
 
-    fn end(&mut self, builder: &mut ConversationBuilder) {
+    fn end_run(&mut self) {
         if self.prompt.is_some() {
-            self.in_turn(builder);
+            self.in_turn();
         }
-        self.end_unfinished_turn(builder);
+        self.end_unfinished_turn();
         if let Some(outcome) = self.error.take().filter(|_| !self.has_aborted) {
-            builder.fail_run(outcome);
+            self.builder.fail_run(outcome);
         }
         self.has_aborted = false;
+    }
+
+    fn finish(mut self) -> ConversationBuilder {
+        self.end_run();
+        self.builder.meta.runs = self.builder.meta.runs.max(1);
+        self.builder
     }
 }

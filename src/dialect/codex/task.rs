@@ -112,10 +112,9 @@ impl<'a> Tasks<'a> {
                 self.output(Output { step, duration_ms: None });
             }
             Fact::Count(count) => {
-                count
-                    .added(&mut self.builder.running_total)
-                    .into_iter()
-                    .for_each(|it| self.count(it));
+                if let Some(usage) = count.added(&mut self.builder.running_total) {
+                    self.count(usage);
+                }
             }
             Fact::Retry(error) => {
                 self.current();

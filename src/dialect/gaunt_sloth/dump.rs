@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::fields::{Loose, Named, each, names, recorded_reason, status_by_reason};
 use super::messages::{self, Message};
 use super::screen;
-use crate::build::{ConversationBuilder, Ending, Endings, Stamp, Time, TurnStart};
+use crate::build::{ConversationBuilder, Ending, Endings, Stamp, Time};
 use crate::json::{self, Text, Value};
 use crate::model::{Category, Outcome, Status};
 use crate::place::Place;
@@ -52,7 +52,7 @@ impl LastEnding {
         });
         if !builder.has_turns() && status.is_aborted() {
             // A failure is told even if the turn that it ended is not in the dump.
-            builder.at(&place).begin_turn(TurnStart { is_derived: true, ..TurnStart::default() });
+            builder.at(&place).prompt_or_derive(None);
         }
         let Some(turn) = builder.open_turn() else { return };
         let place = if status == shown.status { turn.end_place().clone() } else { place };

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::fields::{Loose, each};
-use crate::build::{ConversationBuilder, Ending, TurnStart};
+use crate::build::{ConversationBuilder, Ending};
 use crate::json::{Text, Value};
 use crate::model::{AssistantStep, Basis, Call, Category, Outcome, Status, Termination, ToolStep};
 use crate::place::Place;
@@ -61,16 +61,14 @@ pub(super) fn tell(items: Vec<(Place, Item)>, builder: &mut ConversationBuilder)
         builder.at(place);
         let is_prompt = matches!(item, Item::User { .. });
         match item {
-            Item::User { text: user } => {
-                builder.begin_turn(TurnStart { is_derived: user.is_none(), user, index: None });
-            }
+            Item::User { text } => builder.prompt_or_derive(text),
             Item::System { level: Some(level), text } if is_waiting && level == "error" => {
                 builder.set_outcome(Outcome::failed(text, None));
             }
             Item::Stop { parts } if is_waiting => builder.set_outcome(stopped(parts)),
             Item::Assistant { turn: reply } => {
                 if !builder.has_turns() {
-                    builder.begin_turn(TurnStart { is_derived: true, ..TurnStart::default() });
+                    builder.prompt_or_derive(None);
                 }
                 add_reply(reply.and_then(|reply| reply.segments), builder);
                 let turn = builder.turn();

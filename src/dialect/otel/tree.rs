@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::operation::Operation;
 use super::span::Span;
+use crate::build::find_cycles;
 
 /// The ancestors that matter, as positions among the spans.
 #[derive(Clone, Copy, Default)]
@@ -34,7 +35,9 @@ impl Tree {
         let mut parents: Vec<_> = spans.iter().map(find).collect();
         let is_orphan = |&at: &usize| spans[at].parent.is_some() && parents[at].is_none();
         let orphans = (0..spans.len()).filter(is_orphan).collect();
-        let cycles = break_cycles(&mut parents);
+        let cycles: Vec<_> =
+            find_cycles(&parents).into_iter().map(|at| first_of_cycle(&parents, at)).collect();
+        cycles.iter().for_each(|&root| parents[root] = None);
 
         let mut known = vec![None; spans.len()];
         let mut path = Vec::new();
@@ -70,20 +73,8 @@ fn own(spans: &[Span], at: usize, above: Ancestry) -> Ancestry {
     }
 }
 
-/// Makes a root of the first span of each cycle, and returns those.
-fn break_cycles(parents: &mut [Option<usize>]) -> Vec<usize> {
-    let (mut reached_from, mut roots) = (vec![None; parents.len()], Vec::new());
-    for first in 0..parents.len() {
-        let mut next = Some(first);
-        while let Some(at) = next.filter(|&at| reached_from[at].is_none()) {
-            (reached_from[at], next) = (Some(first), parents[at]);
-        }
-        if let Some(met) = next.filter(|&at| reached_from[at] == Some(first)) {
-            let cycle = std::iter::successors(Some(met), |&at| parents[at].filter(|&it| it != met));
-            let root = cycle.min().unwrap_or(met);
-            parents[root] = None;
-            roots.push(root);
-        }
-    }
-    roots
+/// The earliest span of the cycle that `member` is in.
+fn first_of_cycle(parents: &[Option<usize>], member: usize) -> usize {
+    let cycle = std::iter::successors(Some(member), |&at| parents[at].filter(|&it| it != member));
+    cycle.min().unwrap_or(member)
 }

@@ -149,12 +149,8 @@ impl Engine {
                 if let Some(status @ ("completed" | "failed" | "cancelled")) = status.as_deref() {
                     let output =
                         text.as_ref().and_then(|it| it.split_once(&format!(" ({status}): ")));
-                    self.finish(
-                        call,
-                        output.map(|(_, it)| it.into()),
-                        status != "completed",
-                        stamp,
-                    );
+                    let result = output.map(|(_, output)| output.into());
+                    self.finish(call, result, status != "completed", stamp);
                 }
             }
             Acpx::ToolResult { name, tool_call_id: id, content, output, error, is_error } => {

@@ -7,7 +7,7 @@ use super::file::{File, Response};
 use super::pages;
 use super::run::Run;
 use super::run_log::RunLog;
-use crate::build::{ConversationBuilder, Endings, Family, Time};
+use crate::build::{ConversationBuilder, Endings, Family, Sessions, Time};
 use crate::dialect::format::{Assembly, Files};
 use crate::log::Log;
 use crate::place::{Place, split_path};
@@ -121,23 +121,17 @@ fn stem(path: &str) -> &str {
 /// Sessions in the order of their first files.
 fn sessions(mut runs: Vec<Run>) -> Vec<Vec<Run>> {
     runs.sort_by_key(|run| (run.position, run.started()));
-    let (mut sessions, mut by_id) = (Vec::<Vec<Run>>::new(), HashMap::new());
+    let mut sessions = Sessions::default();
     for run in runs {
-        let at = run.session_id().map(|id| *by_id.entry(id.clone()).or_insert(sessions.len()));
-        match at.and_then(|at| sessions.get_mut(at)) {
-            Some(session) => session.push(run),
-            None => sessions.push(vec![run]),
-        }
+        let at = sessions.find_or_add(run.session_id(), Vec::new);
+        sessions.all[at].push(run);
     }
-    sessions
+    sessions.all
 }
 
 fn family(mut runs: Vec<Run>) -> Family {
-    let mut builder =
-        ConversationBuilder::new(Place::file(&runs[0].source.path), Endings::Recorded);
-    let session_id = runs[0].session_id().cloned();
-    builder.meta.runs = 0;
-    let mut session = Family::from(builder);
+    let (source, session_id) = (Place::file(&runs[0].source.path), runs[0].session_id().cloned());
+    let mut session = Family::from(ConversationBuilder::without_runs(source, Endings::Recorded));
     runs.sort_by_key(|run| run.started().unwrap_or(Time(i64::MAX)));
     runs.into_iter().for_each(|run| run.append_to(&mut session));
     session.root_mut().meta.session_id = session_id;

@@ -80,5 +80,5 @@ fn parse(record: Record) -> Result<Item, Flaw> {
         Some(Kind::Event) => Response::Event(record.parse()?),
         None => return crate::json::check(record.bytes).and(Err(Flaw::Shape)),
     };
-    Ok(Item::Response(response, PLACEHOLDER.keys_in(record.bytes).into_iter().collect()))
+    Ok(Item::Response(response, PLACEHOLDER.keys_in(record.bytes)))
 }

@@ -48,8 +48,7 @@ impl Run {
             (start.place, end, output) = (log.first.place, log.last, log.output);
             builder.meta.records += log.records;
         }
-        builder.meta.records += self.responses;
-        builder.meta.runs += 1;
+        builder.meta.count_run(self.responses);
 
         let mut ending = Ending::default();
         if let Some(recorded) = output.ending {
@@ -58,11 +57,9 @@ impl Run {
         let (mut outcome, mut totals) = (ending.outcome, output.usage);
         let own_cost = builder.running_total.cost_share(output.session_cost);
         totals.cost_usd = totals.cost_usd.or(own_cost.filter(|_| totals.recorded().is_some()));
-        let steps = output.family.root_mut();
-        let last_words = || {
-            steps.turn().responses().rfind(|it| !it.content.is_empty()).map(|it| it.content.clone())
-        };
-        let mut answer = ending.answer.or_else(last_words);
+        let last_with_text =
+            output.family.root_mut().turn().responses().rfind(|it| !it.content.is_empty());
+        let mut answer = ending.answer.or_else(|| Some(last_with_text?.content.clone()));
 
         if let Some((place, record)) = self.record {
             let logged = outcome.status;
