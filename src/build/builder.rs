@@ -1,4 +1,4 @@
-//! The verbs with which a dialect tells one conversation.
+//! The builder to which a dialect adds the records of one conversation.
 
 use std::sync::Arc;
 
@@ -16,9 +16,10 @@ use crate::place::Place;
 
 /// Builds one conversation.
 ///
-/// A dialect says where it stands with [`Self::at`], and then what the record there means. Every
-/// verb applies to the open turn. If there is none, a response, a result or an ending opens a
-/// derived turn, which also gets whatever else was said since the last turn closed.
+/// For each record, a dialect sets its place and time with [`Self::at`], and then calls the methods
+/// for what the record holds. Every method applies to the open turn. If there is none, a response,
+/// a result or an ending opens a derived turn, which also gets whatever else was added since the
+/// last turn closed.
 pub(crate) struct ConversationBuilder {
     pub meta: Metadata,
     /// The first file that it came from.
@@ -34,7 +35,7 @@ pub(crate) struct ConversationBuilder {
     pub(super) calls: Calls,
     /// The responses that have an id.
     pub(super) responses: HashMap<String, StepId>,
-    /// Where the results stand that answer no recorded call.
+    /// The places of the results that match no recorded call.
     pub(super) strays: Vec<Place>,
     pub(super) models: Names,
     pub(super) offered: Option<Names>,
@@ -80,7 +81,8 @@ impl Metadata {
     }
 }
 
-/// The id that a bundle or transcript gave a conversation. It stays if that is the only source.
+/// The id that a bundle or transcript gave a conversation. The report keeps it if all conversations
+/// come from that one source.
 #[derive(Clone, Debug)]
 pub(crate) struct OwnId {
     pub id: String,
@@ -118,7 +120,7 @@ impl ConversationBuilder {
         self
     }
 
-    /// Begins a turn with this prompt. One that was open ends as it stands.
+    /// Begins a turn with this prompt. A turn that is still open gets its inferred ending.
     pub(crate) fn prompt(&mut self, user: impl Into<Option<Text>>) {
         self.begin_turn(TurnStart { user: user.into(), ..TurnStart::default() });
     }
@@ -173,12 +175,13 @@ impl ConversationBuilder {
         !self.has_turns() && self.failures.is_empty()
     }
 
-    /// As [`Self::is_empty`], and nothing came that could have led up to a turn, such as a retry.
+    /// As [`Self::is_empty`], and it has no unconfirmed turn either, as a lone retry would leave.
     pub(crate) fn is_untouched(&self) -> bool {
         self.turns.is_empty() && self.failures.is_empty()
     }
 
-    /// The turn that verbs apply to, which may be unconfirmed.
+    /// The open turn, or else an unconfirmed one, which is dropped unless a step or an ending
+    /// follows.
     pub(crate) fn current(&mut self) -> &mut TurnBuilder {
         if !matches!(self.turns.last(), Some(it) if matches!(it.stage, Stage::Unconfirmed | Stage::Open))
         {
@@ -191,7 +194,7 @@ impl ConversationBuilder {
         current
     }
 
-    /// Says that the turn has got as far as this record. Steps and calls say so by themselves.
+    /// Moves the turn's end to the current record. Adding a step or a call does this too.
     pub(crate) fn advance(&mut self) -> &mut TurnBuilder {
         self.current();
         let current = self.turns.last_mut().expect("there is a current turn");
@@ -215,7 +218,8 @@ impl ConversationBuilder {
         self.current().turn.retries.push(error);
     }
 
-    /// A model call failed. The turn ends so, unless the model is asked again, which makes it a retry.
+    /// A model call failed. The turn ends with this outcome, unless the model is asked again, in
+    /// which case the error counts as a retry.
     pub(crate) fn error(&mut self, outcome: Outcome) {
         self.turn().retry_last_error();
         self.advance().last = Last::Error(Box::new(outcome));
@@ -229,12 +233,13 @@ impl ConversationBuilder {
         current.end(ending.into(), &stamp);
     }
 
-    /// Closes the open turn, if there is one, by the last thing that happened in it.
+    /// Closes the open turn, if there is one. Its ending is inferred from the last thing in it.
     pub(crate) fn close_turn(&mut self) {
         self.open_turn().into_iter().for_each(|turn| turn.stage = Stage::Closed);
     }
 
-    /// Says how the open turn stands, without closing it. With none open, a failure is the run's.
+    /// Sets the open turn's outcome without closing it. With no turn open, a failure is recorded
+    /// for the run.
     pub(crate) fn set_outcome(&mut self, outcome: Outcome) {
         let (place, branch) = (self.stamp.place.clone(), self.branch.clone());
         let current = self.advance();
@@ -313,7 +318,7 @@ impl ConversationBuilder {
         &mut self.turns[id.turn].turn.steps[id.step]
     }
 
-    /// The conversation, which has no turns if nothing was said.
+    /// The conversation, which may have no turns.
     pub(crate) fn finish(mut self, id: String, dialect: &'static str) -> Conversation {
         self.turns.pop_if(|last| last.stage == Stage::Unconfirmed);
         let kept: Vec<_> =

@@ -141,16 +141,16 @@ impl Calls {
     pub(super) fn place_in(self, turns: &mut [Turn]) {
         let mut last_used_in = HashMap::<String, usize>::default();
         for Entry { call, began, turn, state } in self.all {
-            let Some(home) = turns.get_mut(turn) else { continue };
+            let Some(own_turn) = turns.get_mut(turn) else { continue };
             let previous = match last_used_in.get_mut(call.name.as_str()) {
                 Some(last) => Some(std::mem::replace(last, turn)),
                 None => last_used_in.insert(call.name.to_string(), turn),
             };
             if previous != Some(turn) {
-                home.tools.push(call.name.to_string());
+                own_turn.tools.push(call.name.to_string());
             }
             match state {
-                State::Waiting => home.unfinished_calls.push(call),
+                State::Waiting => own_turn.unfinished_calls.push(call),
                 State::NoResultDue => {}
                 State::Answered(result) => {
                     let step = &mut turns[result.turn].steps[result.step];

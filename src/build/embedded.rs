@@ -1,4 +1,4 @@
-//! The builder's verbs for a recording that another one carries, as a runner's log carries the
+//! The builder's methods for a recording that another one carries, as a runner's log carries the
 //! output of the agent that it ran.
 
 use super::builder::ConversationBuilder;
@@ -10,8 +10,8 @@ use crate::model::Usage;
 use crate::place::Place;
 
 impl ConversationBuilder {
-    /// Moves everything to the place that `locate` gives for its own. What has no time of its own
-    /// takes the time of that place.
+    /// Replaces every place with the one in the outer recording that `locate` maps it to. Anything
+    /// that has no time takes the time of that outer record.
     pub(crate) fn relocate<'a>(&mut self, locate: impl Fn(&Place) -> &'a Stamp) {
         let relocate = |place: &mut Place, time_ms: &mut Option<i64>| {
             let outer = locate(place);

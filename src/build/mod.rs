@@ -1,6 +1,6 @@
 //! The only code that makes turns and puts sub-agents under their parents. It knows no format.
 //!
-//! A dialect tells a [`ConversationBuilder`] what each record says, and [`link`] orders the
+//! A dialect adds what each record holds to a [`ConversationBuilder`], and [`link`] orders the
 //! builders into families. Everything stays editable until [`ConversationBuilder::finish`].
 
 mod builder;

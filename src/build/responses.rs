@@ -1,4 +1,4 @@
-//! The builder's verbs for model calls and their responses.
+//! The builder's methods for model calls and their responses.
 
 use super::builder::ConversationBuilder;
 use super::calls::StepId;
@@ -36,13 +36,14 @@ impl ConversationBuilder {
         self.models.extend(models);
     }
 
-    /// For a format that records no requests: the model was asked at the turn's latest event.
+    /// For a format that records no requests: the model was asked at the time of the turn's
+    /// previous record.
     pub(crate) fn assume_request(&mut self) {
         let turn = self.turn();
         turn.asked = turn.latest.time;
     }
 
-    /// Adds a response as it is. Its calls are told apart from it.
+    /// Adds a response as it is. Its calls must be added separately.
     pub(crate) fn response(&mut self, mut response: AssistantStep) -> StepId {
         self.models.extend(&response.model);
         let now = self.stamp.time;
@@ -58,7 +59,7 @@ impl ConversationBuilder {
         self.add_step(StepKind::Assistant(Box::new(response)), duration_ms)
     }
 
-    /// Says that an earlier response went on until this record, and gives it to be added to.
+    /// Extends an earlier response to the current record, and returns it for editing.
     pub(crate) fn continue_response(&mut self, id: StepId) -> &mut AssistantStep {
         // A late part of an earlier turn's response says nothing about the open turn.
         if id.turn + 1 == self.turns.len() && self.open_turn().is_some() {

@@ -7,7 +7,7 @@ use serde::de::{Deserialize, Deserializer, Error};
 
 use crate::place::Place;
 
-/// Where a record stands, and when it was written if it says so.
+/// Where a record is, and when it was written if it says so.
 #[derive(Clone, Debug)]
 pub(crate) struct Stamp {
     pub place: Place,

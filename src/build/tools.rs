@@ -1,4 +1,4 @@
-//! The builder's verbs for calls and their results.
+//! The builder's methods for calls and their results.
 
 use std::collections::VecDeque;
 
@@ -91,7 +91,7 @@ impl ConversationBuilder {
         self.calls.find(id)
     }
 
-    /// The call, to be added to. Its step shows the change even if it has been answered.
+    /// The call, for editing. Its step shows the change even if it has been answered.
     pub(crate) fn call_mut(&mut self, call: CallId) -> &mut Call {
         &mut self.calls.get_mut(call).call
     }
@@ -125,7 +125,7 @@ impl ConversationBuilder {
         })
     }
 
-    /// Where the results stand that answer no recorded call.
+    /// The places of the results that match no recorded call.
     pub(crate) fn strays(&self) -> &[Place] {
         &self.strays
     }

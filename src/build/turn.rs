@@ -32,9 +32,9 @@ pub(crate) struct TurnBuilder {
     pub(super) index: Option<Count>,
     pub(super) endings: Endings,
     pub(super) last: Last,
-    /// The latest event that moved the turn on.
+    /// The last record that added to the turn.
     pub(super) latest: Stamp,
-    /// The latest time that any such event had.
+    /// The time of the last such record that has one.
     latest_time: Option<Time>,
     /// The ending that the recording gave, and where.
     pub(super) recorded: Option<(Box<Ending>, Place)>,
@@ -106,7 +106,7 @@ impl TurnBuilder {
         &mut self.turn.partial_reasoning
     }
 
-    /// How the turn ends if nothing more is said of it.
+    /// How the turn ends if nothing more is added.
     pub(crate) fn ending(&self) -> Ending {
         self.recorded.as_ref().map_or_else(|| self.inferred_ending(), |(ending, _)| *ending.clone())
     }
@@ -116,7 +116,7 @@ impl TurnBuilder {
         self.last.ending(&self.turn.steps, self.endings)
     }
 
-    /// Where [`Self::ending`] stands.
+    /// Where [`Self::ending`] was recorded, or else the place of the turn's last record.
     pub(crate) fn end_place(&self) -> &Place {
         self.recorded.as_ref().map_or(&self.latest.place, |(_, place)| place)
     }
@@ -125,12 +125,12 @@ impl TurnBuilder {
         self.endings = endings;
     }
 
-    /// Records how long the turn has taken. The figure lapses if the turn goes on.
+    /// Records how long the turn has taken. The figure is dropped if the turn continues.
     pub(crate) fn set_duration(&mut self, duration_ms: Option<f64>) {
         self.turn.duration_ms = duration_ms;
     }
 
-    /// Has the turn end like this, unless it goes on or an ending is recorded.
+    /// Sets the ending that applies unless the turn continues or another ending is recorded.
     pub(crate) fn may_end(&mut self, ending: impl Into<Ending>) {
         self.last = Last::Stop(Box::new(ending.into()));
     }
@@ -140,7 +140,7 @@ impl TurnBuilder {
         self.last = Last::MoreDue;
     }
 
-    /// Takes back the error that the turn would end with.
+    /// Removes and returns the error that the turn would end with.
     pub(crate) fn take_error(&mut self) -> Option<Outcome> {
         match std::mem::take(&mut self.last) {
             Last::Error(outcome) => Some(*outcome),

@@ -15,7 +15,7 @@ pub(super) enum Block {
     #[serde(alias = "input_text", alias = "output_text")]
     Text {
         text: Option<Text>,
-        /// Gemini marks its reasoning so.
+        /// Gemini sets this on text that is reasoning.
         #[serde(default)]
         thought: bool,
     },
@@ -131,12 +131,12 @@ impl From<Content> for Sorted {
 }
 
 impl Sorted {
-    /// What a person said in these blocks, if anything.
+    /// The prompt in these blocks, if there is one.
     pub(super) fn into_prompt(self) -> Option<Text> {
         paragraphs(self.texts).or_else(|| self.has_image.then(|| "[image]".into()))
     }
 
-    /// What a model said in these blocks.
+    /// The response in these blocks.
     pub(super) fn into_reply(self) -> Reply {
         let (text, reasoning) = (paragraphs(self.texts), paragraphs(self.thoughts));
         Reply { text, reasoning, calls: self.calls, ..Reply::default() }

@@ -1,4 +1,4 @@
-//! The formats. Each recognises its own files and tells a builder what their records say.
+//! The formats. Each recognises its own files and adds their records to a builder.
 
 pub(crate) mod agentfootprint;
 pub(crate) mod agjson;
@@ -46,9 +46,11 @@ pub(crate) const DIALECTS: &[Registered] = &[
     Registered::of::<chat_messages::ChatMessages>(),
 ];
 
-/// The dialect of turnscribe's own output, which yields to the recordings that it was made from.
+/// The dialect of turnscribe's own output, which is left out when the recordings that it was made
+/// from are among the inputs.
 pub(crate) const TRANSCRIPT: &str = transcript::Transcript::NAME;
-/// The dialect of a model's request, which documents and answers quote too.
+/// The dialect of a model's request. Other text often quotes such JSON, so a match is weak
+/// evidence.
 pub(crate) const CHAT: &str = chat_messages::ChatMessages::NAME;
 
 /// A file as some dialect read it.

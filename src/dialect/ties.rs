@@ -1,4 +1,4 @@
-//! What ties a file to the others of its recording, as far as its name and first record tell.
+//! The keys by which `batch` finds the files of one recording, from their names and first records.
 
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,8 @@ impl Ties {
         self.last_resort = Some(key);
     }
 
-    /// Takes in the files of these names beside `path`. A name that ends in `/` is a whole folder.
+    /// Makes the files of these names, in the folder of `path`, part of its recording. A name that
+    /// ends in `/` is a whole folder.
     pub(super) fn own<'a>(&mut self, path: &str, names: impl IntoIterator<Item = &'a str>) {
         self.offers
             .extend(names.into_iter().map(|name| format!("owned {}{name}", split_path(path).0)));

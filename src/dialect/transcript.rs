@@ -60,7 +60,7 @@ impl Dialect for Transcript {
         }
     }
 
-    /// A report's views tell the same story again, and some of them are in a known dialect.
+    /// A report's views repeat its conversations, and some of them are in a known dialect.
     fn companions(file: &File) -> Vec<String> {
         let File::Manifest(files) = file else { return Vec::new() };
         let is_view = |name: &&String| {
@@ -109,7 +109,7 @@ fn families(
         .into_iter()
         .map(|analysed| (analysed.id.clone(), analysed))
         .collect();
-    let faulty_cuts = analysis.cut_off_turns();
+    let cut_off = analysis.cut_off_turns();
 
     let (mut builders, mut positions) = (Vec::new(), HashMap::new());
     for (place, ConversationV1 { id, session_id, turns }) in conversations {
@@ -123,8 +123,8 @@ fn families(
             endings = analysed.turns.into_iter();
         }
         for (position, turn) in turns.into_iter().enumerate() {
-            let is_faulty = faulty_cuts.contains(&(Some(&*id), Some(position)));
-            tell(turn, endings.next().map(TurnEnding::from), is_faulty, &mut builder);
+            let is_cut_off = cut_off.contains(&(Some(&*id), Some(position)));
+            add_turn(turn, endings.next().map(TurnEnding::from), is_cut_off, &mut builder);
         }
         positions.insert(id.to_string(), builders.len());
         builder.meta.own_id = Some(OwnId { id: id.into_owned(), given_by: path.clone() });
@@ -144,11 +144,11 @@ fn families(
     families
 }
 
-/// `is_faulty` says that the analysis took the turn for cut off.
-fn tell(
+/// `is_cut_off` says that the analysis reported the turn as cut off.
+fn add_turn(
     turn: TurnV1,
     analysed: Option<TurnEnding>,
-    is_faulty: bool,
+    is_cut_off: bool,
     builder: &mut ConversationBuilder,
 ) {
     let TurnV1 { index, steps, user, derived, final_answer } = turn;
@@ -172,6 +172,6 @@ fn tell(
     for call in unfinished_calls {
         builder.call(call);
     }
-    let outcome = Outcome { is_normal_end: !is_faulty, ..outcome };
+    let outcome = Outcome { is_normal_end: !is_cut_off, ..outcome };
     builder.end(Ending { outcome, answer, totals: usage.unwrap_or_default(), duration_ms });
 }

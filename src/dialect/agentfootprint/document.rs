@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::event::ListKind;
 use super::packed::Packed;
 use super::placeholders;
 use super::record::Events;
 use super::run::Run;
-use super::signal::Flavour;
 use crate::error::Refusal;
 use crate::frame::{Search, Source};
 use crate::json::{self, Fidelity, Text};
@@ -29,10 +29,10 @@ pub(in crate::dialect) struct Documents {
     refusal: Option<Refusal>,
 }
 
-/// What the keys of one object have told so far.
+/// What has been read so far from the members of one object.
 #[derive(Default)]
 struct Object {
-    /// It has a recording's own keys.
+    /// `Some` once the object has one of a recording's keys.
     events: Option<Events>,
     snapshot_run_id: Option<Text>,
     raw_error: Option<Text>,
@@ -128,13 +128,13 @@ impl Documents {
             ("recording", _) => self.object(source, depth),
             ("envelopes" | "recordings", _) => source.items(|source| self.object(source, depth)),
             ("events", _) => {
-                object.events.get_or_insert_default().read_items(source, Flavour::Recording)
+                object.events.get_or_insert_default().read_items(source, ListKind::Recording)
             }
             // A part's `results` are pieces of the snapshot.
-            ("snapshot" | "structure" | "results", _) => object.search_state(source, key),
+            ("snapshot" | "structure" | "results", _) => object.search_snapshot(source, key),
             ("records", _) => {
                 let mut events = Events::default();
-                events.read_items(source, Flavour::Audit);
+                events.read_items(source, ListKind::Audit);
                 events.report(source);
                 self.runs.extend(Run::split(&source.path, events));
                 source.log.note(
@@ -164,8 +164,9 @@ impl Documents {
 }
 
 impl Object {
-    /// Skims engine state, the bulk of any recording, for the three things that it alone may tell.
-    fn search_state(&mut self, source: &mut Source, key: &str) {
+    /// Searches the engine's state, which is most of any recording, without parsing it. Only the
+    /// run id, the redacted keys and the original text of an error are taken.
+    fn search_snapshot(&mut self, source: &mut Source, key: &str) {
         if key == "snapshot" {
             let run_id = source.peek().get("runId").bytes();
             self.snapshot_run_id = json::parse_as(run_id, Fidelity::JavaScript).ok();

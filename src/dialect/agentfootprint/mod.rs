@@ -3,18 +3,18 @@
 mod assemble;
 mod bundle;
 mod document;
+mod event;
 pub(crate) mod packed;
 mod placeholders;
 mod record;
 mod run;
-mod signal;
 mod translate;
 
 use self::assemble::File;
 use self::bundle::BundleManifest;
 use self::document::Documents;
+use self::event::ListKind;
 use self::record::{Events, PREFIX};
-use self::signal::Flavour;
 use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
 use crate::build::ConversationBuilder;
@@ -74,7 +74,7 @@ impl Dialect for Agentfootprint {
             Layout::Log(framing) => source.fold_records(
                 framing,
                 is_event,
-                |block: &mut Events, record| block.take(record, Flavour::Log),
+                |block: &mut Events, record| block.take(record, ListKind::Log),
                 |block| events.append(block),
             ),
         }
@@ -117,7 +117,7 @@ fn is_event(value: Peek) -> bool {
     is_event_type(value.get("type"))
 }
 
-/// The keys are common words, so their content must fit too, as far as it can be seen.
+/// A recording with no envelope. Its keys are common words, so their values are checked too.
 fn is_bare_recording(probe: &Probe) -> bool {
     let (snapshot, events) = (probe.get("snapshot"), probe.get("events"));
     let has_only_its_keys =
@@ -131,6 +131,6 @@ fn is_bare_recording(probe: &Probe) -> bool {
 pub(crate) fn conversation_of(events: &[u8]) -> ConversationBuilder {
     let mut source = Source::new(&"events".into(), events, Settings::default());
     let mut read = Events::default();
-    read.read_items(&mut source, Flavour::Recording);
+    read.read_items(&mut source, ListKind::Recording);
     run::conversation(vec![run::Run::new(&source.path, read)], None)
 }

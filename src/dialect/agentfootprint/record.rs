@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
+use super::event::{self, Event, Fact, ListKind};
 use super::placeholders;
-use super::signal::{self, Fact, Flavour, Signal};
 use crate::frame::{Deferred, Record, Source};
 use crate::json::{self, Fidelity, Flaw, Peek, Text};
 use crate::words::counted;
@@ -23,10 +23,11 @@ pub(super) struct Ids {
 
 /// Events in a row that belong to one run.
 #[derive(Default)]
-pub(super) struct Stretch {
-    /// `None` until an event has some, so in a log the stretch goes on from the one before.
+pub(super) struct Segment {
+    /// `None` if none of its events has ids. In a log, it then continues the previous segment's
+    /// run.
     pub ids: Option<Ids>,
-    pub signals: Vec<Signal>,
+    pub events: Vec<Event>,
     /// Its events, the skimmed ones included.
     pub count: u64,
 }
@@ -34,94 +35,95 @@ pub(super) struct Stretch {
 /// The events of a block, or of all the blocks so far.
 #[derive(Default)]
 pub(in crate::dialect) struct Events {
-    pub(super) stretches: Vec<Stretch>,
+    pub(super) segments: Vec<Segment>,
     redacted_keys: BTreeSet<String>,
     /// Records in a log that are not this library's.
     foreign: u64,
-    /// How the last event's text ended, from its run id on. The next mostly ends the same.
-    ending: Vec<u8>,
+    /// The previous event's text from its run id on. An event that ends in the same bytes is of the
+    /// same run, so its ids need no parsing.
+    last_suffix: Vec<u8>,
     /// Streamed tokens, unparsed. They matter only if their response never comes.
     tokens: Deferred,
 }
 
 impl Events {
-    pub(super) fn read_items(&mut self, source: &mut Source, flavour: Flavour) {
-        let take = |block: &mut Self, record: Record| block.take(record, flavour);
+    pub(super) fn read_items(&mut self, source: &mut Source, list_kind: ListKind) {
+        let take = |block: &mut Self, record: Record| block.take(record, list_kind);
         source.fold_items(take, |block| self.append(block));
     }
 
-    pub(super) fn take(&mut self, record: Record, flavour: Flavour) -> Result<(), Flaw> {
-        let event = record.peek();
-        let name = type_name(event, flavour);
+    pub(super) fn take(&mut self, record: Record, list_kind: ListKind) -> Result<(), Flaw> {
+        let value = record.peek();
+        let name = type_name(value, list_kind);
         if name.is_none() {
             json::check(record.bytes)?;
-            if flavour != Flavour::Recording {
-                self.foreign += u64::from(flavour == Flavour::Log);
+            if list_kind != ListKind::Recording {
+                self.foreign += u64::from(list_kind == ListKind::Log);
                 return Ok(());
             }
         }
         let is_token = name == Some(b"stream.token");
-        let signal = name.map_or(Ok(None), |name| signal::read(name, record, flavour))?;
+        let parsed = name.map_or(Ok(None), |name| event::read(name, record, list_kind))?;
 
-        self.follow_run(event, flavour);
+        self.follow_run(value, list_kind);
         placeholders::in_event(record.bytes, &mut self.redacted_keys);
         if is_token {
             self.tokens.push(record);
-        } else if let Some(signal) = signal {
+        } else if let Some(event) = parsed {
             // In a composition, the tokens may be another agent's.
-            if matches!(signal.fact, Fact::Response(..)) && signal.path.is_empty() {
+            if matches!(event.fact, Fact::Response(..)) && event.path.is_empty() {
                 self.tokens.clear();
             }
             self.parse_tokens();
-            self.last().signals.push(signal);
+            self.last().events.push(event);
         }
         self.last().count += 1;
         Ok(())
     }
 
-    /// Starts a new stretch if this event is of another run than the one before.
-    fn follow_run(&mut self, event: Peek, flavour: Flavour) {
-        let is_settled = match flavour {
-            Flavour::Recording => self.last().ids.is_some(),
-            _ => !self.ending.is_empty() && event.onwards().ends_with(&self.ending),
+    /// Starts a new segment if this event is of another run than the one before.
+    fn follow_run(&mut self, value: Peek, list_kind: ListKind) {
+        let is_same_run = match list_kind {
+            ListKind::Recording => self.last().ids.is_some(),
+            _ => !self.last_suffix.is_empty() && value.onwards().ends_with(&self.last_suffix),
         };
-        if is_settled {
+        if is_same_run {
             return;
         }
-        let meta = event.get("meta");
+        let meta = value.get("meta");
         let Ok(ids) = json::parse_as::<Ids>(meta.bytes(), Fidelity::JavaScript) else { return };
-        if flavour == Flavour::Recording {
+        if list_kind == ListKind::Recording {
             self.last().ids = Some(ids).filter(|ids| *ids != Ids::default());
         } else if ids.run_id.as_deref().is_some_and(|run| run != CONSUMER_SCOPE) {
-            self.ending.clear();
+            self.last_suffix.clear();
             let run_id = meta.get("runId").onwards();
             if meta.rest().onwards() == b"}" && meta.onwards().len() - run_id.len() > 8 {
-                self.ending.extend(&meta.onwards()[meta.onwards().len() - run_id.len() - 8..]);
+                self.last_suffix.extend(&meta.onwards()[meta.onwards().len() - run_id.len() - 8..]);
             }
             if self.last().ids.as_ref().map(|last| &last.run_id) != Some(&ids.run_id) {
                 self.parse_tokens();
-                self.stretches.push(Stretch { ids: Some(ids), ..Stretch::default() });
+                self.segments.push(Segment { ids: Some(ids), ..Segment::default() });
             }
         }
     }
 
     fn parse_tokens(&mut self) {
-        let tokens: Vec<_> = self.tokens.records().filter_map(signal::token).collect();
+        let tokens: Vec<_> = self.tokens.records().filter_map(event::token).collect();
         self.tokens.clear();
-        self.last().signals.extend(tokens);
+        self.last().events.extend(tokens);
     }
 
-    fn last(&mut self) -> &mut Stretch {
-        if self.stretches.is_empty() {
-            self.stretches.push(Stretch::default());
+    fn last(&mut self) -> &mut Segment {
+        if self.segments.is_empty() {
+            self.segments.push(Segment::default());
         }
-        let last = self.stretches.len() - 1;
-        &mut self.stretches[last]
+        let last = self.segments.len() - 1;
+        &mut self.segments[last]
     }
 
     pub(super) fn append(&mut self, mut later: Self) {
         later.parse_tokens();
-        self.stretches.extend(later.stretches.into_iter().filter(|stretch| stretch.count > 0));
+        self.segments.extend(later.segments.into_iter().filter(|segment| segment.count > 0));
         self.redacted_keys.extend(later.redacted_keys);
         self.foreign += later.foreign;
     }
@@ -136,11 +138,11 @@ impl Events {
 }
 
 /// An event's type less its prefix, if it is this library's.
-fn type_name(event: Peek<'_>, flavour: Flavour) -> Option<&[u8]> {
+fn type_name(value: Peek<'_>, list_kind: ListKind) -> Option<&[u8]> {
     // This is how nearly every line of a log begins.
-    if let Some(name) = event.onwards().strip_prefix(br#"{"type":"agentfootprint."#) {
+    if let Some(name) = value.onwards().strip_prefix(br#"{"type":"agentfootprint."#) {
         return Some(&name[..memchr::memchr(b'"', name)?]);
     }
-    let key = if flavour == Flavour::Audit { "eventType" } else { "type" };
-    event.get(key).spelling()?.strip_prefix(PREFIX.as_bytes())
+    let key = if list_kind == ListKind::Audit { "eventType" } else { "type" };
+    value.get(key).spelling()?.strip_prefix(PREFIX.as_bytes())
 }

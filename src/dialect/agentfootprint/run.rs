@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::record::{Events, Ids, Stretch};
-use super::signal::Fact;
+use super::event::Fact;
+use super::record::{Events, Ids, Segment};
 use super::translate::Translator;
 use crate::build::{ConversationBuilder, Endings, OwnId};
 use crate::json::Text;
@@ -13,7 +13,7 @@ use crate::place::Place;
 /// One recording, or the events of a log that share a run id.
 pub(super) struct Run {
     path: Arc<str>,
-    stretches: Vec<Stretch>,
+    segments: Vec<Segment>,
     /// The snapshot's own run id, for a recording whose events have none.
     pub fallback_id: Option<Text>,
     /// The original of the run's last failure, as its snapshot kept it.
@@ -26,7 +26,7 @@ impl Run {
     pub(super) fn new(path: &Arc<str>, events: Events) -> Self {
         Self {
             path: path.clone(),
-            stretches: events.stretches,
+            segments: events.segments,
             fallback_id: None,
             raw_error: None,
             is_complete: false,
@@ -37,8 +37,8 @@ impl Run {
     /// The runs of a log, in order of first appearance.
     pub(super) fn split(path: &Arc<str>, log: Events) -> Vec<Self> {
         let (mut runs, mut positions, mut current) = (Vec::new(), HashMap::new(), 0);
-        for stretch in log.stretches {
-            if let Some(ids) = &stretch.ids {
+        for segment in log.segments {
+            if let Some(ids) = &segment.ids {
                 // Events before the first id go with it.
                 let next = if positions.is_empty() { 0 } else { runs.len() };
                 current = *positions.entry(ids.run_id.clone()).or_insert(next);
@@ -46,17 +46,17 @@ impl Run {
             if current == runs.len() {
                 runs.push(Self::new(path, Events::default()));
             }
-            runs[current].stretches.push(stretch);
+            runs[current].segments.push(segment);
         }
         runs
     }
 
-    fn tell(mut self, builder: &mut ConversationBuilder) {
+    fn add_to(mut self, builder: &mut ConversationBuilder) {
         // A snapshot keeps the original of the last turn's last failure.
-        let signals = self.stretches.iter_mut().flat_map(|stretch| &mut stretch.signals);
+        let events = self.segments.iter_mut().flat_map(|segment| &mut segment.events);
         let last_marker =
-            signals.rev().find(|it| matches!(it.fact, Fact::TurnStart(_) | Fact::Fatal(_)));
-        if let Some(Fact::Fatal(fatal)) = last_marker.map(|signal| &mut signal.fact) {
+            events.rev().find(|it| matches!(it.fact, Fact::TurnStart(_) | Fact::Fatal(_)));
+        if let Some(Fact::Fatal(fatal)) = last_marker.map(|event| &mut event.fact) {
             fatal.raw_error = self.raw_error;
         }
 
@@ -64,19 +64,19 @@ impl Run {
         builder.at(&source).branch = None;
         builder.begin_run();
         let mut translator = Translator::default();
-        for signal in self.stretches.into_iter().flat_map(|stretch| stretch.signals) {
-            translator.take(signal, builder);
+        for event in self.segments.into_iter().flat_map(|segment| segment.events) {
+            translator.take(event, builder);
         }
-        translator.tell_denial(builder);
+        translator.apply_denial(builder);
         if self.is_complete {
             builder.at(source).branch = None;
             builder.complete_derived_turn();
         }
     }
 
-    /// The ids of its first event that has any. An empty one counts as none.
+    /// The ids of its first event that has any. An empty id counts as missing.
     pub(super) fn ids(&self) -> Ids {
-        let first = self.stretches.iter().find_map(|stretch| stretch.ids.clone());
+        let first = self.segments.iter().find_map(|segment| segment.ids.clone());
         let ids =
             first.unwrap_or_else(|| Ids { run_id: self.fallback_id.clone(), session_id: None });
         let given = |id: Option<Text>| id.filter(|id| !id.is_empty());
@@ -90,9 +90,9 @@ pub(super) fn conversation(runs: Vec<Run>, own_id: Option<OwnId>) -> Conversatio
     let meta = &mut builder.meta;
     (meta.session_id, meta.own_id, meta.runs) =
         (runs[0].ids().session_id, own_id, runs.len() as u64);
-    meta.records = runs.iter().flat_map(|run| &run.stretches).map(|stretch| stretch.count).sum();
+    meta.records = runs.iter().flat_map(|run| &run.segments).map(|segment| segment.count).sum();
     meta.version = runs.iter().find_map(|run| run.version.clone());
-    runs.into_iter().for_each(|run| run.tell(&mut builder));
+    runs.into_iter().for_each(|run| run.add_to(&mut builder));
     builder.drop_lone_empty_turn();
     builder
 }

@@ -1,13 +1,13 @@
-//! Tells a builder one run's signals, settling what only their neighbours can tell.
+//! Adds one run's events to a builder. Some only have a meaning together with later ones.
 
 use std::sync::Arc;
 
-use super::signal::{Fact, Signal};
+use super::event::{Event, Fact};
 use crate::build::{ConversationBuilder, Stamp};
 use crate::json::Text;
 use crate::model::{Outcome, ToolFault, Usage};
 
-/// What the signals so far in a run mean for those that follow.
+/// What must be remembered of a run's earlier events.
 #[derive(Default)]
 pub(super) struct Translator {
     has_started_turn: bool,
@@ -23,11 +23,11 @@ pub(super) struct Translator {
 }
 
 impl Translator {
-    pub(super) fn take(&mut self, signal: Signal, builder: &mut ConversationBuilder) {
-        let Signal { fact, stamp, path } = signal;
+    pub(super) fn take(&mut self, event: Event, builder: &mut ConversationBuilder) {
+        let Event { fact, stamp, path } = event;
         let branch = self.branch(&path);
         let fact = match fact {
-            Fact::Marks(fault) => return self.fault = Some(fault),
+            Fact::Fault(fault) => return self.fault = Some(fault),
             Fact::RawError(error) => return self.raw_error = Some(error),
             Fact::ParallelStart => return self.parallels.push(path),
             Fact::ParallelEnd { has_failed } => {
@@ -36,7 +36,7 @@ impl Translator {
                     // The branch's own error says more.
                     true if self.has_failed => return,
                     true => Fact::failure(Some("a parallel branch failed".into()), None),
-                    false => Fact::Settled,
+                    false => Fact::CompositionEnd,
                 }
             }
             Fact::Denial(outcome) if !self.has_started_turn => {
@@ -47,7 +47,7 @@ impl Translator {
                 fact
             }
             Fact::Request { tools: Some(ref tools), .. } => {
-                // A derived turn that begins with this event has no start time.
+                // A derived turn that begins with this event gets no start time.
                 builder.at(&stamp.place).branch = None;
                 builder.current();
                 builder.offer(tools);
@@ -56,18 +56,18 @@ impl Translator {
             fact => fact,
         };
         builder.at(stamp).branch = branch;
-        self.tell(fact, builder);
+        self.apply(fact, builder);
     }
 
-    fn tell(&mut self, fact: Fact, builder: &mut ConversationBuilder) {
-        if !matches!(fact, Fact::TurnStart(_) | Fact::Settled) {
+    fn apply(&mut self, fact: Fact, builder: &mut ConversationBuilder) {
+        if !matches!(fact, Fact::TurnStart(_) | Fact::CompositionEnd) {
             builder.advance();
         }
         match fact {
             Fact::TurnStart(start) => {
                 (self.has_started_turn, self.has_failed) = (true, false);
                 builder.begin_turn(start);
-                self.tell_denial(builder);
+                self.apply_denial(builder);
             }
             Fact::TurnEnd(ending) => builder.end(*ending),
             Fact::Request { model, .. } => builder.request(model),
@@ -105,14 +105,14 @@ impl Translator {
                 self.has_failed |= outcome.status.is_aborted();
                 builder.set_outcome(*outcome);
             }
-            Fact::Settled => builder.complete_derived_turn(),
-            Fact::Marks(_) | Fact::RawError(_) | Fact::ParallelStart | Fact::ParallelEnd { .. } => {
+            Fact::CompositionEnd => builder.complete_derived_turn(),
+            Fact::Fault(_) | Fact::RawError(_) | Fact::ParallelStart | Fact::ParallelEnd { .. } => {
             }
         }
     }
 
-    /// Tells a refusal that came before any turn, now that a turn has begun or the run is over.
-    pub(super) fn tell_denial(&mut self, builder: &mut ConversationBuilder) {
+    /// Records a refusal that came before any turn, now that a turn has begun or the run is over.
+    pub(super) fn apply_denial(&mut self, builder: &mut ConversationBuilder) {
         if let Some((outcome, stamp, branch)) = self.denial.take() {
             builder.at(stamp).branch = branch;
             builder.set_outcome(*outcome);

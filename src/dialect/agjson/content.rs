@@ -6,23 +6,25 @@ use crate::json::Text;
 use crate::model::{Call, ToolStep};
 use crate::place::Place;
 
-/// All that a snapshot replaces. Messages and entries are known by their positions.
+/// Everything that a `messages.snapshot` event replaces. Messages and entries are known by their
+/// positions.
 #[derive(Default)]
 pub(super) struct Content {
-    pub messages: Vec<MessageState>,
+    pub messages: Vec<MessageHeader>,
     pub passages: Vec<Passage>,
     pub entries: Vec<Entry>,
     pub message_ids: HashMap<Text, usize>,
     /// The message that last began a block with this id.
     pub block_ids: HashMap<Text, usize>,
     pub calls: HashMap<Text, CallState>,
-    /// The message that loose text goes on in, until anything else is said.
+    /// The message that collects text frames which belong to no message, until anything else
+    /// arrives.
     pub loose_text: Option<usize>,
 }
 
 /// A message, without its content.
 #[derive(Default)]
-pub(super) struct MessageState {
+pub(super) struct MessageHeader {
     pub author: Author,
     pub model: Option<String>,
     pub is_removed: bool,
@@ -47,7 +49,7 @@ pub(super) enum Author {
     Hidden,
 }
 
-/// What one message says between two tool results.
+/// The part of one message that lies between two tool results.
 #[derive(Default)]
 pub(super) struct Passage {
     pub texts: Vec<Text>,

@@ -59,7 +59,7 @@ pub(in crate::dialect) enum Event {
     Unknown(String),
     /// Valid, but no part of a transcript.
     #[serde(other)]
-    Silent,
+    Ignored,
 }
 
 /// An event that adds to a message.
@@ -68,7 +68,7 @@ pub(in crate::dialect) enum Event {
 pub(in crate::dialect) struct Piece {
     pub turn_id: Option<Text>,
     pub message_id: Option<Text>,
-    /// The block's.
+    /// The id of the block.
     pub id: Option<Text>,
     pub delta: Option<Text>,
     pub block: Option<Box<Block>>,
@@ -128,7 +128,7 @@ pub(in crate::dialect) struct ToolResult {
     pub error_text: Option<Text>,
     pub outcome: Option<String>,
     pub is_error: bool,
-    /// An event and a snapshot each have their word for an interim result.
+    /// An interim result is marked `more` in an event and `preliminary` in a snapshot.
     pub more: bool,
     pub preliminary: bool,
 }
@@ -184,7 +184,7 @@ impl Numbered {
             Event::TextDelta(Piece { delta: Some(delta), .. }) if delta.contains('\u{FFFD}') => {
                 event = json::parse_as(json, Fidelity::Verbatim)?;
             }
-            Event::Silent => match record.get("type").str() {
+            Event::Ignored => match record.get("type").str() {
                 Some(name) if is_known_type(name) => {}
                 name => event = Event::Unknown(name.unwrap_or("no type").to_owned()),
             },

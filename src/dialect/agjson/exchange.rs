@@ -1,4 +1,5 @@
-//! One turn of a chat, held back until guuey's own frames have had their say about its ending.
+//! One turn of a chat, kept apart from the builder because guuey's frames may still change its
+//! ending.
 
 use std::mem;
 
@@ -17,7 +18,7 @@ pub(in crate::dialect) struct Exchange {
     pub link: Link,
     pub user: Option<Text>,
     pub outcome: Outcome,
-    /// The agent said how it ended, so even an incomplete outcome is its own word.
+    /// The agent recorded an ending, even if the outcome is `Incomplete`.
     pub is_closed: bool,
     /// The answer that the outcome names.
     pub result: Option<Text>,
@@ -43,26 +44,27 @@ enum Step {
 pub(in crate::dialect) enum Link {
     /// By an id, which is also the conversation's `sessionId`.
     Session(Text),
-    /// By a word that is no id, and so is not shown.
+    /// By a producer's name in place of an id. It is not shown.
     Label(Text),
-    /// It goes on from the exchange before it.
+    /// It belongs to the same conversation as the exchange before it.
     Previous,
-    /// It is the start of one.
+    /// It starts a new conversation.
     First,
 }
 
 impl Run {
     /// The whole run as one turn.
     pub(in crate::dialect) fn into_exchange(self) -> Exchange {
-        let (mut exchange, rounds) = self.take_apart();
+        let (mut exchange, rounds) = self.into_rounds();
         rounds.into_iter().for_each(|round| exchange.add(round));
         exchange
     }
 
-    /// The run as turns: a new one begins where a round speaks after the last had had its say.
+    /// The run as turns. A round with messages begins a new turn if the round before it closed and
+    /// was not waiting for a tool.
     pub(super) fn into_exchanges(self) -> Vec<Exchange> {
         let end = self.place.clone();
-        let (mut current, rounds) = self.take_apart();
+        let (mut current, rounds) = self.into_rounds();
         let (mut exchanges, mut is_over) = (Vec::new(), false);
         for filled in rounds {
             if is_over && filled.round.has_messages {
@@ -77,17 +79,24 @@ impl Run {
         exchanges
     }
 
-    /// An empty exchange for the run, and each round with what was said in it.
-    fn take_apart(self) -> (Exchange, Vec<FilledRound>) {
+    /// An empty exchange for the run, and each round with its prompts and steps.
+    fn into_rounds(self) -> (Exchange, Vec<FilledRound>) {
         let Self { rounds, content, start, place, records, .. } = self;
         let Content { messages, mut passages, entries, .. } = content;
-        let new =
-            |round| FilledRound { round, prompts: Vec::new(), steps: Vec::new(), is_aside: false };
+        let new = |round| FilledRound {
+            round,
+            prompts: Vec::new(),
+            steps: Vec::new(),
+            is_consent_request: false,
+        };
         let mut filled: Vec<_> = rounds.list.into_iter().map(new).collect();
-        filled.iter_mut().skip(1).for_each(|later| later.is_aside = later.round.is_consent());
+        filled
+            .iter_mut()
+            .skip(1)
+            .for_each(|later| later.is_consent_request = later.round.is_consent());
         for (position, entry) in entries.into_iter().enumerate() {
-            let state = entry.message.map(|message| &messages[message]);
-            let is_shown = state.is_none_or(|it| !it.is_removed && it.author != Author::Hidden);
+            let header = entry.message.map(|message| &messages[message]);
+            let is_shown = header.is_none_or(|it| !it.is_removed && it.author != Author::Hidden);
             let Some(FilledRound { prompts, steps, .. }) = filled
                 .get_mut(entry.round)
                 .filter(|it| is_shown && position >= it.round.first_entry)
@@ -99,7 +108,7 @@ impl Run {
                 EntryKind::Result(step) => push(Step::Result(step)),
                 EntryKind::Passage(at) => {
                     let Passage { texts, reasoning, calls, .. } = mem::take(&mut passages[at]);
-                    match state.map(|state| (state.author, &state.model)) {
+                    match header.map(|header| (header.author, &header.model)) {
                         Some((Author::User, _)) => prompts.extend(texts),
                         Some((Author::Assistant, model)) => {
                             push(Step::Response(Box::new(AssistantStep {
@@ -120,13 +129,13 @@ impl Run {
     }
 }
 
-/// A round and what was said in it.
+/// A round with its prompts and steps.
 struct FilledRound {
     round: Round,
     prompts: Vec<Text>,
     steps: Vec<(Step, Place)>,
-    /// Its end is not that of the turn.
-    is_aside: bool,
+    /// It only asks the user for consent, so its ending is not the turn's.
+    is_consent_request: bool,
 }
 
 impl Exchange {
@@ -149,7 +158,7 @@ impl Exchange {
         }
     }
 
-    fn add(&mut self, FilledRound { round, prompts, mut steps, is_aside }: FilledRound) {
+    fn add(&mut self, FilledRound { round, prompts, mut steps, is_consent_request }: FilledRound) {
         if let Some(prompt) = paragraphs(prompts) {
             let user = self.user.get_or_insert_default();
             begin_paragraph(user);
@@ -157,7 +166,7 @@ impl Exchange {
         }
         self.steps.append(&mut steps);
         self.usage = self.usage + round.usage.or(round.snapshot_usage).unwrap_or_default();
-        if !is_aside {
+        if !is_consent_request {
             self.close(round.close);
         }
     }
@@ -193,7 +202,7 @@ impl Exchange {
         awaits_tool(&self.steps)
     }
 
-    fn tell(self, builder: &mut ConversationBuilder) {
+    fn add_to(self, builder: &mut ConversationBuilder) {
         builder.at(Stamp::new(self.start, self.started)).prompt(self.user);
         self.offer.into_iter().for_each(|tools| builder.offer(tools));
         for (step, place) in self.steps {
@@ -230,7 +239,7 @@ pub(in crate::dialect) fn conversations(files: Files<Vec<Exchange>>) -> Vec<Conv
         if let Link::Session(id) = &exchange.link {
             sessions.all[at].meta.session_id = Some(id.clone());
         }
-        exchange.tell(&mut sessions.all[at]);
+        exchange.add_to(&mut sessions.all[at]);
         previous = Some(at);
     }
     sessions.all

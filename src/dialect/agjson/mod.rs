@@ -1,4 +1,4 @@
-//! Bare AgJSON events, as lines or as a list. The guuey dialect reduces its frames here too.
+//! Bare AgJSON events, as lines or as a list. The guuey dialect uses the same code for its frames.
 
 mod content;
 pub(super) mod event;
@@ -84,7 +84,7 @@ impl Runs {
     }
 }
 
-/// The few types without a dot, such as `error`, could be anyone's.
+/// The few types without a dot, such as `error`, are too common to identify AgJSON.
 pub(super) fn is_event(value: Peek) -> bool {
     let name = value.get("type").str();
     name.is_some_and(|name| name.contains('.') && schema::is_known_type(name))

@@ -34,7 +34,7 @@ pub(super) struct Close {
 #[derive(Default)]
 pub(super) struct Rounds {
     pub list: Vec<Round>,
-    /// Of rounds that a snapshot left out.
+    /// The tokens of the rounds that a snapshot left out.
     pub forgotten_usage: Usage,
     by_id: HashMap<Text, usize>,
     nested: HashSet<Text>,
@@ -57,7 +57,7 @@ impl Rounds {
         known.unwrap_or_else(|| self.add(Round { id: id.cloned(), ..Round::default() }))
     }
 
-    /// As [`Self::find`], but a round that has closed gives way to a new one: ids are reused.
+    /// As [`Self::find`], but a new round begins if that one has closed, since producers reuse ids.
     pub(super) fn find_open(&mut self, id: Option<&Text>) -> usize {
         match self.find(id) {
             at if self.list[at].close.is_none() => at,
@@ -90,7 +90,8 @@ impl Rounds {
         usage
     }
 
-    /// Leaves the rounds that a snapshot names, in its order, and the latest. None has a message.
+    /// Keeps only the rounds that a snapshot names, in its order, and the latest round. All lose
+    /// their messages, which the snapshot replaces.
     pub(super) fn restore<'a>(
         &mut self,
         records: Vec<TurnRecord>,
@@ -127,7 +128,7 @@ impl Rounds {
 }
 
 impl Round {
-    /// An error stands, whatever is said of the round afterwards.
+    /// Once a round has ended with an error, no later ending replaces it.
     fn end(&mut self, record: TurnRecord, place: &Place) {
         let has_failed =
             matches!(self.close, Some(Close { ending: RoundEnding::Error { .. }, .. }));

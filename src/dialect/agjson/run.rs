@@ -1,6 +1,6 @@
-//! Reduces the events of one invoke to what was said and what came back, in order.
+//! Reduces the events of one invoke to its messages and tool results, in order.
 
-use super::content::{Author, CallState, Content, Entry, EntryKind, MessageState, Passage};
+use super::content::{Author, CallState, Content, Entry, EntryKind, MessageHeader, Passage};
 use super::event::{
     Block, Event, Message, Numbered, Piece, Role, RoundEnding, ToolResult, TurnRecord,
 };
@@ -17,7 +17,7 @@ pub(in crate::dialect) struct Run {
     pub last_seq: Option<u64>,
     pub records: u64,
     pub start: Place,
-    /// Where the latest event stands.
+    /// The place of the latest event.
     pub place: Place,
     pub(super) rounds: Rounds,
     pub(super) content: Content,
@@ -40,7 +40,7 @@ impl Run {
         !self.rounds.list.is_empty()
     }
 
-    /// Takes the event that stands at [`Self::place`].
+    /// Takes the event that was recorded at [`Self::place`].
     pub(in crate::dialect) fn take(&mut self, numbered: Numbered, remarks: &mut Remarks) {
         if let Some(seq) = numbered.seq {
             let due = self.last_seq.replace(seq).map_or(0, |last| last.saturating_add(1));
@@ -124,7 +124,7 @@ impl Run {
                     self.content.messages[message].has_ended = true;
                 }
             }
-            Event::Unknown(_) | Event::Silent => {}
+            Event::Unknown(_) | Event::Ignored => {}
         }
     }
 
@@ -140,13 +140,13 @@ impl Run {
     /// Takes text that belongs to no message. An unbroken run of it is one response.
     pub(in crate::dialect) fn add_loose_text(&mut self, text: &Text) {
         let latest = self.content.entries.last().and_then(|entry| entry.message);
-        let going_on = self.content.loose_text.filter(|&message| latest == Some(message));
-        let message = going_on.unwrap_or_else(|| self.begin_unannounced(None, None));
+        let continued = self.content.loose_text.filter(|&message| latest == Some(message));
+        let message = continued.unwrap_or_else(|| self.begin_unannounced(None, None));
         self.content.loose_text = Some(message);
         self.add_text(message, None, text);
     }
 
-    fn named(&mut self, id: &Text) -> Option<&mut MessageState> {
+    fn named(&mut self, id: &Text) -> Option<&mut MessageHeader> {
         Some(&mut self.content.messages[*self.content.message_ids.get(id)?])
     }
 
@@ -167,16 +167,16 @@ impl Run {
         };
         let at = self.content.messages.len();
         let model = model.filter(|model| model != SYNTHETIC);
-        let mut state = MessageState { author, model, ..MessageState::default() };
+        let mut header = MessageHeader { author, model, ..MessageHeader::default() };
         if !self.rounds.is_nested(turn_id.as_ref()) {
-            let speaks = matches!(author, Author::User | Author::Assistant);
-            let find = if speaks { round_of } else { Rounds::find };
-            state.round = find(&mut self.rounds, turn_id.as_ref());
-            let round = &mut self.rounds.list[state.round];
-            round.has_messages |= speaks;
+            let is_prompt_or_response = matches!(author, Author::User | Author::Assistant);
+            let find = if is_prompt_or_response { round_of } else { Rounds::find };
+            header.round = find(&mut self.rounds, turn_id.as_ref());
+            let round = &mut self.rounds.list[header.round];
+            round.has_messages |= is_prompt_or_response;
             round.open_messages.push(at);
         }
-        self.content.messages.push(state);
+        self.content.messages.push(header);
         self.content.message_ids.extend(id.map(|id| (id, at)));
         content.into_iter().flatten().for_each(|block| self.add_block(at, block));
         at
@@ -223,18 +223,18 @@ impl Run {
     /// The message's current passage. After a result it is a new one.
     fn passage(&mut self, message: usize) -> usize {
         let Content { messages, passages, entries, .. } = &mut self.content;
-        let state = &mut messages[message];
+        let header = &mut messages[message];
         let results = entries.last().map_or(0, |entry| entry.results);
-        let goes_on = |&passage: &usize| {
-            state.is_one_response || entries[passages[passage].entry].results == results
+        let continues = |&passage: &usize| {
+            header.is_one_response || entries[passages[passage].entry].results == results
         };
-        state.passage.filter(goes_on).unwrap_or_else(|| {
-            let passage = *state.passage.insert(passages.len());
+        header.passage.filter(continues).unwrap_or_else(|| {
+            let passage = *header.passage.insert(passages.len());
             passages.push(Passage { entry: entries.len(), ..Passage::default() });
             let (kind, place) = (EntryKind::Passage(passage), self.place.clone());
             entries.push(Entry {
                 kind,
-                round: state.round,
+                round: header.round,
                 message: Some(message),
                 place,
                 results,
@@ -308,7 +308,7 @@ impl Run {
         let (call, caller) = match id.as_ref().and_then(|id| calls.get(id)) {
             Some(CallState::Hidden) => return,
             Some(&CallState::Answered(entry)) => {
-                // Claude tells only at the end which of the failed calls were denied.
+                // Claude reports only at the end which of the failed calls were denied.
                 if let EntryKind::Result(step) = &mut entries[entry].kind
                     && step.is_error
                 {
@@ -323,7 +323,7 @@ impl Run {
         };
         let own = result.message_id.clone().map(|id| {
             *message_ids.entry(id).or_insert_with(|| {
-                messages.push(MessageState::default());
+                messages.push(MessageHeader::default());
                 messages.len() - 1
             })
         });

@@ -66,7 +66,7 @@ pub(in crate::dialect) fn is_known_type(name: &str) -> bool {
     members(name).is_some()
 }
 
-/// Whether guuey's client would pass the event on. The dialects ask for less.
+/// Whether guuey's client would accept the event. The dialects are less strict.
 pub(crate) fn is_valid_event(event: Peek) -> bool {
     let Some((required, optional)) = event.get("type").str().and_then(members) else {
         return false;

@@ -19,7 +19,7 @@ use crate::words::{excerpt, listed};
 const NAME_CHARS: usize = 100;
 
 /// The trajectory that started a sub-agent, and its call.
-type Starter = (usize, Option<Text>);
+type Caller = (usize, Option<Text>);
 
 pub(super) fn assemble(files: Files<Documents>, assembly: &mut Assembly) {
     let (mut all, mut trials) = (Vec::new(), Vec::new());
@@ -33,19 +33,19 @@ pub(super) fn assemble(files: Files<Documents>, assembly: &mut Assembly) {
     }
 
     let mut index = Index::new(&all);
-    let (chains, mut starters) = (index.chains(), index.starters());
+    let (chains, mut callers) = (index.chains(), index.callers());
     index.warn_of_missing(&mut assembly.log);
     let chain_of: HashMap<_, _> = (chains.iter().enumerate())
         .flat_map(|(position, chain)| chain.iter().map(move |&at| (at, position)))
         .collect();
-    let roots = chains.iter().map(|chain| chain[0]).filter(|head| !starters.contains_key(head));
+    let roots = chains.iter().map(|chain| chain[0]).filter(|head| !callers.contains_key(head));
     let (mut trials, lone_trials) = match_trials(trials, roots.map(|head| (head, &all[head])));
 
     let mut all: Vec<_> = all.into_iter().map(Some).collect();
     let conversations = chains.iter().map(|chain| {
         let parts = chain.iter().filter_map(|&at| all[at].take()).collect();
         let mut builder = conversation(parts, trials.remove(&chain[0]));
-        if let Some((parent, call)) = starters.remove(&chain[0]) {
+        if let Some((parent, call)) = callers.remove(&chain[0]) {
             (builder.meta.parent, builder.meta.parent_call) = (Some(chain_of[&parent]), call);
         }
         builder
@@ -56,7 +56,7 @@ pub(super) fn assemble(files: Files<Documents>, assembly: &mut Assembly) {
     for trial in lone_trials {
         assembly.log.note(trial.place.path(), "no trajectory was found for this trial's result");
         let mut builder = ConversationBuilder::new(trial.place.clone(), Endings::Inferred);
-        turns::tell(Vec::new(), Some(trial), &mut builder);
+        turns::add_steps(Vec::new(), Some(trial), &mut builder);
         assembly.add([builder]);
     }
     assembly.families.retain(|family| !family.is_empty());
@@ -78,7 +78,7 @@ fn conversation(parts: Vec<Trajectory>, trial: Option<Trial>) -> ConversationBui
         }
         steps.append(&mut part.steps);
     }
-    turns::tell(steps, trial, &mut builder);
+    turns::add_steps(steps, trial, &mut builder);
     builder
 }
 
@@ -115,7 +115,7 @@ struct Index<'a> {
     by_path: HashMap<String, usize>,
     /// By their holder and their id.
     embedded: HashMap<(usize, &'a str), usize>,
-    /// What each trajectory names in vain.
+    /// For each trajectory, the names in it that match no input.
     missing: BTreeMap<usize, Vec<&'a str>>,
 }
 
@@ -150,7 +150,7 @@ impl<'a> Index<'a> {
         let mut is_continuation = vec![false; all.len()];
         next.iter().flatten().for_each(|&at| is_continuation[at] = true);
 
-        // What is left after the true beginnings is a ring of files that continue each other.
+        // The second pass picks up files that continue each other in a cycle, and so have no first.
         let heads = (0..all.len()).filter(|&at| !is_continuation[at]).chain(0..all.len());
         let mut is_taken = vec![false; all.len()];
         let chain = |head| {
@@ -163,12 +163,12 @@ impl<'a> Index<'a> {
         chains
     }
 
-    /// By the position of the sub-agent.
-    fn starters(&mut self) -> HashMap<usize, Starter> {
-        let mut starters = HashMap::new();
+    /// The caller of each sub-agent, by the sub-agent's position.
+    fn callers(&mut self) -> HashMap<usize, Caller> {
+        let mut callers = HashMap::new();
         for (at, trajectory) in self.all.iter().enumerate() {
             if let Some(holder) = trajectory.embedded_in {
-                starters.entry(at).or_insert((holder, None));
+                callers.entry(at).or_insert((holder, None));
             }
             let steps = trajectory.steps.iter().filter(|(_, step)| !step.is_copied_context);
             for result in steps.flat_map(|(_, step)| step.results()) {
@@ -177,12 +177,12 @@ impl<'a> Index<'a> {
                     if let Some(child) = self.find(at, id.as_deref(), path.as_deref())
                         && child != at
                     {
-                        starters.entry(child).or_insert((at, result.source_call_id.clone()));
+                        callers.entry(child).or_insert((at, result.source_call_id.clone()));
                     }
                 }
             }
         }
-        starters
+        callers
     }
 
     fn warn_of_missing(self, log: &mut Log) {

@@ -41,7 +41,7 @@ impl Dialect for Atif {
         } else if let Some((stem, rest)) = name.split_once('.')
             && (stem == "trajectory" || rest.starts_with("cont-"))
         {
-            // A long file names its continuation beyond what was looked at.
+            // A long file names its continuation too late for the probe to see, so go by the name.
             ties.join(&format!("{folder}{stem}.json"));
         }
     }

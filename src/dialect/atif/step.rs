@@ -13,7 +13,8 @@ const OBSERVATION: &str = "observation";
 
 #[derive(Deserialize)]
 pub(super) struct Step {
-    pub source: Speaker,
+    #[serde(rename = "source")]
+    pub author: Author,
     pub message: Option<Parts>,
     pub timestamp: Option<Time>,
     pub model_name: Option<String>,
@@ -30,7 +31,7 @@ pub(super) struct Step {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Speaker {
+pub(super) enum Author {
     System,
     User,
     #[serde(alias = "assistant")]

@@ -18,7 +18,7 @@ pub(super) struct Exception {
 }
 
 impl Trial {
-    /// How the agent's run ended and where that stands, if it ended badly.
+    /// How the agent's run ended and where that is recorded, if it ended badly.
     pub(super) fn into_failure(self) -> Option<(Outcome, Place)> {
         let Exception { exception_type, exception_message } = self.exception?;
         let (status, phase) = match exception_type.as_deref().unwrap_or_default() {

@@ -1,6 +1,6 @@
-//! Tells a builder the steps of a trajectory, which has no turns of its own.
+//! Divides a trajectory's steps into turns, which ATIF does not record.
 
-use super::step::{Speaker, Step, text_of};
+use super::step::{Author, Step, text_of};
 use super::trial::Trial;
 use crate::build::{ConversationBuilder, Ending, Stamp, TurnStart};
 use crate::json::Text;
@@ -22,7 +22,7 @@ struct Turn {
 }
 
 /// `trial` is the result of the run that the steps are of.
-pub(super) fn tell(
+pub(super) fn add_steps(
     steps: Vec<(Place, Step)>,
     trial: Option<Trial>,
     builder: &mut ConversationBuilder,
@@ -34,12 +34,12 @@ pub(super) fn tell(
         // After summarising its context, an agent hands the task to itself in the user's role.
         let is_hand_off =
             std::mem::take(&mut follows_context_change) && !has_markers && turn.has_acted;
-        let opens_turn = match step.source {
+        let opens_turn = match step.author {
             _ if extra.turnscribe.is_some() => true,
-            Speaker::System => false,
+            Author::System => false,
             _ if !builder.has_turns() => true,
-            Speaker::User => !has_markers && !is_hand_off && turn.reply.is_some(),
-            Speaker::Agent => false,
+            Author::User => !has_markers && !is_hand_off && turn.reply.is_some(),
+            Author::Agent => false,
         };
         builder.at(Stamp::new(place.clone(), step.timestamp));
         if opens_turn {
@@ -48,13 +48,13 @@ pub(super) fn tell(
             turn.marked = extra.turnscribe.and_then(|marker| marker.into_outcome());
             builder.begin_turn(TurnStart { index, ..TurnStart::default() });
         }
-        match step.source {
-            Speaker::User if is_hand_off => {}
-            Speaker::User => {
+        match step.author {
+            Author::User if is_hand_off => {}
+            Author::User => {
                 builder.add_to_prompt(step.message.and_then(text_of).unwrap_or_default())
             }
-            Speaker::Agent => turn.add_reply(step, extra.stop_reason, place, builder),
-            Speaker::System => follows_context_change = extra.context_management.is_some(),
+            Author::Agent => turn.add_reply(step, extra.stop_reason, place, builder),
+            Author::System => follows_context_change = extra.context_management.is_some(),
         }
     }
     turn.end(trial, builder);
@@ -102,11 +102,11 @@ impl Turn {
 
     /// Gives the open turn the ending that its marker or its trial recorded, if either did.
     fn end(self, trial: Option<Trial>, builder: &mut ConversationBuilder) {
-        let is_judged = trial.is_some() && self.reply.is_some();
+        let has_trial = trial.is_some() && self.reply.is_some();
         match (builder.open_turn(), self.marked, trial.and_then(Trial::into_failure)) {
             (Some(turn), Some(marked), _) => turn.may_end(Ending::new(marked, self.reply)),
             (Some(_), _, Some((failure, place))) => builder.at(place).end(failure),
-            (Some(turn), ..) if is_judged => {
+            (Some(turn), ..) if has_trial => {
                 turn.may_end(Ending::new(Status::Completed, self.reply))
             }
             (None, _, Some((failure, place))) => builder.at(place).fail_run(failure),

@@ -66,9 +66,9 @@ impl Dialect for ChatMessages {
             }
         }
         let all = requests.into_iter().map(|it| it.into_conversation(Place::file(&source.path)));
-        let spoken: Vec<_> = all.filter(ConversationBuilder::has_turns).collect();
-        warn_of_strays(&spoken, &mut source.log);
-        Ok(spoken)
+        let conversations: Vec<_> = all.filter(ConversationBuilder::has_turns).collect();
+        warn_of_strays(&conversations, &mut source.log);
+        Ok(conversations)
     }
 
     fn assemble(files: Files<Self::File>, assembly: &mut Assembly) {
@@ -76,7 +76,7 @@ impl Dialect for ChatMessages {
     }
 }
 
-/// A list of people has roles too, so a message must also say something.
+/// Other data has a `role` too, so a message must also have content or calls.
 fn is_message(value: Peek) -> bool {
     const ROLES: [&str; 6] = ["system", "developer", "user", "assistant", "tool", "function"];
     value.get("role").str().is_some_and(|role| ROLES.contains(&role))

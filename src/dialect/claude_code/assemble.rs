@@ -16,7 +16,7 @@ pub(super) fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {
         parts.extend(file.into_iter().map(moved));
     }
 
-    // A parent must come first in this order, which rules out a circle.
+    // A parent must come first in this order, which rules out cycles.
     let rank = |at: usize| match parts[at].role {
         Role::Main => (false, None, at),
         Role::Called(_) => (true, None, at),
@@ -63,12 +63,12 @@ struct Parents<'a> {
 impl<'a> Parents<'a> {
     fn new(parts: &'a [Part]) -> Self {
         // Backwards, so that the first to claim an id keeps it.
-        let spoken = || parts.iter().enumerate().rev().filter(|(_, part)| part.has_turns());
-        let mains = || spoken().filter(|(_, part)| part.role == Role::Main);
+        let with_turns = || parts.iter().enumerate().rev().filter(|(_, part)| part.has_turns());
+        let mains = || with_turns().filter(|(_, part)| part.role == Role::Main);
         let former = mains().flat_map(|(at, part)| part.former_ids.iter().map(move |id| (id, at)));
         let own = mains()
             .filter_map(|(at, part)| Some((part.chat.builder.meta.session_id.as_ref()?, at)));
-        let launches = spoken().flat_map(|(at, part)| {
+        let launches = with_turns().flat_map(|(at, part)| {
             part.chat.launches.iter().map(move |(agent, call)| (agent, (at, call)))
         });
         Self { parts, sessions: former.chain(own).collect(), launches: launches.collect() }
@@ -81,7 +81,8 @@ impl<'a> Parents<'a> {
         let session = session_id.and_then(|id| self.sessions.get(id).copied());
         let candidates = match sub_agent.role {
             Role::Agent(_) => {
-                // A fork repeats the launch, so between sessions the id outweighs it.
+                // A forked session repeats the call that started the sub-agent. So among main
+                // sessions, the one that the sub-agent names is preferred.
                 let nested = launcher.filter(|&at| self.parts[at].role != Role::Main);
                 [nested, session, launcher]
             }

@@ -1,4 +1,4 @@
-//! Tells a builder what the lines of one conversation say.
+//! Adds the lines of one conversation to a builder.
 
 use super::line::Entry;
 use crate::build::{ConversationBuilder, Ending, Endings, Reply, Stamp};
@@ -91,13 +91,13 @@ impl Chat {
                 self.model = model;
                 tools.into_iter().for_each(|tools| self.builder.offer(tools));
             }
-            Entry::RunResult(result) => self.conclude(*result),
+            Entry::RunResult(result) => self.end_run(*result),
             _ => {}
         }
     }
 
     /// A stream may omit a sub-agent's closing answer, but the parent's call returns it.
-    pub(super) fn end_by(&mut self, returned: Text, is_error: bool, stamp: Stamp) {
+    pub(super) fn end_with_result(&mut self, returned: Text, is_error: bool, stamp: Stamp) {
         self.builder.at(stamp);
         match is_error {
             true => self.in_turn().end(Outcome::failed(Some(returned), None)),
@@ -184,8 +184,8 @@ impl Chat {
         }
     }
 
-    fn conclude(&mut self, result: RunResult) {
-        // The Action's job log shows a run's figures and none of its words.
+    fn end_run(&mut self, result: RunResult) {
+        // The Action's job log shows a run's totals and none of its text.
         let is_bare = self.builder.open_turn().is_none() && result.result.is_none();
         self.builder.meta.is_content_withheld |= is_bare;
         let ending = result.into_ending(self.in_turn().turn().take_error().unwrap_or_default());

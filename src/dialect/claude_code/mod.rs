@@ -1,7 +1,7 @@
 //! Claude Code: session files with their sub-agents, stream-json, and what its GitHub Action writes.
 //!
-//! A [`record`] becomes a [`line`](mod@line), [`split`] sorts a file's lines by conversation, [`chat`] tells each
-//! one's lines to its builder, and [`assemble`] joins the files.
+//! A [`record`] becomes a [`line`](mod@line), [`split`] sorts a file's lines by conversation,
+//! [`chat`] adds each conversation's lines to its builder, and [`assemble`] joins the files.
 
 mod assemble;
 mod chat;

@@ -141,7 +141,8 @@ impl Line {
 }
 
 impl Fields {
-    /// `init` and `result` come once a turn. Parsing them again spares every other line their keys.
+    /// `init` and `result` records are parsed a second time. They are rare, and leaving their keys
+    /// out of [`Fields`] makes every other line quicker to parse.
     fn take_entry(&mut self, record: Record) -> Result<Entry, Flaw> {
         Ok(match (self.r#type.unwrap_or(Kind::Other), self.subtype) {
             (Kind::User, _) => self.take_user()?,
@@ -160,7 +161,7 @@ impl Fields {
                 Some(Attachment::QueuedCommand { prompt, command_mode })
                     if command_mode == "prompt" =>
                 {
-                    wording::typed(prompt.into()).map_or(Entry::Other, Entry::Queued)
+                    wording::prompt_text(prompt.into()).map_or(Entry::Other, Entry::Queued)
                 }
                 _ => Entry::Other,
             },
@@ -183,7 +184,7 @@ impl Fields {
         } else if self.is_meta || self.is_synthetic || self.is_compact_summary {
             Entry::Other
         } else {
-            wording::typed(blocks).map_or(Entry::Other, wording::classify)
+            wording::prompt_text(blocks).map_or(Entry::Other, wording::classify)
         })
     }
 

@@ -1,4 +1,4 @@
-//! Deals the lines of one file out to its sessions and sub-agents.
+//! Sorts the lines of one file into its sessions and sub-agents.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -57,7 +57,7 @@ pub(super) struct Splitter {
     /// The session that is being read. This and the numbers below are positions in `parts`.
     main: usize,
     streams: HashMap<Text, usize>,
-    /// Under [`Role::Sidechain`] stands the latest of them.
+    /// The entry for [`Role::Sidechain`] is the latest sidechain.
     sub_agents: HashMap<Role, usize>,
     by_uuid: HashMap<String, usize>,
     denied_calls: HashSet<Text>,
@@ -96,7 +96,7 @@ impl Splitter {
     fn take(&mut self, Line { mut entry, stamp, links, version }: Line) {
         let seen_in = links.uuid.as_ref().and_then(|uuid| self.by_uuid.get(uuid).copied());
         let at = match (&links.parent_call, &links.agent_id) {
-            // A tool's progress names its call as a sub-agent's records do.
+            // A tool's progress record also has a parent call, but is no sub-agent's.
             (Some(_), _) if matches!(entry, Entry::Other) => self.main,
             (Some(call), _) => self.sub_agent(Role::Called(call.clone()), &links),
             (_, Some(id)) if links.is_sidechain => self.sub_agent(Role::Agent(id.clone()), &links),
@@ -144,7 +144,7 @@ impl Splitter {
     }
 
     fn session(&mut self, entry: &Entry, links: &Links) -> usize {
-        // Bookkeeping may name the next session before that one begins.
+        // A record that is no message may carry the next session's id before that session begins.
         if matches!(entry, Entry::Other) && (links.is_stream || !links.is_root) {
             return self.main;
         }
@@ -177,7 +177,7 @@ impl Splitter {
     }
 
     pub(super) fn finish(mut self, log: &mut Log) -> Vec<Part> {
-        self.link_called();
+        self.link_stream_agents();
         self.link_sidechains();
         for Part { chat, .. } in &mut self.parts {
             chat.pause_if_asking();
@@ -197,7 +197,7 @@ impl Splitter {
     }
 
     /// Finds the call behind each of a stream's sub-agents, and ends it as that call's result says.
-    fn link_called(&mut self) {
+    fn link_stream_agents(&mut self) {
         let (mut callers, mut returns) = (Vec::new(), HashMap::default());
         let started_by =
             |call: &Call| self.sub_agents.get(&Role::Called(call.id.clone()?)).copied();
@@ -213,7 +213,7 @@ impl Splitter {
             self.parts[at].parent = Some(caller);
         }
         for (at, (text, is_error, stamp)) in returns {
-            self.parts[at].chat.end_by(text, is_error, stamp);
+            self.parts[at].chat.end_with_result(text, is_error, stamp);
         }
     }
 

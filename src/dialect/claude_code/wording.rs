@@ -1,4 +1,4 @@
-//! The fixed words in which Claude Code writes in the user's name, and tells how a call went.
+//! The fixed phrases that Claude Code puts in user messages and tool results.
 
 use super::line::Entry;
 use crate::dialect::content::Sorted;
@@ -8,7 +8,7 @@ use crate::model::{ToolFault, ToolStep};
 const INTERRUPT: &str = "[Request interrupted by user";
 
 /// A message's text, less the context that the editor and the program put beside it.
-pub(super) fn typed(mut blocks: Sorted) -> Option<Text> {
+pub(super) fn prompt_text(mut blocks: Sorted) -> Option<Text> {
     const INJECTED: &[&str] = &["<ide_opened_file>", "<ide_selection>", "<system-reminder>"];
     blocks.texts.retain(|text| !starts_with_any(text, INJECTED));
     blocks.into_prompt()

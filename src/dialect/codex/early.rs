@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::exec::{self, COMMAND, FILE_CHANGE, McpResult, mcp_name, one_argument};
-use super::stream::Signal;
+use super::stream::StreamLine;
 use super::tokens::{TokenCount, Tokens};
 use crate::frame::Record;
 use crate::json::{Flaw, Peek, Text, Value};
@@ -25,7 +25,7 @@ struct Event<T> {
 enum Message {
     TaskStarted,
     #[serde(rename = "agent_message")]
-    Said {
+    AgentText {
         message: Text,
     },
     AgentReasoning {
@@ -96,20 +96,20 @@ pub(super) fn is_echo(record: Peek) -> bool {
     record.has("workdir") || (record.has("prompt") && record.members().count() == 1)
 }
 
-pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
+pub(super) fn parse(record: Record) -> Result<StreamLine, Flaw> {
     if !is_event(record.peek()) {
         let Echo { prompt, model } = record.parse()?;
-        return Ok(prompt.map_or(Signal::Run { thread_id: None, model }, Signal::Prompt));
+        return Ok(prompt.map_or(StreamLine::Run { thread_id: None, model }, StreamLine::Prompt));
     }
-    let begun = |name, id, args| Signal::CallBegun(Call { name, id, args });
+    let begun = |name, id, args| StreamLine::CallBegun(Call { name, id, args });
     let ended = |id, result: Option<Text>, is_error, exit_code| {
         let step = ToolStep::answering(id, result.map(Value::from), is_error);
-        Signal::CallEnded(ToolStep { exit_code, ..step })
+        StreamLine::CallEnded(ToolStep { exit_code, ..step })
     };
     Ok(match record.parse::<Event<Message>>()?.msg {
-        Message::TaskStarted => Signal::TurnStart,
-        Message::Said { message } => Signal::Message(message),
-        Message::AgentReasoning { text } => Signal::Reasoning(text),
+        Message::TaskStarted => StreamLine::TurnStart,
+        Message::AgentText { message } => StreamLine::Message(message),
+        Message::AgentReasoning { text } => StreamLine::Reasoning(text),
         Message::ExecCommandBegin { call_id, command } => {
             begun(COMMAND.into(), call_id, one_argument("command", command))
         }
@@ -129,15 +129,17 @@ pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
             let is_error = err.is_some();
             ended(call_id, ok.map(|result| result.content.into_result()).or(err), is_error, None)
         }
-        Message::TokenCount { info: Some(count), .. } => Signal::Count(count),
+        Message::TokenCount { info: Some(count), .. } => StreamLine::Count(count),
         // Before there were totals, each request's tokens stood in the event itself.
         Message::TokenCount { input_tokens: Some(_), .. } => {
-            Signal::Spent(record.parse::<Event<Tokens>>()?.msg)
+            StreamLine::RequestTokens(record.parse::<Event<Tokens>>()?.msg)
         }
-        Message::StreamError { message } => Signal::Retry(message),
+        Message::StreamError { message } => StreamLine::Retry(message),
         Message::Error { message } => exec::error(message),
-        Message::TaskComplete { last_agent_message } => Signal::TaskComplete(last_agent_message),
-        Message::TurnAborted => Signal::Ended(Box::new(Status::Cancelled.into())),
-        Message::TokenCount { .. } | Message::Other => Signal::Other,
+        Message::TaskComplete { last_agent_message } => {
+            StreamLine::TaskComplete(last_agent_message)
+        }
+        Message::TurnAborted => StreamLine::Ended(Box::new(Status::Cancelled.into())),
+        Message::TokenCount { .. } | Message::Other => StreamLine::Other,
     })
 }

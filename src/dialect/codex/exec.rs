@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::stream::Signal;
+use super::stream::StreamLine;
 use super::tokens::Tokens;
 use crate::dialect::content::Parts;
 use crate::frame::Record;
@@ -38,7 +38,8 @@ struct Failure {
     message: Option<Text>,
 }
 
-/// One struct for all kinds, as the kind has had two keys.
+/// One struct for all kinds, since versions differ in whether the kind is under `type` or
+/// `item_type`.
 #[derive(Deserialize)]
 struct Item {
     r#type: Option<Kind>,
@@ -79,34 +80,34 @@ pub(super) struct McpResult {
     pub content: Parts,
 }
 
-pub(super) fn signal(record: Record) -> Result<Signal, Flaw> {
-    // A web search has a second `id`, which a parse would take instead of the item's.
+pub(super) fn parse(record: Record) -> Result<StreamLine, Flaw> {
+    // A web search has the key `id` twice. The first is the item's, but a parse keeps the last.
     let id = || record.peek().get("item").get("id").str().map(Text::from);
     Ok(match record.parse()? {
-        Line::ThreadStarted { thread_id } => Signal::Run { thread_id, model: None },
-        Line::TurnStarted => Signal::TurnStart,
+        Line::ThreadStarted { thread_id } => StreamLine::Run { thread_id, model: None },
+        Line::TurnStarted => StreamLine::TurnStart,
         Line::ItemBegun { item } => match item.completed(id()) {
-            Signal::CallDone(step) => Signal::CallBegun(step.call),
-            Signal::Message(text) => Signal::Draft(text),
-            _ => Signal::Progress,
+            StreamLine::CallDone(step) => StreamLine::CallBegun(step.call),
+            StreamLine::Message(text) => StreamLine::Draft(text),
+            _ => StreamLine::Progress,
         },
         Line::ItemCompleted { item } => item.completed(id()),
-        Line::TurnCompleted { usage } => Signal::Completed(usage),
+        Line::TurnCompleted { usage } => StreamLine::Completed(usage),
         Line::TurnFailed { error } => {
-            Signal::Ended(Outcome::failed(error.and_then(|it| it.message), None).into())
+            StreamLine::Ended(Outcome::failed(error.and_then(|it| it.message), None).into())
         }
         Line::Error(Failure { message }) => error(message),
-        Line::Other => Signal::Other,
+        Line::Other => StreamLine::Other,
     })
 }
 
 /// A retry is announced as an error, and only its wording tells it apart.
-pub(super) fn error(message: Option<Text>) -> Signal {
+pub(super) fn error(message: Option<Text>) -> StreamLine {
     let is_retry = |text: &str| text.starts_with("Reconnecting") || text.contains("; retrying ");
     if message.as_deref().is_some_and(is_retry) {
-        Signal::Retry(message)
+        StreamLine::Retry(message)
     } else {
-        Signal::Error(message)
+        StreamLine::Error(message)
     }
 }
 
@@ -121,12 +122,14 @@ pub(super) fn mcp_name(server: Option<&str>, tool: Option<&str>) -> Text {
 }
 
 impl Item {
-    /// What the item tells once it is complete.
-    fn completed(self, id: Option<Text>) -> Signal {
+    /// What the item means once it is complete.
+    fn completed(self, id: Option<Text>) -> StreamLine {
         let (name, args, result) = match self.r#type.or(self.item_type).unwrap_or(Kind::Other) {
-            Kind::AgentMessage => return Signal::Message(self.text.unwrap_or_default()),
-            Kind::Reasoning => return self.text.map_or(Signal::Progress, Signal::Reasoning),
-            Kind::Other => return Signal::Progress,
+            Kind::AgentMessage => return StreamLine::Message(self.text.unwrap_or_default()),
+            Kind::Reasoning => {
+                return self.text.map_or(StreamLine::Progress, StreamLine::Reasoning);
+            }
+            Kind::Other => return StreamLine::Progress,
             Kind::CommandExecution => {
                 (COMMAND.into(), one_argument("command", self.command), self.aggregated_output)
             }
@@ -144,7 +147,7 @@ impl Item {
             }
         };
         let status = self.status.as_deref();
-        Signal::CallDone(ToolStep {
+        StreamLine::CallDone(ToolStep {
             call: Call { name, id, args },
             result,
             is_error: matches!(status, Some("failed" | "declined")),

@@ -14,7 +14,7 @@ mod tokens;
 use std::collections::HashMap;
 
 use self::session::Session;
-use self::stream::{Signal, Streams};
+use self::stream::{StreamLine, Streams};
 use super::format::{Assembly, Dialect, Files};
 use super::records::for_each_record;
 use super::ties::{Ties, values_of};
@@ -27,13 +27,14 @@ pub(super) struct Codex;
 
 pub(super) struct File {
     sessions: Vec<Session>,
-    /// Kept as they are, since a thread may be resumed in another file.
-    signals: Vec<(Place, Signal)>,
+    /// The lines of `codex exec`. They wait for assembly, since a session may be resumed in another
+    /// file.
+    printed: Vec<(Place, StreamLine)>,
 }
 
 enum Parsed {
     Rollout(fact::Line),
-    Stream(Signal),
+    Stream(StreamLine),
 }
 
 impl Dialect for Codex {
@@ -42,16 +43,16 @@ impl Dialect for Codex {
     type File = File;
 
     fn recognise(probe: &Probe) -> Option<Framing> {
-        Framing::of(probe.value, is_telling)
+        Framing::of(probe.value, is_distinctive)
     }
 
     fn read(framing: Framing, source: &mut Source) -> Result<File, Refusal> {
-        let (mut lines, mut signals) = (Vec::new(), Vec::new());
+        let (mut lines, mut printed) = (Vec::new(), Vec::new());
         for_each_record(source, framing, is_record, parse, |place, parsed| match parsed {
             Parsed::Rollout(line) => lines.push((place, line)),
-            Parsed::Stream(signal) => signals.push((place, signal)),
+            Parsed::Stream(line) => printed.push((place, line)),
         });
-        Ok(File { sessions: session::sessions(lines, &mut source.log), signals })
+        Ok(File { sessions: session::sessions(lines, &mut source.log), printed })
     }
 
     fn ties(probe: &Probe, _: &str, ties: &mut Ties) {
@@ -70,7 +71,7 @@ impl Dialect for Codex {
         for (position, (path, file)) in files.into_iter().enumerate() {
             positions.entry(path).or_insert(position);
             sessions.extend(file.sessions);
-            streams.read(file.signals);
+            streams.read(file.printed);
         }
         assembly.families = session::families(sessions);
         assembly.add(streams.finish());
@@ -82,7 +83,7 @@ impl Dialect for Codex {
 }
 
 /// Whether only Codex writes such a record.
-fn is_telling(record: Peek) -> bool {
+fn is_distinctive(record: Peek) -> bool {
     match record.get("type").str() {
         Some("session_meta" | "response_item" | "event_msg" | "turn_context") => {
             record.get("payload").is_object()
@@ -101,7 +102,7 @@ fn is_telling(record: Peek) -> bool {
 }
 
 fn is_record(record: Peek) -> bool {
-    is_telling(record)
+    is_distinctive(record)
         || matches!(record.get("type").str(), Some("turn.completed" | "turn.failed" | "error"))
         || rollout::is_bare_item(record)
 }
@@ -110,11 +111,9 @@ fn is_record(record: Peek) -> bool {
 fn parse(record: Record) -> Result<Parsed, Flaw> {
     let peek = record.peek();
     Ok(match peek.get("type").str() {
-        Some(kind) if kind.contains('.') || kind == "error" => {
-            Parsed::Stream(exec::signal(record)?)
-        }
+        Some(kind) if kind.contains('.') || kind == "error" => Parsed::Stream(exec::parse(record)?),
         None if early::is_event(peek) || early::is_echo(peek) => {
-            Parsed::Stream(early::signal(record)?)
+            Parsed::Stream(early::parse(record)?)
         }
         kind => Parsed::Rollout(rollout::line(kind, record)?),
     })

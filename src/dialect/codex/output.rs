@@ -34,12 +34,14 @@ impl Output {
     pub(super) fn new(id: Option<Text>, recorded: Option<Value>) -> Self {
         let (result, exit) = recorded.map(unwrap).unzip();
         let Exit { exit_code, duration_seconds } = exit.unwrap_or_default();
-        // With an exit code, the text is the command's own and proves nothing.
-        let verdict = result.as_ref().filter(|_| exit_code.is_none()).map_or("", Value::as_str);
-        let starts_with_any = |starts: &[&str]| starts.iter().any(|it| verdict.starts_with(it));
+        // If there is an exit code, the text is the command's output, so it is not searched for
+        // Codex's own phrases.
+        let status_text = result.as_ref().filter(|_| exit_code.is_none()).map_or("", Value::as_str);
+        let starts_with_any = |starts: &[&str]| starts.iter().any(|it| status_text.starts_with(it));
         let is_error = exit_code.is_some_and(|code| code != 0) || starts_with_any(&FAILURES);
-        let is_denied = verdict.starts_with("patch rejected")
-            || (is_error && verdict.lines().take(1).any(|line| line.contains("sandbox denied")));
+        let is_denied = status_text.starts_with("patch rejected")
+            || (is_error
+                && status_text.lines().take(1).any(|line| line.contains("sandbox denied")));
         let fault = match starts_with_any(&REFUSALS) {
             true => Some(ToolFault::RefusedByUser),
             false => is_denied.then_some(ToolFault::Denied),

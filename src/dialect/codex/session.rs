@@ -23,34 +23,34 @@ pub(super) struct Session {
 }
 
 /// The lines of one session.
-struct Span {
+struct SessionLines {
     session: Session,
     started: Option<Time>,
     lines: Vec<(Place, Line)>,
 }
 
-/// The sessions of one file in which something was said.
+/// The sessions of one file that have a turn.
 pub(super) fn sessions(lines: Vec<(Place, Line)>, log: &mut Log) -> Vec<Session> {
-    let mut spans: Vec<Span> = Vec::new();
+    let mut parts: Vec<SessionLines> = Vec::new();
     for (place, line) in lines {
-        match (line.fact, spans.last_mut()) {
-            (Fact::Meta(meta), Some(span)) if span.goes_on_after(&meta, line.time) => {
-                span.session.ancestors.extend(meta.forked_from_id);
-                span.session.builder.meta.records += 1;
+        match (line.fact, parts.last_mut()) {
+            (Fact::Meta(meta), Some(part)) if part.includes(&meta, line.time) => {
+                part.session.ancestors.extend(meta.forked_from_id);
+                part.session.builder.meta.records += 1;
             }
-            (Fact::Meta(meta), _) => spans.push(Span::new(Some(*meta), place, line.time)),
-            (fact, Some(span)) => span.lines.push((place, Line { fact, ..line })),
+            (Fact::Meta(meta), _) => parts.push(SessionLines::new(Some(*meta), place, line.time)),
+            (fact, Some(part)) => part.lines.push((place, Line { fact, ..line })),
             (fact, None) => {
-                let span = Span::new(None, place.clone(), None);
-                spans.push(Span { lines: vec![(place, Line { fact, ..line })], ..span });
+                let part = SessionLines::new(None, place.clone(), None);
+                parts.push(SessionLines { lines: vec![(place, Line { fact, ..line })], ..part });
             }
         }
     }
-    let sessions = spans.into_iter().map(|span| span.into_session(log));
+    let sessions = parts.into_iter().map(|part| part.into_session(log));
     sessions.filter(|session| session.builder.has_turns()).collect()
 }
 
-impl Span {
+impl SessionLines {
     fn new(header: Option<Meta>, source: Place, started: Option<Time>) -> Self {
         let mut builder = ConversationBuilder::new(source, Endings::Inferred);
         builder.meta.records = header.is_some().into();
@@ -64,7 +64,7 @@ impl Span {
 
     /// A fork copies its ancestors' headers with fresh times. A header with an older time begins
     /// another session, in files that were joined.
-    fn goes_on_after(&self, header: &Meta, time: Option<Time>) -> bool {
+    fn includes(&self, header: &Meta, time: Option<Time>) -> bool {
         let is_ancestor = header.id.as_ref().is_some_and(|id| self.session.ancestors.contains(id));
         header.id.as_ref() == self.session.id()
             || (is_ancestor && (self.lines.is_empty() || time >= self.started))
@@ -96,8 +96,8 @@ pub(super) fn families(mut sessions: Vec<Session>) -> Vec<Family> {
     let parents: Vec<_> =
         sessions.iter().map(|session| positions.get(session.parent.as_ref()?).copied()).collect();
 
-    let starters: BTreeSet<_> = parents.iter().flatten().collect();
-    let results = starters.into_iter().flat_map(|&at| sessions[at].builder.results());
+    let callers: BTreeSet<_> = parents.iter().flatten().collect();
+    let results = callers.into_iter().flat_map(|&at| sessions[at].builder.results());
     let spawns: HashMap<_, _> = results.filter_map(|(step, _)| spawned(step)).collect();
     let builders = sessions.into_iter().zip(parents).map(|(mut session, parent)| {
         session.builder.meta.parent_call = session.id().and_then(|id| spawns.get(id)).cloned();

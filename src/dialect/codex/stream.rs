@@ -6,9 +6,9 @@ use crate::json::Text;
 use crate::model::{AssistantStep, Call, Outcome, ToolStep};
 use crate::place::Place;
 
-/// What one printed line tells.
-pub(super) enum Signal {
-    /// A process began. A known thread id resumes that thread.
+/// What one printed line means.
+pub(super) enum StreamLine {
+    /// A process began. A `thread_id` that was seen before resumes that session.
     Run {
         thread_id: Option<Text>,
         model: Option<String>,
@@ -27,13 +27,14 @@ pub(super) enum Signal {
     CallDone(ToolStep),
     Count(TokenCount),
     /// The tokens of one request.
-    Spent(Tokens),
+    RequestTokens(Tokens),
     Retry(Option<Text>),
     /// It ends the turn only if nothing follows.
     Error(Option<Text>),
-    /// With the thread's running total.
+    /// The turn completed. It holds the session's running total.
     Completed(Option<Tokens>),
-    /// With the answer. The early stream ends a failed turn in the same way, after its error.
+    /// The turn ended with this answer. The early stream ends a failed turn in the same way, after
+    /// its error.
     TaskComplete(Option<Text>),
     Ended(Box<Outcome>),
     /// The turn goes on, with nothing to record.
@@ -57,17 +58,17 @@ struct Session {
 }
 
 impl Streams {
-    /// Takes the signals of one file.
-    pub(super) fn read(&mut self, signals: Vec<(Place, Signal)>) {
+    /// Takes the lines of one file.
+    pub(super) fn read(&mut self, printed: Vec<(Place, StreamLine)>) {
         let mut current = None;
-        for (place, signal) in signals {
+        for (place, line) in printed {
             let mut find = |id| self.0.find_or_add(id, || Session::new(id, &place));
-            let at = match &signal {
-                Signal::Run { thread_id, .. } => find(thread_id.as_ref()),
+            let at = match &line {
+                StreamLine::Run { thread_id, .. } => find(thread_id.as_ref()),
                 _ => current.unwrap_or_else(|| find(None)),
             };
             current = Some(at);
-            self.0.all[at].take(signal, place);
+            self.0.all[at].take(line, place);
         }
     }
 
@@ -83,56 +84,56 @@ impl Session {
         Self { builder, model: None, prompt: None, error: None, has_aborted: false }
     }
 
-    fn take(&mut self, signal: Signal, place: Place) {
+    fn take(&mut self, line: StreamLine, place: Place) {
         self.builder.meta.records += 1;
-        match signal {
-            Signal::Other => return,
-            Signal::Run { .. } | Signal::Prompt(_) => self.end_run(),
-            Signal::TurnStart => self.end_unfinished_turn(),
+        match line {
+            StreamLine::Other => return,
+            StreamLine::Run { .. } | StreamLine::Prompt(_) => self.end_run(),
+            StreamLine::TurnStart => self.end_unfinished_turn(),
             _ => {}
         }
         let error = self.error.take();
         let builder = self.builder.at(place);
-        match signal {
-            Signal::Run { model, .. } => {
+        match line {
+            StreamLine::Run { model, .. } => {
                 builder.meta.runs += 1;
                 self.model = model;
             }
-            Signal::Prompt(text) => self.prompt = Some(text),
-            Signal::TurnStart => builder.prompt(self.prompt.take()),
-            Signal::Reasoning(text) => {
+            StreamLine::Prompt(text) => self.prompt = Some(text),
+            StreamLine::TurnStart => builder.prompt(self.prompt.take()),
+            StreamLine::Reasoning(text) => {
                 Text::add_paragraph(self.in_turn().turn().partial_reasoning(), text)
             }
-            Signal::Draft(text) => *self.in_turn().turn().partial_reply() = Some(text),
-            Signal::Message(content) => {
+            StreamLine::Draft(text) => *self.in_turn().turn().partial_reply() = Some(text),
+            StreamLine::Message(content) => {
                 let model = self.model.clone();
                 self.in_turn().response(AssistantStep { content, model, ..Default::default() });
             }
-            Signal::CallBegun(call) => _ = self.in_turn().call(call),
-            Signal::CallEnded(step) => _ = self.in_turn().result(step),
-            Signal::CallDone(step) => {
+            StreamLine::CallBegun(call) => _ = self.in_turn().call(call),
+            StreamLine::CallEnded(step) => _ = self.in_turn().result(step),
+            StreamLine::CallDone(step) => {
                 self.in_turn().call(step.call.clone());
                 self.builder.result(step);
             }
-            Signal::Count(count) => {
+            StreamLine::Count(count) => {
                 if let Some(usage) = count.added(&mut builder.running_total) {
                     builder.tokens(usage);
                 }
             }
-            Signal::Spent(tokens) => builder.tokens(tokens.into()),
-            Signal::Retry(error) => builder.retry(error),
-            Signal::Error(error) => self.error = Some(Outcome::failed(error, None)),
-            Signal::Completed(total) => {
+            StreamLine::RequestTokens(tokens) => builder.tokens(tokens.into()),
+            StreamLine::Retry(error) => builder.retry(error),
+            StreamLine::Error(error) => self.error = Some(Outcome::failed(error, None)),
+            StreamLine::Completed(total) => {
                 let totals = total.map(|total| builder.running_total.share(total.into()));
                 let ending = Ending::completed(self.in_turn().turn().last_reply());
                 self.end_turn(Ending { totals: totals.unwrap_or_default(), ..ending });
             }
-            Signal::TaskComplete(answer) => {
+            StreamLine::TaskComplete(answer) => {
                 let answer = answer.or_else(|| self.in_turn().turn().last_reply());
                 self.end_turn(error.map_or_else(|| Ending::completed(answer), Ending::from));
             }
-            Signal::Ended(outcome) => self.end_turn((*outcome).into()),
-            Signal::Progress | Signal::Other => {}
+            StreamLine::Ended(outcome) => self.end_turn((*outcome).into()),
+            StreamLine::Progress | StreamLine::Other => {}
         }
     }
 

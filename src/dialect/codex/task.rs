@@ -1,4 +1,4 @@
-//! Tells a builder the tasks of a rollout. A task's prompt, end and items come in no fixed order.
+//! Adds the tasks of a rollout to a builder. A task's prompt, end and items come in no fixed order.
 
 use std::collections::HashMap;
 
@@ -36,7 +36,7 @@ struct Task {
     uncounted: Option<StepId>,
     /// A count came with no response to go to, so later ones cannot be matched either.
     is_out_of_step: bool,
-    /// An error event that the model has not been heard from since.
+    /// An error event that no output of the model has followed.
     error: Option<Outcome>,
     /// Its end marker, which items may still follow.
     end: Option<(Box<Ending>, Stamp)>,
@@ -93,7 +93,7 @@ impl<'a> Tasks<'a> {
             Fact::TaskEnd { id, ending } => self.end(id, ending, stamp),
             Fact::UserItem(_) if self.has_prompt_events => {}
             Fact::Prompt(text) | Fact::UserItem(text) => {
-                // A prompt steers a task that is running.
+                // A prompt that arrives while a task runs is added to that task.
                 if !self.all.last().is_some_and(Task::is_running) {
                     self.open(Task { has_prompt: true, ..Task::default() });
                 }
@@ -101,8 +101,8 @@ impl<'a> Tasks<'a> {
                 self.builder.add_to_prompt(text);
                 self.builder.advance();
             }
-            Fact::Reasoning(summary) => self.reason(summary, stamp.place),
-            Fact::Message(text) => self.say(text, &stamp),
+            Fact::Reasoning(summary) => self.add_reasoning(summary, stamp.place),
+            Fact::Message(text) => self.add_message(text, &stamp),
             Fact::Call(call) => self.call(call, &stamp, stamp.clone()),
             Fact::Output(output) => self.output(output),
             Fact::ServerCall(step) => {
@@ -138,7 +138,7 @@ impl<'a> Tasks<'a> {
         self.response = OpenResponse::default();
     }
 
-    /// The model of a turn with no steps was asked all the same.
+    /// Records a request for a turn with no steps, so that its model is still listed.
     fn note_unanswered_request(&mut self) {
         if let Some(task) = self.all.last().filter(|task| task.is_turn() && !task.has_steps) {
             self.builder.request(task.model.clone());
@@ -153,7 +153,7 @@ impl<'a> Tasks<'a> {
         self.all.last_mut().expect("a task has begun")
     }
 
-    /// A task's first end marker decides.
+    /// Only a task's first end marker counts.
     fn end(&mut self, id: Option<String>, ending: Box<Ending>, stamp: Stamp) {
         self.current();
         let last = self.all.len() - 1;
@@ -168,7 +168,7 @@ impl<'a> Tasks<'a> {
         task.end.get_or_insert((ending, stamp));
     }
 
-    fn reason(&mut self, summary: Text, place: Place) {
+    fn add_reasoning(&mut self, summary: Text, place: Place) {
         self.current().error = None;
         self.response.start.get_or_insert(place);
         let reasoning = match self.response.step {
@@ -178,20 +178,20 @@ impl<'a> Tasks<'a> {
         if !summary.is_empty() {
             Text::add_paragraph(reasoning, summary);
         }
-        self.doubt_empty_response();
+        self.expect_more_if_empty();
     }
 
-    fn say(&mut self, text: Text, stamp: &Stamp) {
+    fn add_message(&mut self, text: Text, stamp: &Stamp) {
         self.current();
         let has_message = std::mem::replace(&mut self.response.has_message, true);
         let content = &mut self.response_at(stamp).content;
         let earlier = has_message.then(|| std::mem::take(content));
         *content = Text::join(earlier.into_iter().chain([text]), "\n\n");
-        self.doubt_empty_response();
+        self.expect_more_if_empty();
     }
 
     /// A response without text is no answer.
-    fn doubt_empty_response(&mut self) {
+    fn expect_more_if_empty(&mut self) {
         if self.response.step.is_some_and(|step| self.builder.response_mut(step).content.is_empty())
         {
             self.builder.turn().expect_more();

@@ -24,8 +24,8 @@ pub(super) struct TokenCount {
 impl TokenCount {
     /// What it adds to the session, or `None` if it only repeats the total.
     ///
-    /// A first total may be inherited and a lower one follows a reset, so for those the last
-    /// request's own figures count.
+    /// A first total may include the tokens of a resumed session, and a lower total follows a
+    /// reset, so for those the last request's own figures count.
     pub(super) fn added(self, session: &mut RunningTotal) -> Option<Usage> {
         let own = self.last_token_usage.unwrap_or(self.total_token_usage);
         let added = session.growth(self.total_token_usage.into()).unwrap_or(own.into());

@@ -24,7 +24,8 @@ pub(super) fn assemble(files: Files<Vec<Document>>, assembly: &mut Assembly) {
         .flat_map(|(path, file)| file.into_iter().map(move |it| (path, split_path(path).0, it)))
         .collect();
 
-    // A case that a `results.json` lists takes its turn there, and not where its own file sorts.
+    // A case that a `results.json` lists is placed by that list, and not by its own file's
+    // position.
     let mut in_results = HashSet::new();
     for (_, folder, document) in &documents {
         match document {
@@ -123,7 +124,7 @@ impl Output {
         }
         let mut builder = ConversationBuilder::new(place.clone(), Endings::Recorded);
         tools.into_iter().for_each(|tools| builder.offer(tools));
-        let never_ran = results::tell(turns, &mut builder);
+        let never_ran = results::add_turns(turns, &mut builder);
         if never_ran > 0 {
             self.cut_short.push((place.clone(), never_ran));
         }

@@ -38,7 +38,7 @@ pub(super) enum Kind {
     Case,
     TurnResult,
     /// A `user` or `assistant` item of the full-screen UI.
-    Speech,
+    ScreenMessage,
     Message,
     Request,
     Termination,
@@ -50,7 +50,8 @@ pub(super) enum Kind {
 impl Kind {
     pub(super) fn of<'a>(get: impl Fn(&str) -> Peek<'a>) -> Option<Self> {
         let has = |keys: &[&str]| keys.iter().all(|key| get(key).exists());
-        // Any test runner has totals, so they decide only for an empty list.
+        // Every test runner writes such totals, so they count as evidence only if the list is
+        // empty.
         let lists = |key, marks: &[&str]| {
             let (list, has_totals) = (get(key), has(&["total", "passed", "failed"]));
             list.is_array()
@@ -60,8 +61,8 @@ impl Kind {
         let kind = get("kind").str().unwrap_or_default();
         Some(match kind {
             "crash" if has(&["origin", "error"]) => Self::Crash,
-            "user" if has(&["id", "text"]) => Self::Speech,
-            "assistant" if get("turn").has("segments") => Self::Speech,
+            "user" if has(&["id", "text"]) => Self::ScreenMessage,
+            "assistant" if get("turn").has("segments") => Self::ScreenMessage,
             _ if has(&["sutOk", "id"]) || has(&["inputIndex", "retries", "id", "ok"]) => Self::Case,
             _ if has(&["ok"]) && get("answer").is_string() && get("tools").is_array() => {
                 Self::TurnResult
@@ -92,11 +93,11 @@ impl Kind {
     }
 
     pub(super) fn marks_a_list(self) -> bool {
-        matches!(self, Self::Case | Self::TurnResult | Self::Speech | Self::Message)
+        matches!(self, Self::Case | Self::TurnResult | Self::ScreenMessage | Self::Message)
     }
 
     pub(super) fn stands_alone(self) -> bool {
-        !matches!(self, Self::TurnResult | Self::Speech | Self::Message)
+        !matches!(self, Self::TurnResult | Self::ScreenMessage | Self::Message)
     }
 }
 
@@ -220,6 +221,6 @@ fn read_object(source: &mut Source, place: &Place) -> Result<Option<Document>, F
         Kind::Crash => Document::Crash(place.clone(), json::parse(&rest)?),
         // Read only for the names of the secrets that it masks.
         Kind::Config => return Ok(None),
-        Kind::TurnResult | Kind::Speech | Kind::Message => return Err(Flaw::Shape),
+        Kind::TurnResult | Kind::ScreenMessage | Kind::Message => return Err(Flaw::Shape),
     }))
 }

@@ -40,7 +40,7 @@ pub(in crate::dialect) struct Env {
 
 impl LastEnding {
     /// Overrules what the dump's other files imply for the last turn.
-    fn tell(self, place: Place, builder: &mut ConversationBuilder) {
+    fn apply(self, place: Place, builder: &mut ConversationBuilder) {
         let Some(reason) = recorded_reason(self.reason.as_ref()) else { return };
         let shown = builder.open_turn().map(|turn| turn.ending().outcome).unwrap_or_default();
         let status = reason.as_ref().map_or(shown.status, |reason| {
@@ -51,7 +51,7 @@ impl LastEnding {
             })
         });
         if !builder.has_turns() && status.is_aborted() {
-            // A failure is told even if the turn that it ended is not in the dump.
+            // A failure is kept even if the turn that it ended is not in the dump.
             builder.at(&place).prompt_or_derive(None);
         }
         let Some(turn) = builder.open_turn() else { return };
@@ -104,13 +104,13 @@ impl Dump {
         let mut builder = ConversationBuilder::new(Place::file(&"".into()), Endings::Inferred);
         if is_screen_used {
             builder.meta.records = items.len() as u64;
-            screen::tell(items, &mut builder);
+            screen::add_items(items, &mut builder);
         } else {
             builder.meta.records = messages.len() as u64;
-            messages::tell(messages, &mut builder);
+            messages::add_messages(messages, &mut builder);
         }
         if let Some((place, ending)) = ending {
-            ending.tell(place, &mut builder);
+            ending.apply(place, &mut builder);
         }
         let source = Place::file(&builder.turns().next()?.place().path);
         builder.source = source;
@@ -141,7 +141,7 @@ impl Crash {
         let mut builder = ConversationBuilder::new(place.clone(), Endings::Inferred);
         builder.meta.records = 1;
         let tail = each(self.transcript_tail).map(|message| (place.clone(), message)).collect();
-        messages::tell(tail, &mut builder);
+        messages::add_messages(tail, &mut builder);
         self.env.unwrap_or_default().describe(&mut builder);
         let Thrown { name, message } = self.error.unwrap_or_default();
         builder.at(Stamp::new(place, self.timestamp)).fail_run(Outcome::failed(message, name));

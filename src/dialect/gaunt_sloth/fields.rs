@@ -27,7 +27,7 @@ pub(super) fn recorded_reason(field: Option<&Value>) -> Option<Option<Terminatio
     if field.to_json() == "null" { Some(None) } else { field.parse().map(Some) }
 }
 
-/// The status that a recorded reason gives, whatever else is said of the turn.
+/// The status that a recorded reason implies, which overrides any other.
 pub(super) fn status_by_reason(reason: &Termination) -> Option<Status> {
     match reason.category {
         Category::Cancelled => Some(Status::Cancelled),

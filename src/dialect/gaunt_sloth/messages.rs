@@ -78,7 +78,7 @@ fn texts(content: Option<&Value>) -> (Option<Text>, Option<Text>) {
     (visible, reasoning)
 }
 
-pub(super) fn tell(messages: Vec<(Place, Message)>, builder: &mut ConversationBuilder) {
+pub(super) fn add_messages(messages: Vec<(Place, Message)>, builder: &mut ConversationBuilder) {
     for (place, Message { id, kwargs }) in messages {
         builder.at(place);
         match id.last().map(|class| class.trim_end_matches("Chunk")) {

@@ -15,7 +15,8 @@ use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::place::split_path;
 
-/// All the files of a debug dump. Those with something to tell are recognised and read as well.
+/// All the files of a debug dump. Those that hold part of the conversation are recognised and read
+/// as well.
 const DUMP_FILES: [&str; 9] = [
     "approvals.json",
     "config.json",
@@ -32,7 +33,7 @@ pub(super) struct GauntSloth;
 
 impl Dialect for GauntSloth {
     const NAME: &'static str = "gaunt-sloth";
-    /// Each document of a file tells its own kind.
+    /// The kind is decided for each document, not for the file.
     type Layout = ();
     type File = Vec<Document>;
 

@@ -82,7 +82,8 @@ impl Entry {
         runs.into_iter().map(|run| turns(placed(run, place))).collect()
     }
 
-    /// Never the verdict: a wrong answer is still an answer.
+    /// Whether the agent ran to its end. The eval's verdict is ignored, as a wrong answer is still
+    /// an answer.
     fn is_ok(&self) -> bool {
         self.ok.or(self.sut_ok).unwrap_or(false)
     }
@@ -107,7 +108,7 @@ impl Entry {
         }
     }
 
-    fn tell(mut self, builder: &mut ConversationBuilder) {
+    fn add_to(mut self, builder: &mut ConversationBuilder) {
         let (is_ok, outcome) = (self.is_ok(), self.outcome(!builder.has_turns()));
         builder.prompt(self.user);
         if let Some(tools) = self.advertised_tools.and_then(|inventory| names(inventory.tools)) {
@@ -139,11 +140,14 @@ impl Entry {
     }
 }
 
-/// Tells the turns up to the first that failed, and returns how many never ran.
-pub(super) fn tell(mut turns: Vec<(Place, Entry)>, builder: &mut ConversationBuilder) -> usize {
+/// Adds the turns up to the first that failed, and returns how many never ran.
+pub(super) fn add_turns(
+    mut turns: Vec<(Place, Entry)>,
+    builder: &mut ConversationBuilder,
+) -> usize {
     let scripted = turns.len();
     let ran = turns.iter().position(|(_, turn)| !turn.is_ok()).map_or(scripted, |at| at + 1);
     builder.meta.records = scripted as u64;
-    turns.drain(..ran).for_each(|(place, turn)| turn.tell(builder.at(place)));
+    turns.drain(..ran).for_each(|(place, turn)| turn.add_to(builder.at(place)));
     scripted - ran
 }

@@ -54,7 +54,7 @@ struct Tool {
     is_error: bool,
 }
 
-pub(super) fn tell(items: Vec<(Place, Item)>, builder: &mut ConversationBuilder) {
+pub(super) fn add_items(items: Vec<(Place, Item)>, builder: &mut ConversationBuilder) {
     // What ended a turn is shown before its reply. After the reply, an error is not the turn's.
     let mut is_waiting = false;
     for (place, item) in items {

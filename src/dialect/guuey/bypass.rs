@@ -17,8 +17,8 @@ enum Bypass {
     System {
         tools: Option<Vec<String>>,
     },
-    Assistant(Said),
-    User(Said),
+    Assistant(Envelope),
+    User(Envelope),
     Result(RunResult),
     Text {
         text: Text,
@@ -32,7 +32,7 @@ enum Bypass {
 }
 
 #[derive(Deserialize)]
-struct Said {
+struct Envelope {
     message: claude_sdk::Message,
     /// Set in a subagent's messages.
     parent_tool_use_id: Option<Text>,
@@ -60,15 +60,16 @@ pub(super) fn take(
     };
     match frame {
         Bypass::System { tools } => return Ok(tools),
-        Bypass::Assistant(said) | Bypass::User(said) if said.parent_tool_use_id.is_some() => {}
-        Bypass::Assistant(Said { message, .. }) => {
+        Bypass::Assistant(envelope) | Bypass::User(envelope)
+            if envelope.parent_tool_use_id.is_some() => {}
+        Bypass::Assistant(Envelope { message, .. }) => {
             let claude_sdk::Message { id, model, content, .. } = message;
             let content = Some(content.into_blocks().into_iter().map(translate).collect());
             let (id, role) = (id.map(Text::from), Some(Role::Assistant));
             run.add_response(Message { id, role, model, content, ..Message::default() });
         }
-        Bypass::User(said) => {
-            for block in said.message.content.into_blocks() {
+        Bypass::User(envelope) => {
+            for block in envelope.message.content.into_blocks() {
                 if let event::Block::ToolResult(result) = translate(block) {
                     run.apply(Event::ToolDone(result));
                 }

@@ -39,7 +39,7 @@ struct Response {
     /// 0 if none came.
     status: Option<u16>,
     content: Option<Content>,
-    /// Chrome's account of a request that failed in the network.
+    /// Chrome's error for a request that failed in the network.
     #[serde(rename = "_error")]
     error: Option<Text>,
 }

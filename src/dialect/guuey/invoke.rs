@@ -17,7 +17,7 @@ use crate::place::Place;
 
 pub(crate) const INVOKE_PATH: &str = "/agent/invoke";
 
-/// A refusal is a sentence or a page. What goes beyond this much of one is not kept.
+/// How much is kept of a refusal's body, which may be a whole web page.
 const BODY_BYTES: usize = 1 << 20;
 
 pub(super) struct Invoke {
@@ -30,9 +30,9 @@ pub(super) struct Invoke {
     /// What came instead of frames.
     body: Vec<u8>,
     run: Run,
-    session: Option<Signal>,
-    error: Option<(Signal, Place)>,
-    done: Option<(Signal, Place)>,
+    session: Option<Control>,
+    error: Option<(Control, Place)>,
+    done: Option<(Control, Place)>,
     offer: Option<Vec<String>>,
     /// The text of frames that look like AgJSON and are not: a chat window still shows it.
     reply: Text,
@@ -41,7 +41,7 @@ pub(super) struct Invoke {
 /// The data of a `session`, `error` or `done` frame, or the body of a refusal.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Signal {
+struct Control {
     thread_id: Option<Text>,
     session_id: Option<Text>,
     stop_reason: Option<Text>,
@@ -89,7 +89,8 @@ impl Invoke {
         self.done.is_some()
     }
 
-    /// If another response follows, this was only a step to it: a 1xx, a redirect or a proxy's.
+    /// Whether this is a 1xx, a redirect or a proxy's response, which is dropped if another
+    /// follows.
     pub(super) fn is_preliminary(&self) -> bool {
         matches!(self.status, Some(100..400 | 407)) && !self.has_frames && !self.is_foreign()
     }
@@ -113,20 +114,21 @@ impl Invoke {
     pub(super) fn take(&mut self, frame: Frame, place: &Place, remarks: &mut Remarks) {
         (self.run.place, self.run.records) = (place.clone(), self.run.records + 1);
         let data = String::from_utf8_lossy(&frame.data);
-        // Data need not be JSON, but a frame without its blank line is whole only if it is.
+        // Data need not be JSON. But if the blank line after a frame is missing, only valid JSON
+        // shows that the frame was not cut off.
         let must_parse = !frame.is_finished || data.starts_with(['{', '[']);
-        let signal = || match json::parse(data.as_bytes()) {
+        let control = || match json::parse(data.as_bytes()) {
             Err(flaw) if must_parse => Err(flaw),
-            signal => Ok(signal.unwrap_or_default()),
+            control => Ok(control.unwrap_or_default()),
         };
         let taken = match frame.name.as_str() {
-            "session" => signal().map(|signal| self.session = Some(signal)),
-            "done" => signal().map(|signal| self.done = Some((signal, place.clone()))),
-            "error" => signal().map(|signal| {
-                self.error.get_or_insert((signal, place.clone()));
+            "session" => control().map(|control| self.session = Some(control)),
+            "done" => control().map(|control| self.done = Some((control, place.clone()))),
+            "error" => control().map(|control| {
+                self.error.get_or_insert((control, place.clone()));
             }),
             "message" if must_parse => self.take_messages(data.as_bytes(), remarks),
-            "profile-link-needed" => signal().map(drop),
+            "profile-link-needed" => control().map(drop),
             _ if !frame.is_finished && json::check(data.as_bytes()).is_err() => Err(Flaw::Syntax),
             name => return remarks.unknown(name),
         };
@@ -178,17 +180,19 @@ impl Invoke {
         let mut exchange = self.run.into_exchange();
         exchange.link = key.map_or(Link::Previous, Link::Session);
         (exchange.offer, exchange.reply) = (self.offer, paragraphs([self.reply]));
-        // The server's word about the invoke goes before or after the agent's, by its gravity.
+        // A refusal or an `error` frame overrides the agent's own ending. A `done` frame does so
+        // only if the agent succeeded or recorded no ending.
         let is_undecided = exchange.outcome.status == Status::Completed || !exchange.is_closed;
         if self.is_refused {
             exchange.outcome = refusal(self.status, &self.body);
-        } else if let Some((Signal { message, code: error_code, .. }, place)) = self.error {
+        } else if let Some((Control { message, code: error_code, .. }, place)) = self.error {
             let is_timeout = error_code.as_deref() == Some("TIMEOUT");
             let status = if is_timeout { Status::TimedOut } else { Status::Failed };
             let error = message.or_else(|| Some("agent error".into()));
             (exchange.outcome, exchange.end) =
                 (Outcome { error, error_code, ..status.into() }, place);
-        } else if let Some((Signal { stop_reason, .. }, place)) = self.done.filter(|_| is_undecided)
+        } else if let Some((Control { stop_reason, .. }, place)) =
+            self.done.filter(|_| is_undecided)
         {
             if matches!(stop_reason.as_deref(), Some("error" | "max_turns")) {
                 exchange.outcome = Outcome { error_code: stop_reason, ..Status::Failed.into() };
@@ -212,12 +216,12 @@ pub(super) fn is_refusal(line: &[u8]) -> bool {
 
 fn refusal(status: Option<u16>, body: &[u8]) -> Outcome {
     let json = Peek::new(body).bytes();
-    let Signal { message, error, code, .. } =
+    let Control { message, error, code, .. } =
         json::parse(String::from_utf8_lossy(json).as_bytes()).unwrap_or_default();
-    let said = [message, error].into_iter().flatten().find(|text| !text.is_empty());
+    let text = [message, error].into_iter().flatten().find(|text| !text.is_empty());
     Outcome {
         phase: Some(Phase::PrepareTurn),
-        error: said.or(status.map(|status| format!("agent responded {status}").into())),
+        error: text.or(status.map(|status| format!("agent responded {status}").into())),
         error_code: code,
         likely_category: status.and_then(|status| match status {
             401 | 403 => Some(Category::AuthFailed),

@@ -56,10 +56,10 @@ impl Dialect for Guuey {
     fn recognise_text(head: &[u8]) -> Option<Layout> {
         let mut lines =
             head.trim_ascii_start().split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-        let starts_so = |line: &[u8]| status_of(line).is_some() || line == b"event: session";
-        let is_ours = lines.next().is_some_and(starts_so)
+        let starts_response = |line: &[u8]| status_of(line).is_some() || line == b"event: session";
+        let is_ours = lines.next().is_some_and(starts_response)
             || (find(head, INVOKE_PATH.as_bytes()).is_some()
-                && lines.take(200).any(|line| line.starts_with(b"< ") && starts_so(line)));
+                && lines.take(200).any(|line| line.starts_with(b"< ") && starts_response(line)));
         is_ours.then_some(Layout::Stream)
     }
 

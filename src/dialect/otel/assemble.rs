@@ -70,7 +70,7 @@ fn builders(conversations: &[Conversation]) -> Vec<ConversationBuilder> {
             is_content_withheld: spans().any(Span::lacks_content),
             ..Metadata::default()
         };
-        conversation.turns.iter().for_each(|it| turn::tell(it, &mut builder, &mut call_ids));
+        conversation.turns.iter().for_each(|it| turn::add_turn(it, &mut builder, &mut call_ids));
         builder
     };
     conversations.iter().map(build).collect()

@@ -1,27 +1,28 @@
-//! One call can stand in three spans: the response that asked for it, the tool span that ran it, and
-//! a later request that replays its result. This finds, within one turn, which of those are one call.
+//! One call can appear in three spans: the response that asked for it, the tool span that ran it,
+//! and a later request that replays its result. This finds, within one turn, which of those are one
+//! call.
 
 use std::collections::{HashMap, VecDeque};
 
 use super::digest::digest;
-use super::message::Answer;
+use super::message::ToolResult;
 use super::operation::Tool;
 use super::span::Span;
 use crate::json::Text;
 use crate::model::Call;
 
-/// One call, and the spans that have told of it so far.
+/// One call, and the spans in which it has appeared so far.
 pub(super) struct KnownCall<'a> {
     pub call: Call,
     /// The tool span that finished it.
     pub run: Option<&'a Span>,
-    pub answer: Option<&'a Answer>,
+    pub result: Option<&'a ToolResult>,
     pub is_deferred: bool,
 }
 
 impl KnownCall<'_> {
     pub(super) fn is_open(&self) -> bool {
-        self.run.is_none() && self.answer.is_none()
+        self.run.is_none() && self.result.is_none()
     }
 }
 
@@ -32,8 +33,9 @@ pub(super) struct KnownCalls<'a> {
     pub all: Vec<KnownCall<'a>>,
     /// The latest call with each id.
     by_id: HashMap<Text, usize>,
-    /// By a digest of name and arguments, and of the name alone. Closed calls drop out when met.
-    by_likeness: HashMap<u64, VecDeque<usize>>,
+    /// By a digest of name and arguments, and of the name alone. Closed calls are removed during a
+    /// search.
+    by_match_key: HashMap<u64, VecDeque<usize>>,
     /// The last response's calls that have no id, which results without one answer in order.
     without_id: VecDeque<usize>,
 }
@@ -46,8 +48,8 @@ impl<'a> KnownCalls<'a> {
         for call in calls {
             let at = self.enter(call.clone());
             self.without_id.extend(call.id.is_none().then_some(at));
-            for likeness in likenesses(call) {
-                self.by_likeness.entry(likeness).or_default().push_back(at);
+            for key in match_keys(call) {
+                self.by_match_key.entry(key).or_default().push_back(at);
             }
         }
         first..self.all.len()
@@ -57,9 +59,9 @@ impl<'a> KnownCalls<'a> {
     pub(super) fn run(&mut self, span: &'a Span, tool: &Tool) -> usize {
         let known = match &tool.call.id {
             Some(id) => self.by_id.get(id).copied().or_else(|| {
-                self.most_alike(&tool.call).filter(|&at| self.all[at].call.id.is_none())
+                self.best_match(&tool.call).filter(|&at| self.all[at].call.id.is_none())
             }),
-            None => self.most_alike(&tool.call),
+            None => self.best_match(&tool.call),
         };
         let at = match known {
             Some(at) if self.all[at].run.is_none() => at,
@@ -73,15 +75,16 @@ impl<'a> KnownCalls<'a> {
         at
     }
 
-    /// The position of the call that `answer` is the first replay of, if any.
-    pub(super) fn answer(&mut self, answer: &'a Answer) -> Option<usize> {
-        let at = match answer.call_id() {
+    /// The position of the call that `result` belongs to, unless an earlier request replayed it
+    /// too.
+    pub(super) fn replay(&mut self, result: &'a ToolResult) -> Option<usize> {
+        let at = match result.call_id() {
             Some(id) => *self.by_id.get(id)?,
             None => self.without_id.pop_front()?,
         };
-        let slot = &mut self.all[at].answer;
+        let slot = &mut self.all[at].result;
         slot.is_none().then(|| {
-            *slot = Some(answer);
+            *slot = Some(result);
             at
         })
     }
@@ -89,15 +92,15 @@ impl<'a> KnownCalls<'a> {
     fn enter(&mut self, call: Call) -> usize {
         let at = self.all.len();
         self.by_id.extend(call.id.clone().map(|id| (id, at)));
-        self.all.push(KnownCall { call, run: None, answer: None, is_deferred: false });
+        self.all.push(KnownCall { call, run: None, result: None, is_deferred: false });
         at
     }
 
     /// The earliest open call with this name and equal arguments, or else with this name.
-    fn most_alike(&mut self, call: &Call) -> Option<usize> {
+    fn best_match(&mut self, call: &Call) -> Option<usize> {
         let is_taken = |&at: &usize| !self.all[at].is_open() || self.all[at].is_deferred;
-        likenesses(call).into_iter().find_map(|likeness| {
-            let queue = self.by_likeness.get_mut(&likeness)?;
+        match_keys(call).into_iter().find_map(|key| {
+            let queue = self.by_match_key.get_mut(&key)?;
             while queue.front().is_some_and(is_taken) {
                 queue.pop_front();
             }
@@ -106,8 +109,9 @@ impl<'a> KnownCalls<'a> {
     }
 }
 
-/// The closer likeness first. As a tree, arguments hash alike in any order of their keys.
-fn likenesses(call: &Call) -> [u64; 2] {
+/// Digests of the name with the arguments, and of the name alone. The arguments are parsed first,
+/// so that the order of their keys does not matter.
+fn match_keys(call: &Call) -> [u64; 2] {
     let arguments = call.args.as_ref().and_then(|args| args.parse::<serde_json::Value>());
     [digest((&call.name, arguments)), digest(&call.name)]
 }

@@ -19,7 +19,8 @@ pub(super) fn of(turn: &Turn, calls: &[KnownCall]) -> Ending {
 fn outcome(turn: &Turn, calls: &[KnownCall]) -> Outcome {
     let last_model = turn.models().next_back().map(|(span, _)| span);
     let failed = [turn.agent, last_model].into_iter().flatten().find(|span| span.is_error);
-    // A cancelled run may leave its mark on nothing but the tool that it interrupted.
+    // In a cancelled run, the interrupted tool's span may be the only one that records the
+    // cancellation.
     let last_tool = turn.spans.last().map(|&(_, span)| span).filter(|span| span.tool().is_some());
     let cancelled = [failed, last_tool].into_iter().flatten().find(|span| is_cancelled(span));
     let last_response = turn.models().rev().find_map(|(span, _)| span.responded());

@@ -123,7 +123,7 @@ impl Export {
     fn stream_scope(&mut self, source: &mut Source) -> Scope {
         let (mut scope, unknown) = (None, Arc::default());
         let take = |spans: &mut Vec<Span>, record: Record| {
-            // A span's position counts within its scope alone, so it would only mislead.
+            // Item numbers start over in each scope, so only the line is kept.
             let place = record.place();
             let place = Place::at(&place.path, place.line().unwrap_or(0), 0);
             record.parse().map(|span| spans.push(Span::new(span, place, &unknown)))

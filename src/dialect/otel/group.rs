@@ -41,17 +41,17 @@ impl<'a> Turn<'a> {
 pub(super) fn conversations<'a>(spans: &'a [Span], above: &[Ancestry]) -> Vec<Conversation<'a>> {
     let mut turns = turns(spans, above);
     let mut grouping = Grouping::default();
-    let mut homes = vec![None; spans.len()];
+    let mut owners = vec![None; spans.len()];
     let mut pending = Vec::new();
     for next in 0..spans.len() {
         pending.push(next);
         while let Some(at) = pending.pop() {
             let tool = above[at].tool.filter(|_| above[at].agent == Some(at));
             // Clocks differ, so a sub-agent may seem to start before the turn that called it.
-            if let Some(tool) = tool.filter(|&tool| homes[tool].is_none()) {
+            if let Some(tool) = tool.filter(|&tool| owners[tool].is_none()) {
                 pending.extend([at, above[tool].agent.unwrap_or(tool)]);
             } else if let Some(mut turn) = turns.remove(&at) {
-                let home = match tool.and_then(|tool| Some((homes[tool]?, tool))) {
+                let owner = match tool.and_then(|tool| Some((owners[tool]?, tool))) {
                     Some(caller) => grouping.for_sub_agent(&turn, caller),
                     None => {
                         let inherited = || spans[above[at].session?].facts.session.as_ref();
@@ -59,8 +59,8 @@ pub(super) fn conversations<'a>(spans: &'a [Span], above: &[Ancestry]) -> Vec<Co
                         grouping.for_turn(&turn, spans[at].trace)
                     }
                 };
-                turn.spans.iter().for_each(|&(at, _)| homes[at] = Some(home));
-                grouping.add(home, turn);
+                turn.spans.iter().for_each(|&(at, _)| owners[at] = Some(owner));
+                grouping.add(owner, turn);
             }
         }
     }
@@ -94,8 +94,8 @@ struct Grouping<'a> {
     /// By the conversation that called it, if any, and its session id.
     by_session: HashMap<(Option<usize>, &'a Text), usize>,
     by_trace: HashMap<Id, usize>,
-    /// By [`Model::sequel`]: the model span's position, and its conversation.
-    by_sequel: HashMap<u64, Vec<(usize, usize)>>,
+    /// By [`Model::next_prefix`]: the model span's position, and its conversation.
+    by_next_prefix: HashMap<u64, Vec<(usize, usize)>>,
 }
 
 impl<'a> Grouping<'a> {
@@ -103,22 +103,22 @@ impl<'a> Grouping<'a> {
         let by_trace = trace.and_then(|trace| self.by_trace.get(&trace).copied());
         let known = match turn.session {
             Some(session) => (self.by_session.get(&(None, session)).copied())
-                .or(by_trace.filter(|&home| self.conversations[home].session.is_none())),
+                .or(by_trace.filter(|&owner| self.conversations[owner].session.is_none())),
             None => by_trace.or_else(|| self.continued_by(turn.models().next()?.1)),
         };
-        let home = known.unwrap_or_else(|| self.open(None));
-        self.by_trace.extend(trace.map(|trace| (trace, home)));
-        self.name(home, turn.session);
-        home
+        let owner = known.unwrap_or_else(|| self.open(None));
+        self.by_trace.extend(trace.map(|trace| (trace, owner)));
+        self.name(owner, turn.session);
+        owner
     }
 
     /// Two calls of a sub-agent are one conversation only if they share a session of their own.
     fn for_sub_agent(&mut self, turn: &Turn<'a>, caller: (usize, usize)) -> usize {
         let own = turn.session.filter(|&it| Some(it) != self.conversations[caller.0].session);
         let known = own.and_then(|own| self.by_session.get(&(Some(caller.0), own)).copied());
-        let home = known.unwrap_or_else(|| self.open(Some(caller)));
-        self.name(home, turn.session);
-        home
+        let owner = known.unwrap_or_else(|| self.open(Some(caller)));
+        self.name(owner, turn.session);
+        owner
     }
 
     fn open(&mut self, caller: Option<(usize, usize)>) -> usize {
@@ -126,39 +126,39 @@ impl<'a> Grouping<'a> {
         self.conversations.len() - 1
     }
 
-    fn name(&mut self, home: usize, session: Option<&'a Text>) {
-        let conversation = &mut self.conversations[home];
+    fn name(&mut self, owner: usize, session: Option<&'a Text>) {
+        let conversation = &mut self.conversations[owner];
         if let Some(session) = session {
             conversation.session = Some(session);
-            self.by_session.insert((conversation.caller.map(|it| it.0), session), home);
+            self.by_session.insert((conversation.caller.map(|it| it.0), session), owner);
         }
     }
 
     /// The latest conversation whose last input and response are what this input begins with.
     fn continued_by(&mut self, model: &Model) -> Option<usize> {
-        let has_moved_on = |&mut (at, home): &mut (usize, usize)| {
-            self.conversations[home].last_model.is_some_and(|(last, _)| last != at)
+        let has_moved_on = |&mut (at, owner): &mut (usize, usize)| {
+            self.conversations[owner].last_model.is_some_and(|(last, _)| last != at)
         };
         let candidates = model.history.prefixes.iter().filter_map(|prefix| {
-            let ends = self.by_sequel.get_mut(prefix)?;
+            let ends = self.by_next_prefix.get_mut(prefix)?;
             while ends.pop_if(has_moved_on).is_some() {}
             ends.last().copied()
         });
-        candidates.max().map(|(_, home)| home)
+        candidates.max().map(|(_, owner)| owner)
     }
 
-    fn add(&mut self, home: usize, turn: Turn<'a>) {
-        let conversation = &mut self.conversations[home];
+    fn add(&mut self, owner: usize, turn: Turn<'a>) {
+        let conversation = &mut self.conversations[owner];
         let previous = conversation.last_model.map(|(_, span)| span);
         if let Some(&(at, span)) = turn.spans.iter().rfind(|(_, span)| span.model().is_some()) {
             conversation.last_model = Some((at, span));
-            let sequel = span.model().and_then(|model| model.sequel);
-            if let Some(sequel) = sequel.filter(|_| conversation.caller.is_none()) {
-                self.by_sequel.entry(sequel).or_default().push((at, home));
+            let next_prefix = span.model().and_then(|model| model.next_prefix);
+            if let Some(next_prefix) = next_prefix.filter(|_| conversation.caller.is_none()) {
+                self.by_next_prefix.entry(next_prefix).or_default().push((at, owner));
             }
         }
         match (conversation.turns.last_mut(), turn.agent, &turn.spans[..]) {
-            (Some(open), None, &[(at, bare)]) if goes_on(open, previous, bare) => {
+            (Some(open), None, &[(at, bare)]) if continues_turn(open, previous, bare) => {
                 open.has_model |= turn.has_model;
                 open.spans.push((at, bare));
             }
@@ -168,7 +168,7 @@ impl<'a> Grouping<'a> {
 }
 
 /// Whether a bare span belongs to the turn before it. `previous` is the last model span so far.
-fn goes_on(turn: &Turn, previous: Option<&Span>, bare: &Span) -> bool {
+fn continues_turn(turn: &Turn, previous: Option<&Span>, bare: &Span) -> bool {
     if turn.agent.is_some_and(|agent| agent.end <= bare.start) {
         return false;
     }

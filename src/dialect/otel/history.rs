@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use super::digest::digest;
-use super::message::{Answer, Message, Part, Role};
+use super::message::{Message, Part, Role, ToolResult};
 use crate::json::Text;
 
 #[derive(Default)]
@@ -16,8 +16,8 @@ pub(super) struct History {
     pub prompt: Option<Arc<Text>>,
     pub ends_with_prompt: bool,
     /// The results that a call of the current turn could still be waiting for, in order.
-    pub answers: Vec<Arc<Answer>>,
-    /// Something that was said is there, and not only the messages' outlines.
+    pub results: Vec<Arc<ToolResult>>,
+    /// Some text or result was recorded, and not only the roles and types of the messages.
     pub has_content: bool,
 }
 
@@ -27,10 +27,10 @@ impl History {
             *before = extended(*before, message);
             Some(*before)
         };
-        let is_said = |message: &Message| {
+        let has_content = |message: &Message| {
             message.texts().next().is_some()
                 || message.parts.iter().any(|part| match part {
-                    Part::ToolCallResponse(answer) => answer.value().is_some(),
+                    Part::ToolCallResponse(result) => result.value().is_some(),
                     _ => false,
                 })
         };
@@ -39,8 +39,8 @@ impl History {
             prefixes: messages.iter().scan(0, chain).collect(),
             prompt: prompt.and_then(Message::text).map(Arc::new),
             ends_with_prompt: messages.last().is_some_and(Message::is_prompt),
-            has_content: messages.iter().any(is_said),
-            answers: recent_answers(messages),
+            has_content: messages.iter().any(has_content),
+            results: recent_results(messages),
         }
     }
 
@@ -55,7 +55,7 @@ impl History {
 pub(super) fn extended(before: u64, message: &Message) -> u64 {
     let ids = message.parts.iter().filter_map(|part| match part {
         Part::ToolCall(request) => request.id.as_ref(),
-        Part::ToolCallResponse(answer) => answer.call_id(),
+        Part::ToolCallResponse(result) => result.call_id(),
         _ => None,
     });
     digest((before, message.role, message.text().unwrap_or_default(), ids.collect::<Vec<_>>()))
@@ -63,8 +63,8 @@ pub(super) fn extended(before: u64, message: &Message) -> u64 {
 
 /// The results since the last prompt that the model replied to. Ids get reused, so a result that
 /// precedes a call with its id is left out, and so is one without an id that precedes any reply.
-fn recent_answers(messages: Vec<Message>) -> Vec<Arc<Answer>> {
-    let (mut answers, mut called_later, mut is_replied_to) = (Vec::new(), HashSet::new(), false);
+fn recent_results(messages: Vec<Message>) -> Vec<Arc<ToolResult>> {
+    let (mut results, mut called_later, mut is_replied_to) = (Vec::new(), HashSet::new(), false);
     for message in messages.into_iter().rev() {
         if is_replied_to && message.is_prompt() {
             break;
@@ -73,31 +73,31 @@ fn recent_answers(messages: Vec<Message>) -> Vec<Arc<Answer>> {
         for part in message.parts.into_iter().rev() {
             match part {
                 Part::ToolCall(request) => called_later.extend(request.id),
-                Part::ToolCallResponse(answer)
-                    if answer.call_id().map_or(!is_replied_to, |id| !called_later.contains(id)) =>
+                Part::ToolCallResponse(result)
+                    if result.call_id().map_or(!is_replied_to, |id| !called_later.contains(id)) =>
                 {
-                    answers.push(Arc::new(answer));
+                    results.push(Arc::new(result));
                 }
                 _ => {}
             }
         }
     }
-    answers.reverse();
-    answers
+    results.reverse();
+    results
 }
 
-/// Holds once what span after span repeats.
+/// Keeps one copy of the prompts, results and tool lists that many spans repeat.
 #[derive(Default)]
 pub(super) struct Repeats {
     prompts: HashSet<Arc<Text>>,
-    answers: HashSet<Arc<Answer>>,
+    results: HashSet<Arc<ToolResult>>,
     offers: HashSet<Arc<[String]>>,
 }
 
 impl Repeats {
     pub(super) fn share(&mut self, history: &mut History, offer: &mut Option<Arc<[String]>>) {
         history.prompt.iter_mut().for_each(|prompt| share(&mut self.prompts, prompt));
-        history.answers.iter_mut().for_each(|answer| share(&mut self.answers, answer));
+        history.results.iter_mut().for_each(|result| share(&mut self.results, result));
         offer.iter_mut().for_each(|offer| share(&mut self.offers, offer));
     }
 }

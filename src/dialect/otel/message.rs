@@ -40,7 +40,7 @@ pub(super) enum Part {
     #[serde(alias = "server_tool_call")]
     ToolCall(Request),
     #[serde(alias = "server_tool_call_response")]
-    ToolCallResponse(Answer),
+    ToolCallResponse(ToolResult),
     #[serde(other)]
     Media,
 }
@@ -55,7 +55,7 @@ pub(super) struct Request {
 
 /// A tool's result, as a message carries it.
 #[derive(PartialEq, Eq, Hash, Deserialize)]
-pub(super) struct Answer {
+pub(super) struct ToolResult {
     pub id: Option<Text>,
     #[serde(default, deserialize_with = "json::present")]
     response: Option<Value>,
@@ -73,7 +73,7 @@ impl Request {
     }
 }
 
-impl Answer {
+impl ToolResult {
     pub(super) fn call_id(&self) -> Option<&Text> {
         self.id.as_ref().filter(|id| !id.is_empty())
     }
@@ -161,7 +161,7 @@ impl Flattened {
             _ if role == Role::Tool || id.is_some() => {
                 let listed = Message { parts: listed, ..Message::default() }.text();
                 let response = content.or(listed.map(Value::from));
-                vec![Part::ToolCallResponse(Answer { id, response, result: None })]
+                vec![Part::ToolCallResponse(ToolResult { id, response, result: None })]
             }
             Some(content) => vec![Part::Text { content: Some(content.as_str().into()) }],
             None if listed.is_empty() && is_text_due => vec![Part::Text { content: None }],

@@ -2,7 +2,7 @@
 //!
 //! Each span is cut down to a [`span::Span`] as it is parsed. The spans of all files are then
 //! pooled, given their ancestry ([`tree`]), sorted into conversations and turns ([`group`]), and
-//! told in order ([`turn`]).
+//! added to a builder in order ([`turn`]).
 
 mod assemble;
 mod attributes;
@@ -61,7 +61,7 @@ impl Dialect for Otel {
         match source.probe(certain_layout).unwrap_or(layout) {
             Layout::Documents => while export.read_document(source) {},
             Layout::Lines => export.read_lines(source),
-            // A cut would cost all of an export on one line, unless that line is streamed.
+            // The line is streamed, so that the spans before a cut are not lost.
             Layout::OneLine => {
                 export.read_document(source);
                 export.read_lines(source);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::attributes::{Attributes, KeyValues};
 use super::history::{History, extended};
-use super::message::{Answer, Flattened, INDEXED, Message, OPEN_INFERENCE, Part};
+use super::message::{Flattened, INDEXED, Message, OPEN_INFERENCE, Part, ToolResult};
 use crate::dialect::provider::ToolDefinition;
 use crate::json::{self, Text, Value};
 use crate::model::{AssistantStep, Call, Usage};
@@ -45,9 +45,9 @@ pub(super) struct Model {
     pub response: AssistantStep,
     pub calls: Vec<Call>,
     /// The results of the tools that the provider ran itself.
-    pub answers: Vec<Answer>,
+    pub results: Vec<ToolResult>,
     /// A digest of the input and the response, which the conversation's next input begins with.
-    pub sequel: Option<u64>,
+    pub next_prefix: Option<u64>,
     /// `response.content` is what the model said, even if that is nothing.
     pub is_response_recorded: bool,
 }
@@ -73,10 +73,10 @@ impl Model {
         !self.response.content.is_empty() || !self.calls.is_empty()
     }
 
-    /// With content capture off, only the stop reason tells.
+    /// With content capture off, there are no calls, and only the stop reason shows this.
     pub(super) fn asks_for_tools(&self) -> bool {
         let stop = self.response.stop_reason.as_deref();
-        self.calls.len() > self.answers.len()
+        self.calls.len() > self.results.len()
             || (self.calls.is_empty() && stop.is_some_and(|stop| TOOL_STOPS.contains(&stop)))
     }
 }
@@ -128,22 +128,22 @@ impl Reader<'_> {
     fn model(&mut self) -> Model {
         let history = History::new(self.input());
         let output = self.output();
-        // Silence is an answer only from a recorder that shows that it keeps content.
+        // A response without text counts as empty only if the input shows that content is recorded.
         let is_response_recorded = output.as_ref().is_some_and(|message| {
             message.texts().next().is_some() || (history.has_content && !message.lacks_text())
         });
-        let sequel = history.whole().map(|input| {
-            let said = output.as_ref().filter(|message| !message.parts.is_empty());
-            said.map_or(input, |message| extended(input, message))
+        let next_prefix = history.whole().map(|input| {
+            let response = output.as_ref().filter(|message| !message.parts.is_empty());
+            response.map_or(input, |message| extended(input, message))
         });
         let has_parts = output.as_ref().is_some_and(|message| !message.parts.is_empty());
         let output = output.unwrap_or_default();
         let content = output.text().unwrap_or_default();
-        let (mut calls, mut answers, mut thoughts) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut calls, mut results, mut thoughts) = (Vec::new(), Vec::new(), Vec::new());
         for part in output.parts {
             match part {
                 Part::ToolCall(request) => calls.push(request.into_call()),
-                Part::ToolCallResponse(answer) => answers.push(answer),
+                Part::ToolCallResponse(result) => results.push(result),
                 Part::Reasoning { content } => thoughts.extend(content),
                 Part::Text { .. } | Part::Media => {}
             }
@@ -159,7 +159,7 @@ impl Reader<'_> {
             tool_call_count: (has_parts || is_response_recorded).then_some(calls.len().into()),
         };
         let offer = self.offer();
-        Model { history, offer, response, calls, answers, sequel, is_response_recorded }
+        Model { history, offer, response, calls, results, next_prefix, is_response_recorded }
     }
 
     fn tool(&self) -> Tool {

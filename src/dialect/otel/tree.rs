@@ -1,4 +1,4 @@
-//! Works out what stands above each span, without recursion and whatever the parent links say.
+//! Finds each span's ancestors, without recursion, and even if parents are missing or form cycles.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,8 @@ pub(super) struct Ancestry {
     pub tool: Option<usize>,
     /// The nearest span that names a session, this one included.
     pub session: Option<usize>,
-    /// A model span above stands for the same call, as a framework's does for its SDK's.
+    /// An ancestor is a model span for the same call, as when both a framework and its SDK record
+    /// it.
     pub is_in_model: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Tells a builder one turn's spans, in the order in which things happened.
+//! Adds one turn's spans to a builder, in the order in which things happened.
 
 use std::collections::HashMap;
 
@@ -10,8 +10,8 @@ use crate::build::{ConversationBuilder, Ending, Stamp, Time, TurnStart};
 use crate::json::{Text, Value};
 use crate::model::{Status, ToolStep};
 
-/// Something that a span shows to have happened.
-struct Event<'a> {
+/// One point in a turn's timeline: a span's start or end, and what happened then.
+struct Moment<'a> {
     time: Nanos,
     span: &'a Span,
     kind: Kind,
@@ -31,7 +31,7 @@ enum Kind {
 }
 
 /// Also notes in `call_ids` which call each tool span ran.
-pub(super) fn tell(
+pub(super) fn add_turn(
     turn: &Turn,
     builder: &mut ConversationBuilder,
     call_ids: &mut HashMap<usize, Text>,
@@ -46,9 +46,9 @@ pub(super) fn tell(
         builder.offer(&**offer);
     }
 
-    let (events, calls) = timeline(turn, call_ids);
+    let (moments, calls) = timeline(turn, call_ids);
     let ending = ending::of(turn, &calls);
-    tell_events(&events, &calls, ending.outcome.status == Status::Completed, builder);
+    add_timeline(&moments, &calls, ending.outcome.status == Status::Completed, builder);
 
     let last = turn.agent.or_else(|| turn.all_spans().max_by_key(|span| span.end)).unwrap_or(first);
     let duration_ms = milliseconds(first.start, last.end);
@@ -58,13 +58,13 @@ pub(super) fn tell(
 fn timeline<'a>(
     turn: &Turn<'a>,
     call_ids: &mut HashMap<usize, Text>,
-) -> (Vec<Event<'a>>, Vec<KnownCall<'a>>) {
+) -> (Vec<Moment<'a>>, Vec<KnownCall<'a>>) {
     let last_model = turn.spans.iter().rfind(|(_, span)| span.model().is_some()).map(|it| it.0);
-    let (mut events, mut calls) = (Vec::new(), KnownCalls::default());
+    let (mut moments, mut calls) = (Vec::new(), KnownCalls::default());
     for &(position, span) in &turn.spans {
-        let mut at = |time, kind| events.push(Event { time, span, kind });
+        let mut at = |time, kind| moments.push(Moment { time, span, kind });
         if let Some(model) = span.model() {
-            let replayed = model.history.answers.iter().filter_map(|answer| calls.answer(answer));
+            let replayed = model.history.results.iter().filter_map(|result| calls.replay(result));
             replayed.for_each(|call| at(span.start, Kind::Replayed(call)));
             let has_responded = span.responded().is_some();
             let is_retried = !has_responded && Some(position) != last_model;
@@ -73,7 +73,7 @@ fn timeline<'a>(
                 // While a response streams, its first tools may already run and finish.
                 calls.request(&model.calls).for_each(|call| at(span.start, Kind::Called(call)));
                 at(span.end, Kind::Responded);
-                let served = model.answers.iter().filter_map(|answer| calls.answer(answer));
+                let served = model.results.iter().filter_map(|result| calls.replay(result));
                 served.for_each(|call| at(span.end, Kind::Replayed(call)));
             }
         } else if let Some(tool) = span.tool() {
@@ -89,19 +89,19 @@ fn timeline<'a>(
         }
     }
     let calls = calls.all;
-    events.retain(|it| !matches!(it.kind, Kind::Replayed(call) if calls[call].run.is_some()));
-    events.sort_by_key(|event| event.time);
-    (events, calls)
+    moments.retain(|it| !matches!(it.kind, Kind::Replayed(call) if calls[call].run.is_some()));
+    moments.sort_by_key(|moment| moment.time);
+    (moments, calls)
 }
 
-fn tell_events(
-    events: &[Event],
+fn add_timeline(
+    moments: &[Moment],
     calls: &[KnownCall],
     is_completed: bool,
     builder: &mut ConversationBuilder,
 ) {
     let mut begun = vec![None; calls.len()];
-    for &Event { time, span, kind } in events {
+    for &Moment { time, span, kind } in moments {
         builder.at(stamp(span, time));
         let duration_ms = milliseconds(span.start, span.end);
         match (kind, span.model()) {
@@ -138,7 +138,7 @@ fn tell_events(
 fn result(known: &KnownCall) -> ToolStep {
     let failed = known.run.filter(|span| span.is_error);
     let recorded = known.run.and_then(|span| span.tool()?.result.as_ref());
-    let result = recorded.or_else(|| known.answer?.value()).cloned();
+    let result = recorded.or_else(|| known.result?.value()).cloned();
     let result = result.or_else(|| failed?.error.clone().map(Value::from));
     ToolStep { result, is_error: failed.is_some(), ..ToolStep::default() }
 }

@@ -172,7 +172,7 @@ impl Engine {
                 self.output.ending = Some((outcome.into(), stamp.place.clone()));
             }
             Acpx::Error { summary, message, phase } => {
-                // A run that timed out can sum itself up as completed or as cancelled.
+                // A run that timed out can have the summary `completed` or `cancelled`.
                 let outcome = if message.as_ref().is_some_and(|it| it.starts_with(TIMEOUT_MESSAGE))
                 {
                     Status::TimedOut.into()

@@ -95,7 +95,7 @@ impl RunRecord {
         }
     }
 
-    /// The server's last word on the run, with the details that only the log has.
+    /// The final status that the server recorded, with the details that only the log has.
     pub(super) fn overrule(&self, logged: Outcome) -> Outcome {
         let Some(status) = self.final_status() else { return logged };
         let own_phase = self.result_json.as_ref().and_then(|result| result.phase.as_deref());

@@ -68,7 +68,7 @@ pub(super) fn assemble(files: Files<File>, assembly: &mut Assembly) {
     assembly.families = sessions(runs).into_iter().map(family).collect();
 }
 
-/// Logs with the same name and start are one run saved twice, and the longer tells more.
+/// Logs with the same name and start are one run saved twice, and the longer is kept.
 fn without_copies(logs: Vec<LogFile>, log: &mut Log) -> Vec<LogFile> {
     let (mut kept, mut seen) = (Vec::<LogFile>::new(), HashMap::new());
     for mut file in logs {

@@ -5,7 +5,7 @@ use crate::json::Text;
 use crate::model::Usage;
 use crate::place::Place;
 
-/// The inside of one turn, and what the adapter said of that turn as a whole.
+/// The steps of one turn, and the ending and totals that the adapter printed for it.
 pub(super) struct Output {
     /// The steps, as one turn of the root, and any sub-agents.
     pub family: Family,
@@ -13,7 +13,7 @@ pub(super) struct Output {
     pub usage: Usage,
     /// In US dollars, for all of the session's runs so far.
     pub session_cost: Option<f64>,
-    /// Only a wrapped CLI tells this.
+    /// Only a wrapped CLI prints this.
     pub prompt: Option<Text>,
     /// Paperclip's own engine printed it, so the run's record names its model.
     pub is_of_engine: bool,

@@ -11,7 +11,8 @@ use crate::frame::{Framing, Settings, Source};
 use crate::log::Log;
 use crate::words::size;
 
-/// Less than any record, and more than a character cut at a page's edge can shift its length.
+/// Gaps and overlaps up to this many bytes are ignored. They arise when a page's edge cuts a
+/// character, and no record is that short.
 const SLACK: u64 = 16;
 
 pub(super) fn read(

@@ -8,7 +8,7 @@ use crate::json::Text;
 use crate::place::Place;
 
 pub(super) struct Run {
-    /// The first file that tells of it, and that file's position in the input.
+    /// The first file that mentions it, and that file's position in the input.
     pub source: Place,
     pub position: usize,
     pub log: Option<RunLog>,

@@ -19,7 +19,7 @@ pub(super) static PLACEHOLDER: LazyLock<Search> = LazyLock::new(|| Search::new("
 const HOST_NOTICE: &str = "[paperclip] ";
 const TRUNCATION_MARKER: &str = "[paperclip truncated run log chunk: ";
 
-/// What the log of one run tells.
+/// The log of one run.
 pub(super) struct RunLog {
     pub first: Stamp,
     pub last: Stamp,
@@ -94,7 +94,7 @@ impl Stdout {
 }
 
 fn read_output(mut lines: Vec<Line>, source: &mut Source) -> Output {
-    // A lone brace opens indented JSON, which is a wrapped CLI's business.
+    // A lone brace opens indented JSON, which is left for the wrapped CLI's dialect to read.
     let is_object =
         |line: &Line| line.text.trim_start().starts_with('{') && line.text.trim() != "{";
     let parsed: Vec<_> =

@@ -12,9 +12,9 @@ use crate::model::{
 
 const UNKNOWN_TOOL: &str = "unknown-tool";
 
-/// The kind of list that events stand in.
+/// The kind of list that holds the events.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Flavour {
+pub(super) enum ListKind {
     /// One recording, whatever ids its events have.
     Recording,
     /// A sink's output, where runs interleave.
@@ -24,7 +24,7 @@ pub(super) enum Flavour {
 }
 
 /// One event that matters.
-pub(super) struct Signal {
+pub(super) struct Event {
     pub fact: Fact,
     pub stamp: Stamp,
     /// The subflows that it came from, outermost first.
@@ -46,18 +46,18 @@ pub(super) enum Fact {
     Thought(Text),
     Cost(Option<f64>),
     Retry(Option<Text>),
-    /// How the turn stands. Only its own end marker closes it.
+    /// The turn's outcome so far. It does not close the turn.
     Outcome(Box<Outcome>),
-    /// A reworded failure, whose original may survive elsewhere.
+    /// A failure that the library reworded. Another event or the snapshot may have the original.
     Fatal(Box<Outcome>),
     /// The original of a failure that may follow.
     RawError(Text),
     /// A refused prompt, which can come before its own turn's start.
     Denial(Box<Outcome>),
     /// The next result of the open call has this fault.
-    Marks(ToolFault),
+    Fault(ToolFault),
     /// A composition ran to its end.
-    Settled,
+    CompositionEnd,
     ParallelStart,
     ParallelEnd {
         has_failed: bool,
@@ -71,60 +71,66 @@ impl Fact {
 }
 
 /// Parses an event whose type, less its prefix, is `name`. `None` if the event does not matter.
-pub(super) fn read(name: &[u8], record: Record, flavour: Flavour) -> Result<Option<Signal>, Flaw> {
-    let event = Unparsed { record, flavour };
+pub(super) fn read(
+    name: &[u8],
+    record: Record,
+    list_kind: ListKind,
+) -> Result<Option<Event>, Flaw> {
+    let unparsed = Unparsed { record, list_kind };
     let outcome = |status: Status| Some(Fact::Outcome(Box::new(status.into())));
     match name {
         b"agent.turn_start" => {
-            event.parse(|TurnStarted { turn_index: index, user_prompt: user }| {
+            unparsed.parse(|TurnStarted { turn_index: index, user_prompt: user }| {
                 Some(Fact::TurnStart(TurnStart { user, index, is_derived: false }))
             })
         }
-        b"agent.turn_end" => event.parse(turn_end),
-        b"stream.llm_start" => event.parse(|ModelAsked { model, tools }| {
+        b"agent.turn_end" => unparsed.parse(turn_end),
+        b"stream.llm_start" => unparsed.parse(|ModelAsked { model, tools }| {
             let tools = tools.map(|tools| tools.into_iter().filter_map(|it| it.name).collect());
             Some(Fact::Request { model, tools })
         }),
-        b"stream.llm_end" => event.parse(response),
-        b"stream.tool_start" => event.parse(call),
-        b"stream.tool_end" => event.parse(result),
-        b"stream.thinking_delta" => event.parse(|Delta { content }| content.map(Fact::Thought)),
-        b"cost.tick" => event.parse(|Cost { estimated_usd }| Some(Fact::Cost(estimated_usd))),
-        b"error.fatal" => event.parse(fatal),
-        b"error.retried" | b"reliability.retried" => event.parse(|retried: Retried| {
+        b"stream.llm_end" => unparsed.parse(response),
+        b"stream.tool_start" => unparsed.parse(call),
+        b"stream.tool_end" => unparsed.parse(result),
+        b"stream.thinking_delta" => unparsed.parse(|Delta { content }| content.map(Fact::Thought)),
+        b"cost.tick" => unparsed.parse(|Cost { estimated_usd }| Some(Fact::Cost(estimated_usd))),
+        b"error.fatal" => unparsed.parse(fatal),
+        b"error.retried" | b"reliability.retried" => unparsed.parse(|retried: Retried| {
             Some(Fact::Retry(retried.last_error.or(retried.error_message).map(|error| error.0)))
         }),
-        b"tools.discovery_failed" => event.parse(|Failed { error }| Some(Fact::RawError(error?.0))),
-        b"permission.halt" => event.parse(halt),
-        b"permission.check" => event.parse(|PermissionChecked { result }| {
-            (result? == "deny").then_some(Fact::Marks(ToolFault::Denied))
+        b"tools.discovery_failed" => {
+            unparsed.parse(|Failed { error }| Some(Fact::RawError(error?.0)))
+        }
+        b"permission.halt" => unparsed.parse(halt),
+        b"permission.check" => unparsed.parse(|PermissionChecked { result }| {
+            (result? == "deny").then_some(Fact::Fault(ToolFault::Denied))
         }),
-        b"checkin.decision" => event.parse(|CheckedIn { approved }| {
-            (!approved?).then_some(Fact::Marks(ToolFault::RefusedByUser))
+        b"checkin.decision" => unparsed.parse(|CheckedIn { approved }| {
+            (!approved?).then_some(Fact::Fault(ToolFault::RefusedByUser))
         }),
-        b"reliability.fail_fast" => event.parse(|FailedFast { kind, error_message }| {
+        b"reliability.fail_fast" => unparsed.parse(|FailedFast { kind, error_message }| {
             Some(Fact::failure(error_message.map(|error| error.0), kind.as_deref()))
         }),
-        b"middleware.decision" => event.parse(denial),
-        b"pause.request" => event.parse(|Empty {}| outcome(Status::Paused)),
-        b"pause.resume" => event.parse(|Empty {}| outcome(Status::Incomplete)),
+        b"middleware.decision" => unparsed.parse(denial),
+        b"pause.request" => unparsed.parse(|Empty {}| outcome(Status::Paused)),
+        b"pause.resume" => unparsed.parse(|Empty {}| outcome(Status::Incomplete)),
         b"composition.enter" => {
-            event.parse(|Entered { kind }| (kind? == "Parallel").then_some(Fact::ParallelStart))
+            unparsed.parse(|Entered { kind }| (kind? == "Parallel").then_some(Fact::ParallelStart))
         }
-        b"composition.exit" => event.parse(composition_end),
+        b"composition.exit" => unparsed.parse(composition_end),
         _ => Ok(None),
     }
 }
 
 /// Parses a streamed token. A bad one is dropped silently, as tokens only replace a lost response.
-pub(super) fn token(record: Record) -> Option<Signal> {
-    let event = Unparsed { record, flavour: Flavour::Log };
-    event.parse(|Delta { content }| content.map(Fact::Token)).ok()?
+pub(super) fn token(record: Record) -> Option<Event> {
+    let unparsed = Unparsed { record, list_kind: ListKind::Log };
+    unparsed.parse(|Delta { content }| content.map(Fact::Token)).ok()?
 }
 
 struct Unparsed<'a> {
     record: Record<'a>,
-    flavour: Flavour,
+    list_kind: ListKind,
 }
 
 #[derive(Deserialize)]
@@ -144,15 +150,15 @@ impl Unparsed<'_> {
     fn parse<P: DeserializeOwned + Default>(
         self,
         fact_of: impl FnOnce(P) -> Option<Fact>,
-    ) -> Result<Option<Signal>, Flaw> {
-        let Self { record, flavour } = self;
+    ) -> Result<Option<Event>, Flaw> {
+        let Self { record, list_kind } = self;
         let Envelope::<P> { mut payload, meta } = record.parse_as(Fidelity::JavaScript)?;
         // The console sink puts the payload's fields beside `type`.
-        if flavour == Flavour::Log && payload.is_none() && meta.is_none() {
+        if list_kind == ListKind::Log && payload.is_none() && meta.is_none() {
             payload = Some(record.parse_as(Fidelity::JavaScript)?);
         }
         let (payload, meta) = (payload.unwrap_or_default(), meta.unwrap_or_default());
-        Ok(fact_of(payload).map(|fact| Signal {
+        Ok(fact_of(payload).map(|fact| Event {
             fact,
             stamp: Stamp::new(record.place(), meta.wall_clock_ms.map(Time)),
             path: meta.subflow_path.unwrap_or_default(),
@@ -168,9 +174,9 @@ fn failure(error: Option<Text>, code: Option<&str>) -> Box<Outcome> {
 /// An error's text: a string, or in newer releases an object with a `message`.
 #[derive(Deserialize)]
 #[serde(from = "Value")]
-struct Message(Text);
+struct ErrorText(Text);
 
-impl From<Value> for Message {
+impl From<Value> for ErrorText {
     fn from(error: Value) -> Self {
         #[derive(Deserialize)]
         struct Object {
@@ -220,12 +226,12 @@ payloads! {
     }
     Delta { content: Text }
     Cost { estimated_usd: f64 }
-    Failed { error: Message }
-    Retried { last_error: Message, error_message: Message }
+    Failed { error: ErrorText }
+    Retried { last_error: ErrorText, error_message: ErrorText }
     Halted { target: String, reason: String }
     PermissionChecked { result: String }
     CheckedIn { approved: bool }
-    FailedFast { kind: String, error_message: Message }
+    FailedFast { kind: String, error_message: ErrorText }
     Decided { at: String, outcome: String, reason: Text, why: Text }
     Empty {}
     Entered { kind: String }
@@ -314,7 +320,7 @@ fn composition_end(Exited { kind, status }: Exited) -> Option<Fact> {
     match (kind?.as_str(), status?.as_str()) {
         ("Parallel", "ok") => Some(Fact::ParallelEnd { has_failed: false }),
         ("Parallel", "err") => Some(Fact::ParallelEnd { has_failed: true }),
-        (_, "ok") => Some(Fact::Settled),
+        (_, "ok") => Some(Fact::CompositionEnd),
         _ => None,
     }
 }
