@@ -132,7 +132,9 @@ impl ConversationBuilder {
 
     /// As [`Self::prompt`], for a format that says more of a turn's start. Returns its position.
     pub(crate) fn begin_turn(&mut self, TurnStart { user, index, is_derived }: TurnStart) -> usize {
-        self.turns.pop_if(|last| last.stage == Stage::Unconfirmed);
+        if self.turns.pop_if(|last| last.stage == Stage::Unconfirmed).is_some() {
+            self.calls.unlist(self.turns.len());
+        }
         self.turns.push(TurnBuilder::new(&self.stamp, self.endings));
         let begun = self.advance();
         (begun.stage, begun.index) = (Stage::Open, index);

@@ -35,6 +35,8 @@ pub(super) struct Entry {
     pub began: Stamp,
     pub turn: usize,
     pub state: State,
+    /// It counts among its turn's tools. One that began before its turn's start marker does not.
+    pub is_listed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -133,6 +135,13 @@ impl Calls {
         self.all.iter_mut()
     }
 
+    /// Leaves the calls so far of the latest turn out of that turn's list of tools.
+    pub(super) fn unlist(&mut self, latest_turn: usize) {
+        let of_turn =
+            self.all.iter_mut().rev().take_while(|it| it.turn == latest_turn && it.is_listed);
+        of_turn.for_each(|entry| entry.is_listed = false);
+    }
+
     pub(super) fn into_entries(self) -> impl Iterator<Item = Entry> {
         self.all.into_iter()
     }
@@ -140,14 +149,16 @@ impl Calls {
     /// Moves each call into its result's step, or among its turn's unfinished calls.
     pub(super) fn place_in(self, turns: &mut [Turn]) {
         let mut last_used_in = HashMap::<String, usize>::default();
-        for Entry { call, began, turn, state } in self.all {
+        for Entry { call, began, turn, state, is_listed } in self.all {
             let Some(own_turn) = turns.get_mut(turn) else { continue };
-            let previous = match last_used_in.get_mut(call.name.as_str()) {
-                Some(last) => Some(std::mem::replace(last, turn)),
-                None => last_used_in.insert(call.name.to_string(), turn),
-            };
-            if previous != Some(turn) {
-                own_turn.tools.push(call.name.to_string());
+            if is_listed {
+                let previous = match last_used_in.get_mut(call.name.as_str()) {
+                    Some(last) => Some(std::mem::replace(last, turn)),
+                    None => last_used_in.insert(call.name.to_string(), turn),
+                };
+                if previous != Some(turn) {
+                    own_turn.tools.push(call.name.to_string());
+                }
             }
             match state {
                 State::Waiting => own_turn.unfinished_calls.push(call),

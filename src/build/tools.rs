@@ -26,7 +26,8 @@ impl ConversationBuilder {
 
     fn begin_call(&mut self, call: Call, state: State) -> Entry {
         self.advance().expect_more();
-        Entry { call, began: self.stamp.clone(), turn: self.turns.len() - 1, state }
+        let (began, turn) = (self.stamp.clone(), self.turns.len() - 1);
+        Entry { call, began, turn, state, is_listed: true }
     }
 
     /// Adds a result. Its name and arguments become those of the call with its id, or without an
