@@ -6,12 +6,13 @@ use foldhash::HashMap;
 
 use super::calls::{Calls, StepId};
 use super::ending::{Ending, Endings, Last};
+use super::metadata::Metadata;
 use super::names::Names;
 use super::running_total::RunningTotal;
-use super::stamp::{Stamp, Time};
+use super::stamp::Stamp;
 use super::turn::{Stage, TurnBuilder, TurnStart};
 use crate::json::Text;
-use crate::model::{Conversation, Outcome, RunFailure, Status, Step, StepKind, Turn, Usage};
+use crate::model::{Conversation, Outcome, RunFailure, Step, StepKind, Usage};
 use crate::place::Place;
 
 /// Builds one conversation.
@@ -40,54 +41,6 @@ pub(crate) struct ConversationBuilder {
     pub(super) models: Names,
     pub(super) offered: Option<Names>,
     pub(super) failures: Vec<RunFailure>,
-}
-
-/// What is known of a conversation besides its turns.
-#[derive(Default)]
-pub(crate) struct Metadata {
-    pub session_id: Option<Text>,
-    pub own_id: Option<OwnId>,
-    /// For the manifest's counts: the runs and records that it was made of.
-    pub runs: u64,
-    pub records: u64,
-    /// The position of the conversation that started this one, among those that are linked together.
-    pub parent: Option<usize>,
-    /// Sub-agents of one parent are put in order by this time, and otherwise stay as they are.
-    pub started: Option<Time>,
-    /// These four become the [`Conversation`]'s fields of the same names.
-    pub parent_call: Option<Text>,
-    pub agent: Option<String>,
-    pub version: Option<String>,
-    pub is_content_withheld: bool,
-}
-
-impl Metadata {
-    /// Sets each of these that is still unknown.
-    pub(crate) fn fill(
-        &mut self,
-        session_id: Option<Text>,
-        agent: Option<String>,
-        version: Option<String>,
-    ) {
-        self.session_id = self.session_id.take().or(session_id);
-        self.agent = self.agent.take().or(agent);
-        self.version = self.version.take().or(version);
-    }
-
-    /// Counts one more run, of this many records.
-    pub(crate) fn count_run(&mut self, records: u64) {
-        self.runs += 1;
-        self.records += records;
-    }
-}
-
-/// The id that a bundle or transcript gave a conversation. The report keeps it if all conversations
-/// come from that one source.
-#[derive(Clone, Debug)]
-pub(crate) struct OwnId {
-    pub id: String,
-    /// The bundle's manifest or the transcript's file.
-    pub given_by: Arc<str>,
 }
 
 impl ConversationBuilder {
@@ -238,67 +191,6 @@ impl ConversationBuilder {
     /// Closes the open turn, if there is one. Its ending is inferred from the last thing in it.
     pub(crate) fn close_turn(&mut self) {
         self.open_turn().into_iter().for_each(|turn| turn.stage = Stage::Closed);
-    }
-
-    /// Sets the open turn's outcome without closing it. With no turn open, a failure is recorded
-    /// for the run.
-    pub(crate) fn set_outcome(&mut self, outcome: Outcome) {
-        let (place, branch) = (self.stamp.place.clone(), self.branch.clone());
-        let current = self.advance();
-        if current.stage == Stage::Open && !current.is_of_past_run {
-            (current.turn.ending_branch, current.recorded) = (branch, None);
-            if outcome.status != Status::Incomplete {
-                current.record(outcome.into(), place);
-            }
-        } else if outcome.status.is_aborted() {
-            self.fail_run(outcome);
-        }
-    }
-
-    /// Records a failure outside any turn.
-    pub(crate) fn fail_run(&mut self, outcome: Outcome) {
-        let Stamp { place, time } = self.stamp.clone();
-        let unconfirmed = self.turns.last().filter(|last| last.stage == Stage::Unconfirmed);
-        let after_turns = self.turns.len() - usize::from(unconfirmed.is_some());
-        self.failures.push(RunFailure {
-            outcome,
-            place,
-            time_ms: time.map(|it| it.0),
-            after_turns,
-        });
-    }
-
-    /// A new run of the program began, which cannot change how a failed turn ended.
-    pub(crate) fn begin_run(&mut self) {
-        let current = self.current();
-        current.is_of_past_run = current.status().is_aborted();
-    }
-
-    /// The run went on to its end. That completes a derived turn in which no model call is open.
-    pub(crate) fn complete_derived_turn(&mut self) {
-        let current = self.current();
-        if current.stage == Stage::Open
-            && current.turn.is_derived
-            && current.turn.open_requests == 0
-            && current.status() == Status::Incomplete
-        {
-            current.record(Status::Completed.into(), current.latest.place.clone());
-        }
-    }
-
-    /// Leaves out an only turn that has neither prompt nor steps, and keeps its failure as the run's.
-    pub(crate) fn drop_lone_empty_turn(&mut self) {
-        self.turns.pop_if(|last| last.stage == Stage::Unconfirmed);
-        if matches!(&self.turns[..], [only] if !only.has_steps() && only.user().is_none()) {
-            let turns = self.turns.drain(..).map(TurnBuilder::finish);
-            let failed = turns.filter(|turn| turn.outcome.status.is_aborted());
-            self.failures.extend(failed.map(|Turn { outcome, end, started_ms, .. }| RunFailure {
-                outcome,
-                place: end,
-                time_ms: started_ms,
-                after_turns: 0,
-            }));
-        }
     }
 
     pub(super) fn add_step(&mut self, kind: StepKind, duration_ms: Option<f64>) -> StepId {

@@ -8,19 +8,22 @@ mod calls;
 mod embedded;
 mod ending;
 mod link;
+mod metadata;
 mod names;
 mod responses;
 mod running_total;
+mod runs;
 mod stamp;
 #[cfg(test)]
 mod tests;
 mod tools;
 mod turn;
 
-pub(crate) use builder::{ConversationBuilder, Metadata, OwnId};
+pub(crate) use builder::ConversationBuilder;
 pub(crate) use calls::{CallId, StepId};
 pub(crate) use ending::{Ending, Endings};
 pub(crate) use link::{Family, Sessions, count_copies_once, find_cycles, link};
+pub(crate) use metadata::{Metadata, OwnId};
 pub(crate) use responses::Reply;
 pub(crate) use running_total::RunningTotal;
 pub(crate) use stamp::{Stamp, Time};

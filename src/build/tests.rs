@@ -73,6 +73,16 @@ fn without_ids_a_result_takes_the_turns_earliest_call_to_its_tool() {
 }
 
 #[test]
+fn a_call_from_before_a_turns_start_is_not_among_its_tools() {
+    let mut builder = ConversationBuilder::new(Place::file(&"file".into()), Endings::Recorded);
+    builder.call(call("ask", Some("a"), "early"));
+    builder.prompt(None);
+    builder.result(result("", Some("a"), "late"));
+    let turn = &finish(builder).turns[0];
+    assert_eq!((pairs(turn), turn.tools.len()), (vec!["early=late".to_owned()], 0));
+}
+
+#[test]
 fn listed_results_pair_by_id_and_then_by_position() {
     let mut builder = builder(Endings::Recorded);
     let calls = ["a", "b", "c"].map(|id| call("run", Some(id), id));

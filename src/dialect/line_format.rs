@@ -10,6 +10,9 @@ use crate::json::{Flaw, Peek};
 use crate::log::Tally;
 use crate::place::Place;
 
+/// A line, and its time if it has one.
+pub(super) type Timed<Line> = (Line, Option<Time>);
+
 /// A format with one record a line. A value holds what must be remembered within one conversation.
 pub(super) trait LineFormat: Default + 'static {
     const NAME: &'static str;
@@ -21,12 +24,12 @@ pub(super) trait LineFormat: Default + 'static {
     fn recognise(record: Peek) -> bool;
 
     /// Parses one record and its time, on any thread. `None` if it is of an unknown `type`.
-    fn parse(record: Record) -> Result<Option<(Self::Line, Option<Time>)>, Flaw>;
+    fn parse(record: Record) -> Result<Option<Timed<Self::Line>>, Flaw>;
 
     /// Whether the line is the first of a conversation. A file's first line always is.
     fn begins_conversation(line: &Self::Line) -> bool;
 
-    /// Tells the builder what the line says. Lines come in order, with their stamp already set.
+    /// Adds what the line holds to the builder. Lines come in order, with their stamp already set.
     fn take(&mut self, line: Self::Line, builder: &mut ConversationBuilder);
 }
 
@@ -80,8 +83,8 @@ impl<F: LineFormat> Dialect for F {
 
     fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
         let all = files.into_iter().flat_map(|(_, conversations)| conversations);
-        let mut spoken: Vec<_> = all.filter(|conversation| !conversation.is_empty()).collect();
-        count_copies_once(&mut spoken, &mut assembly.log);
-        assembly.add(spoken);
+        let mut kept: Vec<_> = all.filter(|conversation| !conversation.is_empty()).collect();
+        count_copies_once(&mut kept, &mut assembly.log);
+        assembly.add(kept);
     }
 }

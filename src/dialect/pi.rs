@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde::Deserialize;
 
 use super::content::{Content, Parts, Sorted};
-use super::line_format::LineFormat;
+use super::line_format::{LineFormat, Timed};
 use crate::build::{ConversationBuilder, Endings, Reply, Time};
 use crate::frame::Record;
 use crate::json::{self, Flaw, Peek, Text};
@@ -133,7 +133,7 @@ impl LineFormat for Pi {
         }
     }
 
-    fn parse(record: Record) -> Result<Option<(Line, Option<Time>)>, Flaw> {
+    fn parse(record: Record) -> Result<Option<Timed<Line>>, Flaw> {
         Ok(Some(match record.peek().get("type").str() {
             Some("session") => {
                 let Header { id, timestamp } = record.parse()?;
@@ -163,30 +163,32 @@ impl LineFormat for Pi {
 }
 
 impl Pi {
-    fn take_message(&mut self, id: Option<String>, message: Message, to: &mut ConversationBuilder) {
+    fn take_message(
+        &mut self,
+        id: Option<String>,
+        message: Message,
+        builder: &mut ConversationBuilder,
+    ) {
         match message {
             Message::User { content } => {
                 let text = Sorted::from(content).into_prompt();
                 // pi delivers a prompt that steers a running turn after that turn's results.
-                match text {
-                    Some(text) if self.follows_result && to.waiting_calls().next().is_none() => {
-                        to.add_to_prompt(text);
-                    }
-                    text => {
-                        to.prompt(text);
-                        self.follows_result = false;
-                    }
+                if self.follows_result && builder.waiting_calls().next().is_none() {
+                    text.into_iter().for_each(|text| builder.add_to_prompt(text));
+                } else {
+                    builder.prompt(text);
+                    self.follows_result = false;
                 }
             }
             Message::Assistant(response) if response.is_mirror() => {}
             Message::Assistant(response) => {
-                response.tell(id, to);
+                response.add_to(builder, id);
                 self.follows_result = false;
             }
             Message::ToolResult { tool_call_id, tool_name, content, is_error } => {
                 let text = content.map(Parts::into_result).unwrap_or_default();
-                to.turn();
-                to.result(ToolStep {
+                builder.turn();
+                builder.result(ToolStep {
                     call: Call::new(tool_name, tool_call_id, None),
                     exit_code: exit_code(&text).filter(|_| is_error),
                     result: Some(text.into()),
@@ -205,7 +207,7 @@ impl Response {
         self.model.as_deref().is_some_and(|model| MIRRORS.contains(&model))
     }
 
-    fn tell(self, entry_id: Option<String>, builder: &mut ConversationBuilder) {
+    fn add_to(self, builder: &mut ConversationBuilder, entry_id: Option<String>) {
         let Self { content, model, usage, stop_reason, error_message, timestamp } = self;
         let broke_off = match stop_reason.as_deref() {
             Some("error") => Some(Outcome::failed(error_message, None)),
