@@ -152,3 +152,34 @@ fn arguments_of_another_shape_give_no_facts() {
     }
     assert_eq!(call("deploy", json!({"command": "up", "path": "a"})).facts(), ToolFacts::default());
 }
+
+#[test]
+fn a_commands_exit_code_is_read_where_its_format_gives_one() {
+    let claude = |text: &str, is_error: bool| {
+        let result = json!({"type": "tool_result", "content": text, "is_error": is_error});
+        json!({"type": "user", "session_id": "s", "message": {"content": [result]}})
+    };
+    let rollout = |output: &str| json!({"type": "response_item", "payload": {"type": "function_call_output", "output": output}});
+    let exec = json!({"type": "item.completed",
+                      "item": {"id": "i", "type": "command_execution", "exit_code": 127}});
+    let early = json!({"id": "0", "msg": {"type": "exec_command_end", "exit_code": 4}});
+    let pi = |text: &str, is_error: bool| {
+        let result = json!({"role": "toolResult", "content": text, "isError": is_error});
+        json!({"type": "message_end", "message": result})
+    };
+    let cases = [
+        (claude("Exit code 2\nno such file", true), Some(2)),
+        (claude("Exit code 2\nsays the log", false), None),
+        (rollout("Exit code: 0\nOutput:\nExit code: 9"), Some(0)),
+        (rollout(r#"{"output":"","metadata":{"exit_code":3}}"#), Some(3)),
+        (exec, Some(127)),
+        (early, Some(4)),
+        (pi("no such file\n\nCommand exited with code 1", true), Some(1)),
+        (pi("Command exited with code 1", false), None),
+    ];
+    for (record, exit_code) in cases {
+        let report = Reader::new().read_from("run.jsonl", record.to_string().as_bytes());
+        let step = report.conversations[0].turns[0].steps[0].tool().unwrap();
+        assert_eq!(step.exit_code, exit_code, "{record}");
+    }
+}
