@@ -67,10 +67,6 @@ impl Tally {
         *self.0.entry(excerpt(name, 40)).or_default() += 1;
     }
 
-    pub(crate) fn append(&mut self, later: Self) {
-        later.0.into_iter().for_each(|(name, count)| *self.0.entry(name).or_default() += count);
-    }
-
     /// Makes one note of them all, if there are any.
     pub(crate) fn report(self, path: &str, noun: &str, log: &mut Log) {
         if !self.0.is_empty() {

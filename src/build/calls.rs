@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::stamp::{Stamp, Time, elapsed_ms};
 use crate::json::Text;
-use crate::model::{Call, StepKind, Turn};
+use crate::model::{Call, Turn};
 
 /// A call of one conversation, answered or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,7 +167,7 @@ impl Calls {
                     let step = &mut turns[result.turn].steps[result.step];
                     let elapsed = elapsed_ms(began.time, step.time_ms.map(Time));
                     step.duration_ms = step.duration_ms.or(elapsed);
-                    if let StepKind::Tool(tool) = &mut step.kind {
+                    if let Some(tool) = step.tool_mut() {
                         tool.call = call;
                     }
                 }

@@ -34,10 +34,9 @@ impl<T: Into<Outcome>> From<T> for Ending {
 }
 
 /// What it means in a format when a turn stops with no recorded ending.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Endings {
     /// The format records endings, so such a turn is incomplete.
-    #[default]
     Recorded,
     /// The turn is complete if it stops at a response that calls no tool.
     Inferred,

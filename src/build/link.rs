@@ -5,7 +5,6 @@ use foldhash::{HashMap, HashSet, HashSetExt};
 use super::builder::ConversationBuilder;
 use crate::json::Text;
 use crate::log::Log;
-use crate::model::StepKind;
 use crate::words::counted;
 
 /// Sessions in order of first appearance, found by their ids.
@@ -131,7 +130,7 @@ pub(crate) fn count_copies_once(conversations: &mut [ConversationBuilder], log: 
     let mut copies = 0_usize;
     for ConversationBuilder { responses, turns, .. } in conversations {
         for (id, at) in &*responses {
-            if let StepKind::Assistant(response) = &mut turns[at.turn].turn.steps[at.step].kind
+            if let Some(response) = turns[at.turn].turn.steps[at.step].assistant_mut()
                 && response.usage.is_some_and(|usage| usage.output_tokens.is_some())
                 && !seen.insert(id)
             {

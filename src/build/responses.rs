@@ -76,10 +76,7 @@ impl ConversationBuilder {
     }
 
     pub(crate) fn response_mut(&mut self, id: StepId) -> &mut AssistantStep {
-        match &mut self.step(id).kind {
-            StepKind::Assistant(response) => response,
-            StepKind::Tool(_) => unreachable!("the id was given for a response"),
-        }
+        self.step(id).assistant_mut().expect("the id was given for a response")
     }
 
     /// Whether this response is the last thing that happened in the open turn.

@@ -8,7 +8,7 @@ use super::builder::ConversationBuilder;
 use super::calls::{CallId, Entry, Pairing, State, StepId};
 use super::stamp::{Stamp, Time};
 use crate::json::{Text, Value};
-use crate::model::{Call, StepKind, ToolStep};
+use crate::model::{Call, Step, StepKind, ToolStep};
 use crate::place::Place;
 
 impl ConversationBuilder {
@@ -119,11 +119,7 @@ impl ConversationBuilder {
     }
 
     pub(crate) fn results_mut(&mut self) -> impl Iterator<Item = &mut ToolStep> {
-        let steps = self.turns.iter_mut().flat_map(|turn| &mut turn.turn.steps);
-        steps.filter_map(|step| match &mut step.kind {
-            StepKind::Tool(tool) => Some(&mut **tool),
-            StepKind::Assistant(_) => None,
-        })
+        self.turns.iter_mut().flat_map(|turn| &mut turn.turn.steps).filter_map(Step::tool_mut)
     }
 
     /// The places of the results that match no recorded call.

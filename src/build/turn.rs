@@ -3,7 +3,7 @@
 use super::ending::{Ending, Endings, Last};
 use super::stamp::{Stamp, Time, elapsed_ms};
 use crate::json::Text;
-use crate::model::{AssistantStep, Count, Outcome, Phase, Status, StepKind, Turn, Usage};
+use crate::model::{AssistantStep, Count, Outcome, Phase, Status, Step, Turn, Usage};
 use crate::place::Place;
 
 /// What a recording says as a turn begins.
@@ -85,10 +85,7 @@ impl TurnBuilder {
     }
 
     pub(crate) fn responses_mut(&mut self) -> impl Iterator<Item = &mut AssistantStep> {
-        self.turn.steps.iter_mut().filter_map(|step| match &mut step.kind {
-            StepKind::Assistant(response) => Some(&mut **response),
-            StepKind::Tool(_) => None,
-        })
+        self.turn.steps.iter_mut().filter_map(Step::assistant_mut)
     }
 
     /// The text of the last response.

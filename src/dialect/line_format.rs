@@ -1,8 +1,7 @@
 //! Does all that formats with one record a line have in common, so that each needs one `match`.
 
-use std::sync::Arc;
-
-use super::format::{Assembly, Dialect, warn_of_strays};
+use super::format::{Assembly, Dialect, Files, warn_of_strays};
+use super::records::for_each_record;
 use crate::build::{ConversationBuilder, Endings, Stamp, Time, count_copies_once};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
@@ -33,18 +32,6 @@ pub(super) trait LineFormat: Default + 'static {
     fn take(&mut self, line: Self::Line, builder: &mut ConversationBuilder);
 }
 
-/// The lines of one block, and the types of the records in it that the format does not know.
-struct Block<Line> {
-    lines: Vec<(Line, Stamp)>,
-    unknown: Tally,
-}
-
-impl<Line> Default for Block<Line> {
-    fn default() -> Self {
-        Self { lines: Vec::new(), unknown: Tally::default() }
-    }
-}
-
 impl<F: LineFormat> Dialect for F {
     const NAME: &'static str = F::NAME;
     type Layout = Framing;
@@ -55,33 +42,31 @@ impl<F: LineFormat> Dialect for F {
     }
 
     fn read(framing: Framing, source: &mut Source) -> Result<Self::File, Refusal> {
-        let parse = |block: &mut Block<F::Line>, record: Record| {
-            match F::parse(record)? {
-                Some((line, time)) => block.lines.push((line, Stamp::new(record.place(), time))),
-                None => block.unknown.add(record.peek().get("type").str().unwrap_or("no type")),
-            }
-            Ok(())
+        let parse = |record: Record| {
+            let kind = || record.peek().get("type").str().unwrap_or("no type").to_owned();
+            Ok(F::parse(record)?.ok_or_else(kind))
         };
         let (file, mut unknown) = (Place::file(&source.path), Tally::default());
         let (mut conversations, mut format) = (Vec::new(), F::default());
-        source.fold_records(framing, F::recognise, parse, |block| {
-            unknown.append(block.unknown);
-            for (line, stamp) in block.lines {
-                if conversations.is_empty() || F::begins_conversation(&line) {
-                    conversations.push(ConversationBuilder::new(file.clone(), F::ENDINGS));
-                    format = F::default();
-                }
-                let builder = conversations.last_mut().expect("one has begun");
-                builder.meta.records += 1;
-                format.take(line, builder.at(stamp));
+        for_each_record(source, framing, F::recognise, parse, |place, parsed| {
+            let (line, time) = match parsed {
+                Ok(timed) => timed,
+                Err(kind) => return unknown.add(&kind),
+            };
+            if conversations.is_empty() || F::begins_conversation(&line) {
+                conversations.push(ConversationBuilder::new(file.clone(), F::ENDINGS));
+                format = F::default();
             }
+            let builder = conversations.last_mut().expect("one has begun");
+            builder.meta.records += 1;
+            format.take(line, builder.at(Stamp::new(place, time)));
         });
         unknown.report(&source.path, "unknown record", &mut source.log);
         warn_of_strays(&conversations, &mut source.log);
         Ok(conversations)
     }
 
-    fn assemble(files: Vec<(Arc<str>, Self::File)>, assembly: &mut Assembly) {
+    fn assemble(files: Files<Self::File>, assembly: &mut Assembly) {
         let all = files.into_iter().flat_map(|(_, conversations)| conversations);
         let mut kept: Vec<_> = all.filter(|conversation| !conversation.is_empty()).collect();
         count_copies_once(&mut kept, &mut assembly.log);

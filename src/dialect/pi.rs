@@ -242,14 +242,9 @@ impl Response {
 impl Tokens {
     /// pi writes zeros where it has no figures, as after a failed request.
     fn into_usage(self) -> Option<Usage> {
-        let usage = Usage {
-            input_tokens: self.input,
-            output_tokens: self.output,
-            cache_read_tokens: self.cache_read,
-            cache_write_tokens: self.cache_write,
-            cost_usd: self.cost.map(|cost| cost.total),
-            ..Usage::default()
-        };
+        let usage = Usage::of_tokens(self.input, self.output)
+            .with_cache(self.cache_read, self.cache_write)
+            .with_cost(self.cost.map(|cost| cost.total));
         let counts = [self.input, self.output, self.cache_read, self.cache_write];
         counts.iter().any(|&count| count > Some(0)).then(|| usage.with_cache_apart())
     }

@@ -199,6 +199,20 @@ impl Step {
         }
     }
 
+    pub(crate) fn assistant_mut(&mut self) -> Option<&mut AssistantStep> {
+        match &mut self.kind {
+            StepKind::Assistant(response) => Some(response),
+            StepKind::Tool(_) => None,
+        }
+    }
+
+    pub(crate) fn tool_mut(&mut self) -> Option<&mut ToolStep> {
+        match &mut self.kind {
+            StepKind::Tool(tool) => Some(tool),
+            StepKind::Assistant(_) => None,
+        }
+    }
+
     fn is_written_as(&self, other: &Self) -> bool {
         match (&self.kind, &other.kind) {
             (StepKind::Assistant(a), StepKind::Assistant(b)) => {

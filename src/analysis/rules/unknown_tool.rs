@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use crate::analysis::draft::{Draft, tool_name};
 use crate::analysis::rule::{Rule, Scope};
 use crate::analysis::tool_results::{Successes, error_start};
-use crate::model::{Conversation, Severity, Side, ToolStep};
+use crate::model::{Call, Conversation, Severity, Side, ToolStep};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 
@@ -18,7 +18,7 @@ const PHRASES: [&str; 6] = [
     "unknown function",
 ];
 /// The names that dialects give to a result whose call was not recorded.
-const NAMELESS: [&str; 2] = ["unknown", "unknown-tool"];
+const NAMELESS: [&str; 2] = [Call::UNKNOWN_TOOL, "unknown-tool"];
 const ADVICE: &str = "Check that the prompt names only tools that are on offer.";
 
 fn check(conversation: &Conversation) -> Vec<(usize, Draft)> {

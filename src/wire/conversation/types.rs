@@ -5,9 +5,9 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
-use crate::json::{Text, Value};
+use crate::json::{self, Text, Value};
 use crate::model::{AssistantStep, Call, Conversation, Count, Step, StepKind, ToolStep, Turn};
 
 pub(crate) struct ConversationV1<'a, Turns = Vec<TurnV1<'a>>> {
@@ -38,20 +38,15 @@ pub(crate) enum StepV1<'a> {
     Tool {
         name: Cow<'a, Text>,
         tool_call_id: Option<Cow<'a, Text>>,
-        #[serde(default, deserialize_with = "present")]
+        #[serde(default, deserialize_with = "json::present")]
         args: Option<Cow<'a, Value>>,
-        #[serde(default, deserialize_with = "present")]
+        #[serde(default, deserialize_with = "json::present")]
         result: Option<Cow<'a, Value>>,
         #[serde(default)]
         error: bool,
-        #[serde(default, deserialize_with = "present")]
+        #[serde(default, deserialize_with = "json::present")]
         not_dispatched: Option<Cow<'a, Value>>,
     },
-}
-
-/// A `null` is a value here, and only a missing key is `None`.
-fn present<'de, 'a, D: Deserializer<'de>>(field: D) -> Result<Option<Cow<'a, Value>>, D::Error> {
-    Cow::deserialize(field).map(Some)
 }
 
 impl<'a> From<&'a Conversation> for ConversationV1<'a, &'a [Turn]> {
