@@ -34,6 +34,7 @@ rule_ids! {
     Refusal = "refusal",
     RetryStorm = "retry-storm",
     LimitReached = "limit-reached",
+    TurnStopped = "turn-stopped",
     Cancelled = "cancelled",
     Paused = "paused",
     CutOff = "cut-off",

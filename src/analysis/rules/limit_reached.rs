@@ -15,7 +15,8 @@ fn check(turn: &Turn) -> Vec<Draft> {
     vec![Draft { category: turn.outcome.category(), ..draft }]
 }
 
-fn limit(turn: &Turn) -> Option<&'static str> {
+/// The kind of limit that ended the turn, if one did.
+pub(super) fn limit(turn: &Turn) -> Option<&'static str> {
     let termination = turn.outcome.termination.as_ref()?;
     match (termination.category, termination.detail.as_deref()) {
         (Category::RecursionLimit, _) => Some("step"),

@@ -16,6 +16,7 @@ mod run_failed;
 mod tool_error;
 mod tool_loop;
 mod turn_failed;
+mod turn_stopped;
 mod turn_timed_out;
 mod unknown_tool;
 
@@ -39,6 +40,7 @@ pub(super) fn rule(id: RuleId) -> Rule {
         RuleId::ToolError => tool_error::RULE,
         RuleId::ToolLoop => tool_loop::RULE,
         RuleId::TurnFailed => turn_failed::RULE,
+        RuleId::TurnStopped => turn_stopped::RULE,
         RuleId::TurnTimedOut => turn_timed_out::RULE,
         RuleId::UnknownTool => unknown_tool::RULE,
     }
