@@ -1,9 +1,9 @@
 //! The warnings and notes that are collected while reading.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use crate::place::Place;
-use crate::words::{counted, excerpt, listed, numbered_lines};
+use crate::words::{counted, numbered_lines};
 
 /// How many sentences of one kind a manifest lists, and how many in all.
 const ALIKE: usize = 100;
@@ -56,25 +56,6 @@ impl Log {
 pub(crate) fn counted_at(places: &[&Place], noun: &str) -> String {
     let lines = numbered_lines(places.iter().filter_map(|place| place.line()), places.len());
     format!("{} at {lines}", counted(places.len(), noun))
-}
-
-/// Counts, by name, the things in a file that were passed over.
-#[derive(Default)]
-pub(crate) struct Tally(BTreeMap<String, usize>);
-
-impl Tally {
-    pub(crate) fn add(&mut self, name: &str) {
-        *self.0.entry(excerpt(name, 40)).or_default() += 1;
-    }
-
-    /// Makes one note of them all, if there are any.
-    pub(crate) fn report(self, path: &str, noun: &str, log: &mut Log) {
-        if !self.0.is_empty() {
-            let all = counted(self.0.values().sum::<usize>(), noun);
-            let names = self.0.iter().map(|(name, count)| format!("{name} ({count})"));
-            log.note(path, format!("passed over {all}: {}", listed(names, self.0.len())));
-        }
-    }
 }
 
 /// Shortens a long list and says how many were dropped. Each kind of sentence has its own limit, so

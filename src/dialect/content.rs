@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::unknown_kinds::UnknownKind;
 use crate::build::Reply;
 use crate::json::{Text, TextOr, Value};
 use crate::model::{Call, ToolStep};
@@ -41,8 +42,10 @@ pub(super) enum Block {
     },
     #[serde(alias = "image_url")]
     Image,
-    #[serde(other)]
-    Other,
+    /// Reasoning that the provider has encrypted.
+    RedactedThinking,
+    #[serde(rename = "$unknown")]
+    Unknown(UnknownKind),
 }
 
 impl Content {
@@ -102,6 +105,8 @@ pub(super) struct Sorted {
     pub thoughts: Vec<Text>,
     pub calls: Vec<Call>,
     pub results: Vec<ToolStep>,
+    /// For the file's [`UnknownKinds`](super::unknown_kinds::UnknownKinds).
+    pub unknown: Vec<UnknownKind>,
     has_image: bool,
 }
 
@@ -123,7 +128,8 @@ impl From<Content> for Sorted {
                     sorted.results.push(step);
                 }
                 Block::Image => sorted.has_image = true,
-                Block::Other => {}
+                Block::RedactedThinking => {}
+                Block::Unknown(kind) => sorted.unknown.push(kind),
             }
         }
         sorted

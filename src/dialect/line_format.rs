@@ -2,11 +2,11 @@
 
 use super::format::{Assembly, Dialect, Files, warn_of_strays};
 use super::records::for_each_record;
+use super::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::build::{ConversationBuilder, Endings, Stamp, Time, count_copies_once};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::{Flaw, Peek};
-use crate::log::Tally;
 use crate::place::Place;
 
 /// A line, and its time if it has one.
@@ -42,16 +42,14 @@ impl<F: LineFormat> Dialect for F {
     }
 
     fn read(framing: Framing, source: &mut Source) -> Result<Self::File, Refusal> {
-        let parse = |record: Record| {
-            let kind = || record.peek().get("type").str().unwrap_or("no type").to_owned();
-            Ok(F::parse(record)?.ok_or_else(kind))
-        };
-        let (file, mut unknown) = (Place::file(&source.path), Tally::default());
+        let parse =
+            |record: Record| Ok(F::parse(record)?.ok_or_else(|| UnknownKind::of(record.peek())));
+        let (file, mut unknown) = (Place::file(&source.path), UnknownKinds::default());
         let (mut conversations, mut format) = (Vec::new(), F::default());
         for_each_record(source, framing, F::recognise, parse, |place, parsed| {
             let (line, time) = match parsed {
                 Ok(timed) => timed,
-                Err(kind) => return unknown.add(&kind),
+                Err(kind) => return unknown.add(kind),
             };
             if conversations.is_empty() || F::begins_conversation(&line) {
                 conversations.push(ConversationBuilder::new(file.clone(), F::ENDINGS));
@@ -61,7 +59,7 @@ impl<F: LineFormat> Dialect for F {
             builder.meta.records += 1;
             format.take(line, builder.at(Stamp::new(place, time)));
         });
-        unknown.report(&source.path, "unknown record", &mut source.log);
+        unknown.report(&source.path, None, &mut source.log);
         warn_of_strays(&conversations, &mut source.log);
         Ok(conversations)
     }

@@ -21,6 +21,7 @@ mod records;
 mod ties;
 mod transcript;
 mod unknown;
+mod unknown_kinds;
 
 use std::any::Any;
 

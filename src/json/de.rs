@@ -6,6 +6,7 @@
 //! - An enum reads a string, or an object tagged by the member that the enum is named after:
 //!   `#[serde(rename = "type")]`. Serde's own `tag`, `untagged` and `flatten` buffer the input,
 //!   which [`Value`](super::Value) and the rules above do not survive.
+//! - A newtype variant that is renamed to `$unknown` gets the whole value if no other variant fits.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Write};
@@ -29,6 +30,8 @@ pub(crate) enum Fidelity {
 
 /// The name under which [`Value`](super::Value) asks this deserializer for a value's JSON text.
 pub(super) const VALUE_TOKEN: &str = "$turnscribe::Value";
+
+const UNKNOWN_VARIANT: &str = "$unknown";
 
 /// A record with more misfit fields than this is not worth another attempt.
 const MISFITS: usize = 256;
@@ -303,7 +306,7 @@ impl<'a> de::Deserializer<'a> for Cursor<'a> {
     fn deserialize_enum<V: Visitor<'a>>(
         self,
         tag: &'static str,
-        _: &'static [&'static str],
+        variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Misfit> {
         let name = match self.node() {
@@ -314,7 +317,10 @@ impl<'a> de::Deserializer<'a> for Cursor<'a> {
             }
             _ => return Err(Misfit(None)),
         };
-        visitor.visit_enum(Variant { name: name.unwrap_or_default(), content: self })
+        let name = name.unwrap_or_default();
+        let is_unknown = variants.contains(&UNKNOWN_VARIANT) && !variants.contains(&name);
+        let name = if is_unknown { UNKNOWN_VARIANT } else { name };
+        visitor.visit_enum(Variant { name, content: self })
     }
 
     fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Misfit> {

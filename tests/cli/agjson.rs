@@ -183,7 +183,7 @@ fn a_snapshot_mends_a_gap_and_an_unknown_type_is_none() {
     assert_eq!((said(run.turn(0)), run.statuses()), (vec!["3 kg."], vec!["completed"]));
     assert_eq!(run.turn(0)["user"], "How heavy?");
     assert_eq!(run.warnings(), "input: events are missing before line 4, where seq skips forward.");
-    assert_has(&run.notes(), "1 unknown event: mood.shift (1)");
+    assert_has(&run.notes(), "1 item of an unknown kind: mood.shift (1)");
 }
 
 #[test]

@@ -128,5 +128,5 @@ fn what_cannot_be_placed_is_named() {
     assert_eq!(column(&run.conversations, "sessionId"), json!(["s", "next"]));
     assert_eq!(run.turn(0)["steps"][0]["name"], "read");
     assert_has(&run.warnings(), "no call was recorded for 1 tool result at line 2");
-    assert_has(&run.notes(), "passed over 2 unknown records: mood (2)");
+    assert_has(&run.notes(), "passed over 2 items of an unknown kind: mood (2)");
 }
