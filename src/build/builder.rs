@@ -154,6 +154,9 @@ impl ConversationBuilder {
         self.current();
         let current = self.turns.last_mut().expect("there is a current turn");
         current.move_to(&self.stamp);
+        if !current.is_of_past_run && current.turn.version != self.meta.version {
+            current.turn.version.clone_from(&self.meta.version);
+        }
         current
     }
 
@@ -183,7 +186,7 @@ impl ConversationBuilder {
     /// Closes the open turn as the recording says.
     pub(crate) fn end(&mut self, ending: impl Into<Ending>) {
         let (stamp, branch) = (self.stamp.clone(), self.branch.clone());
-        let current = self.current();
+        let current = self.advance();
         current.turn.ending_branch = branch;
         current.end(ending.into(), &stamp);
     }

@@ -19,6 +19,8 @@ pub(crate) struct Metadata {
     /// These four become the [`Conversation`](crate::model::Conversation)'s fields of the same names.
     pub parent_call: Option<Text>,
     pub agent: Option<String>,
+    /// A turn takes the version that stands here when its last record is added, so set it again
+    /// where another version resumes the session.
     pub version: Option<String>,
     pub is_content_withheld: bool,
 }

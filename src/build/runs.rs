@@ -4,7 +4,7 @@
 use super::builder::ConversationBuilder;
 use super::stamp::Stamp;
 use super::turn::{Stage, TurnBuilder};
-use crate::model::{Outcome, RunFailure, Status, Turn};
+use crate::model::{Outcome, RunFailure, Status};
 
 impl ConversationBuilder {
     /// Sets the open turn's outcome without closing it. With no turn open, a failure is recorded
@@ -31,6 +31,7 @@ impl ConversationBuilder {
             outcome,
             place,
             time_ms: time.map(|it| it.0),
+            version: self.meta.version.clone(),
             after_turns,
         });
     }
@@ -59,10 +60,11 @@ impl ConversationBuilder {
         if matches!(&self.turns[..], [only] if !only.has_steps() && only.user().is_none()) {
             let turns = self.turns.drain(..).map(TurnBuilder::finish);
             let failed = turns.filter(|turn| turn.outcome.status.is_aborted());
-            self.failures.extend(failed.map(|Turn { outcome, end, started_ms, .. }| RunFailure {
-                outcome,
-                place: end,
-                time_ms: started_ms,
+            self.failures.extend(failed.map(|turn| RunFailure {
+                outcome: turn.outcome,
+                place: turn.end,
+                time_ms: turn.ended_ms.or(turn.started_ms),
+                version: turn.version,
                 after_turns: 0,
             }));
         }

@@ -213,6 +213,7 @@ impl TurnBuilder {
             outcome: Outcome { phase: self.phase_of(&ending.outcome), ..ending.outcome },
             final_answer: ending.answer,
             duration_ms: ending.duration_ms.or(self.turn.duration_ms).or(elapsed),
+            ended_ms: ended.map(|time| time.0),
             usage,
             end,
             ..self.turn

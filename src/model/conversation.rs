@@ -50,6 +50,8 @@ pub(crate) struct RunFailure {
     pub outcome: Outcome,
     pub place: Place,
     pub time_ms: Option<i64>,
+    /// As [`Turn::version`].
+    pub version: Option<String>,
     /// How many turns had begun by then.
     pub after_turns: usize,
 }
@@ -85,6 +87,9 @@ pub struct Turn {
     /// As the source numbers it. Not a position: agentfootprint calls every turn 0.
     pub(crate) index: Count,
     pub(crate) started_ms: Option<i64>,
+    pub(crate) ended_ms: Option<i64>,
+    /// The version of the program that ran it. A session can be resumed by a later one.
+    pub(crate) version: Option<String>,
     /// Reasoning that no response followed.
     pub(crate) partial_reasoning: Option<Text>,
     /// The error, where recorded, of each model call that was tried again.
@@ -276,6 +281,8 @@ impl Turn {
             place,
             index: Count::Whole(0),
             started_ms,
+            ended_ms: None,
+            version: None,
             partial_reasoning: None,
             retries: Vec::new(),
             open_requests: 0,

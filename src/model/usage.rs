@@ -10,6 +10,8 @@ pub struct Usage {
     pub input_tokens: Option<u64>,
     /// Tokens that the model wrote.
     pub output_tokens: Option<u64>,
+    /// The model wrote more than `output_tokens`, and the recording does not say how much more.
+    pub is_output_lower_bound: bool,
     /// Input that was read from the provider's cache.
     pub cache_read_tokens: Option<u64>,
     /// Input that was written to it.
@@ -62,9 +64,11 @@ impl Usage {
 
     /// The larger of each pair of figures.
     pub(crate) fn at_least(self, other: Self) -> Self {
+        let output = if self.output_tokens >= other.output_tokens { self } else { other };
         let larger = Self {
             input_tokens: self.input_tokens.max(other.input_tokens),
-            output_tokens: self.output_tokens.max(other.output_tokens),
+            output_tokens: output.output_tokens,
+            is_output_lower_bound: output.is_output_lower_bound,
             cache_read_tokens: self.cache_read_tokens.max(other.cache_read_tokens),
             cache_write_tokens: self.cache_write_tokens.max(other.cache_write_tokens),
             cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(f64::max),
@@ -82,6 +86,7 @@ impl Usage {
         Self {
             input_tokens: minus(self.input_tokens, earlier.input_tokens),
             output_tokens: minus(self.output_tokens, earlier.output_tokens),
+            is_output_lower_bound: self.is_output_lower_bound,
             cache_read_tokens: minus(self.cache_read_tokens, earlier.cache_read_tokens),
             cache_write_tokens: minus(self.cache_write_tokens, earlier.cache_write_tokens),
             cost_usd: self.cost_usd.map(|now| now - earlier.cost_usd.unwrap_or(0.0)),
@@ -93,9 +98,11 @@ impl Usage {
     pub(crate) fn or(self, other: Self) -> Self {
         let has_cache = self.cache_read_tokens.or(self.cache_write_tokens).is_some();
         let cache = if has_cache { self } else { other };
+        let output = if self.output_tokens.is_some() { self } else { other };
         Self {
             input_tokens: self.input_tokens.or(other.input_tokens),
-            output_tokens: self.output_tokens.or(other.output_tokens),
+            output_tokens: output.output_tokens,
+            is_output_lower_bound: output.is_output_lower_bound,
             cost_usd: self.cost_usd.or(other.cost_usd),
             ..cache
         }
@@ -109,6 +116,7 @@ impl Add for Usage {
         Self {
             input_tokens: sum(self.input_tokens, other.input_tokens),
             output_tokens: sum(self.output_tokens, other.output_tokens),
+            is_output_lower_bound: self.is_output_lower_bound || other.is_output_lower_bound,
             cache_read_tokens: sum(self.cache_read_tokens, other.cache_read_tokens),
             cache_write_tokens: sum(self.cache_write_tokens, other.cache_write_tokens),
             cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(f64::add),

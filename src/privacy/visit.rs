@@ -90,7 +90,8 @@ impl<'a> Visitor<'a> {
         self.content(agent);
         self.content(version);
         self.content(source);
-        for RunFailure { outcome, place, time_ms, after_turns } in failures {
+        for RunFailure { outcome, place, time_ms, version, after_turns } in failures {
+            self.text(Group::Uncounted, version);
             self.outcome(outcome);
             self.text(Group::Uncounted, place);
             no_text((*time_ms, *after_turns));
@@ -103,7 +104,7 @@ impl<'a> Visitor<'a> {
         let Turn {
             user, steps, final_answer, is_derived, outcome, usage, tools, unfinished_calls,
             partial_reply, duration_ms, place, end, index, started_ms, partial_reasoning, retries,
-            open_requests, branch, ending_branch,
+            open_requests, branch, ending_branch, ended_ms, version,
         } = turn;
         self.content(user);
         for (position, step) in steps.iter_mut().enumerate() {
@@ -119,10 +120,12 @@ impl<'a> Visitor<'a> {
         self.content(tools);
         self.content(branch);
         self.content(ending_branch);
+        self.text(Group::Uncounted, version);
         self.outcome(outcome);
         self.text(Group::Places, place);
         self.text(Group::Places, end);
-        no_text((*is_derived, *usage, *duration_ms, *index, *started_ms, *open_requests));
+        no_text((*is_derived, *usage, *duration_ms, *index, *open_requests));
+        no_text((*started_ms, *ended_ms));
     }
 
     fn step(&mut self, Step { kind, place, time_ms, duration_ms, branch }: &mut Step) {

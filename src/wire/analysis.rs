@@ -110,6 +110,8 @@ struct CallV1<'a> {
 struct UsageV1 {
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
+    /// Only where the model wrote more than the recording counts.
+    output_tokens_is_lower_bound: Option<bool>,
     cache_read_tokens: Option<u64>,
     cache_write_tokens: Option<u64>,
     /// Only where `inputTokens` leaves cached tokens out.
@@ -245,6 +247,7 @@ impl From<Usage> for UsageV1 {
         Self {
             input_tokens: usage.input_tokens,
             output_tokens: usage.output_tokens,
+            output_tokens_is_lower_bound: usage.is_output_lower_bound.then_some(true),
             cache_read_tokens: usage.cache_read_tokens,
             cache_write_tokens: usage.cache_write_tokens,
             total_input_tokens: usage.total_input_tokens().filter(|_| usage.uncounted_input > 0),
@@ -259,6 +262,7 @@ impl From<UsageV1> for Usage {
         Self {
             input_tokens: usage.input_tokens,
             output_tokens: usage.output_tokens,
+            is_output_lower_bound: usage.output_tokens_is_lower_bound == Some(true),
             cache_read_tokens: usage.cache_read_tokens,
             cache_write_tokens: usage.cache_write_tokens,
             cost_usd: usage.cost_usd,
