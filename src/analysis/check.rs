@@ -83,14 +83,16 @@ fn sort_by_event(reported: &mut [Reported], conversation: &Conversation) {
 impl Reported {
     fn into_finding(self, conversation: &Conversation) -> Finding {
         let Self { id, subject, draft } = self;
-        let (turn, source, time_ms) = match subject {
+        let (turn, source, time_ms, version) = match subject {
             Subject::Turn(position) => {
                 let turn = &conversation.turns[position];
-                (Some(position), draft.step.map_or(&turn.end, |at| &turn.steps[at].place), None)
+                let step = draft.step.map(|at| &turn.steps[at]);
+                let time_ms = step.and_then(|it| it.time_ms).or(turn.ended_ms).or(turn.started_ms);
+                (Some(position), step.map_or(&turn.end, |it| &it.place), time_ms, &turn.version)
             }
             Subject::Failure(position) => {
                 let failure = &conversation.failures[position];
-                (None, &failure.place, failure.time_ms)
+                (None, &failure.place, failure.time_ms, &failure.version)
             }
         };
         let fingerprint = fingerprint(id, &draft);
@@ -112,6 +114,7 @@ impl Reported {
             tool,
             source: source.clone(),
             time_ms,
+            version: version.clone().or_else(|| conversation.version.clone()),
             category,
             fingerprint,
             known: None,

@@ -32,6 +32,9 @@ use crate::model::{Conversation, Finding};
 pub(crate) fn analyse(conversations: &mut [Conversation], known: &KnownIssues) -> Vec<Finding> {
     conversations.par_iter_mut().for_each(classify);
     let mut findings = check::run_rules(conversations);
-    findings.par_iter_mut().for_each(|findings| known.label(findings));
+    findings.par_iter_mut().zip(conversations).for_each(|(findings, conversation)| {
+        conversation.stored_findings.take().into_iter().for_each(|stored| stored.apply(findings));
+        known.label(findings);
+    });
     findings.into_iter().flatten().collect()
 }

@@ -12,7 +12,7 @@ use super::running_total::RunningTotal;
 use super::stamp::Stamp;
 use super::turn::{Stage, TurnBuilder, TurnStart};
 use crate::json::Text;
-use crate::model::{Conversation, Outcome, RunFailure, Step, StepKind, Usage};
+use crate::model::{Conversation, Outcome, Retries, RunFailure, Step, StepKind, Usage};
 use crate::place::Place;
 
 /// Builds one conversation.
@@ -173,7 +173,7 @@ impl ConversationBuilder {
 
     /// A model call failed with this error, and is tried again.
     pub(crate) fn retry(&mut self, error: Option<Text>) {
-        self.current().turn.retries.push(error);
+        self.current().add_retries(Retries { count: 1, last_error: error });
     }
 
     /// A model call failed. The turn ends with this outcome, unless the model is asked again, in
@@ -226,6 +226,8 @@ impl ConversationBuilder {
         turns.retain_mut(|turn| {
             let Some((true, index)) = kept.next() else { return false };
             turn.index = index.unwrap_or(position.into());
+            let of_steps = turn.steps.iter().filter_map(|step| step.duration_ms);
+            turn.duration_ms = turn.duration_ms.map(|own| of_steps.fold(own, f64::max));
             position += 1;
             true
         });
@@ -246,6 +248,7 @@ impl ConversationBuilder {
             version,
             is_content_withheld,
             failures: self.failures,
+            stored_findings: self.meta.stored_findings,
         }
     }
 }

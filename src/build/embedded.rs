@@ -62,9 +62,9 @@ impl ConversationBuilder {
             }
             whole.has_asked_model |= part.has_asked_model;
             whole.move_to(&part.latest);
+            whole.add_retries(std::mem::take(&mut part.turn.retries));
             let (whole, part) = (&mut whole.turn, &mut part.turn);
             whole.steps.append(&mut part.steps);
-            whole.retries.append(&mut part.retries);
             whole.open_requests += part.open_requests;
             whole.partial_reply = part.partial_reply.take().or(whole.partial_reply.take());
             whole.partial_reasoning =

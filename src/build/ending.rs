@@ -10,7 +10,7 @@ pub(crate) struct Ending {
     pub answer: Option<Text>,
     /// The turn's own totals. Where they have a figure, it replaces the sum of the steps.
     pub totals: Usage,
-    /// By default, the time from the turn's start to its end.
+    /// As recorded. It counts if it is longer than the time from the turn's start to its end.
     pub duration_ms: Option<f64>,
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::stamp::Time;
 use crate::json::Text;
+use crate::model::StoredFindings;
 
 #[derive(Default)]
 pub(crate) struct Metadata {
@@ -16,13 +17,14 @@ pub(crate) struct Metadata {
     pub parent: Option<usize>,
     /// Sub-agents of one parent are put in order by this time, and otherwise stay as they are.
     pub started: Option<Time>,
-    /// These four become the [`Conversation`](crate::model::Conversation)'s fields of the same names.
+    /// The rest become the [`Conversation`](crate::model::Conversation)'s fields of the same names.
     pub parent_call: Option<Text>,
     pub agent: Option<String>,
     /// A turn takes the version that stands here when its last record is added, so set it again
     /// where another version resumes the session.
     pub version: Option<String>,
     pub is_content_withheld: bool,
+    pub stored_findings: Option<Box<StoredFindings>>,
 }
 
 impl Metadata {

@@ -130,7 +130,7 @@ fn only_the_last_error_can_end_a_turn() {
     builder.error(error("third"));
 
     let turn = &finish(builder).turns[0];
-    assert_eq!(turn.retries, [Some("first".into()), Some("second".into())]);
+    assert_eq!((turn.retries.count, &turn.retries.last_error), (2, &Some("second".into())));
     assert_eq!(
         (turn.outcome.status, turn.outcome.error.as_deref()),
         (Status::Failed, Some("third"))

@@ -51,7 +51,8 @@ impl ConversationBuilder {
         step
     }
 
-    fn add_result(&mut self, result: ToolStep) -> StepId {
+    /// Adds a result that holds its own call, and pairs it with none.
+    pub(crate) fn add_result(&mut self, result: ToolStep) -> StepId {
         self.current().expect_more();
         self.add_step(StepKind::Tool(Box::new(result)), None)
     }

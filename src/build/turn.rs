@@ -3,7 +3,7 @@
 use super::ending::{Ending, Endings, Last};
 use super::stamp::{Stamp, Time, elapsed_ms};
 use crate::json::Text;
-use crate::model::{AssistantStep, Count, Outcome, Phase, Status, Step, Turn, Usage};
+use crate::model::{AssistantStep, Count, Outcome, Phase, Retries, Status, Step, Turn, Usage};
 use crate::place::Place;
 
 /// What a recording says as a turn begins.
@@ -103,6 +103,12 @@ impl TurnBuilder {
         &mut self.turn.partial_reasoning
     }
 
+    pub(crate) fn add_retries(&mut self, later: Retries) {
+        let retries = &mut self.turn.retries;
+        retries.count = retries.count.saturating_add(later.count);
+        retries.last_error = later.last_error.or(retries.last_error.take());
+    }
+
     /// How the turn ends if nothing more is added.
     pub(crate) fn ending(&self) -> Ending {
         self.recorded.as_ref().map_or_else(|| self.inferred_ending(), |(ending, _)| *ending.clone())
@@ -187,8 +193,9 @@ impl TurnBuilder {
 
     /// An error after which the model was asked again did not end the turn.
     pub(super) fn retry_last_error(&mut self) {
-        let error = self.take_error().map(|outcome| outcome.error);
-        self.turn.retries.extend(error);
+        if let Some(outcome) = self.take_error() {
+            self.add_retries(Retries { count: 1, last_error: outcome.error });
+        }
     }
 
     pub(super) fn record(&mut self, mut ending: Ending, place: Place) {
@@ -208,11 +215,14 @@ impl TurnBuilder {
             None => (self.inferred_ending(), self.latest.place.clone()),
         };
         let ended = self.latest.time.or(self.latest_time);
+        // A producer's own figure may leave out the time in which it waited for a person, and the
+        // stamps may leave out the turn's start.
         let elapsed = elapsed_ms(self.turn.started_ms.map(Time), ended);
+        let durations = ending.duration_ms.or(self.turn.duration_ms).into_iter().chain(elapsed);
         Turn {
             outcome: Outcome { phase: self.phase_of(&ending.outcome), ..ending.outcome },
             final_answer: ending.answer,
-            duration_ms: ending.duration_ms.or(self.turn.duration_ms).or(elapsed),
+            duration_ms: durations.reduce(f64::max),
             ended_ms: ended.map(|time| time.0),
             usage,
             end,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::sub_agent_files::SubAgentFiles;
 use super::ties::Ties;
 use crate::build::{ConversationBuilder, Family};
 use crate::error::Refusal;
@@ -34,6 +35,11 @@ pub(super) trait Dialect: 'static {
     /// Files that belong to this one, as paths from its folder. They are not reported as unknown or
     /// read as another format.
     fn companions(_file: &Self::File) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Where the sub-agents of the file at `path` are, if they have files of their own.
+    fn sub_agent_files(_file: &Self::File, _path: &str) -> Vec<SubAgentFiles> {
         Vec::new()
     }
 

@@ -18,6 +18,7 @@ mod pi;
 pub(crate) mod pieces;
 mod provider;
 mod records;
+mod sub_agent_files;
 mod ties;
 mod transcript;
 mod unknown;
@@ -26,6 +27,7 @@ mod unknown_kinds;
 use std::any::Any;
 
 use self::format::{Assembly, Dialect, Files};
+pub(crate) use self::sub_agent_files::SubAgentFiles;
 pub(crate) use self::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
@@ -59,6 +61,7 @@ pub(crate) struct Recording {
     /// Its position in [`DIALECTS`].
     pub dialect: usize,
     pub companions: Vec<String>,
+    pub sub_agent_files: Vec<SubAgentFiles>,
     file: Box<dyn Any + Send>,
 }
 
@@ -132,7 +135,12 @@ type ReadFile = Box<dyn FnOnce(&mut Source, usize) -> Result<Recording, Refusal>
 fn reader<D: Dialect>(layout: D::Layout) -> ReadFile {
     Box::new(|source, dialect| {
         let file = D::read(layout, source)?;
-        Ok(Recording { dialect, companions: D::companions(&file), file: Box::new(file) })
+        Ok(Recording {
+            dialect,
+            companions: D::companions(&file),
+            sub_agent_files: D::sub_agent_files(&file, &source.path),
+            file: Box::new(file),
+        })
     })
 }
 

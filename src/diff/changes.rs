@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::{Report, Turn, Usage};
-use crate::view::phrases::grouped;
+use crate::view::phrases::{grouped, output_tokens};
 use crate::words::listed;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -66,7 +66,7 @@ pub(super) fn changes(reports: [&Report; 2]) -> Vec<Change> {
 
     let usage = reports.map(|report| turns(report).filter_map(|turn| turn.usage).sum::<Usage>());
     compare("tokens in", usage.map(|usage| usage.total_input_tokens().map(grouped)));
-    compare("tokens out", usage.map(|usage| usage.output_tokens.map(grouped)));
+    compare("tokens out", usage.each_ref().map(output_tokens));
     changes
 }
 

@@ -32,6 +32,10 @@ impl Losses {
         self.merge(loss, 1, &[line]);
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn append(&mut self, later: Self) {
         for (loss, tally) in later.0 {
             self.merge(loss, tally.count, &tally.first_lines);

@@ -66,6 +66,11 @@ impl<'r> Source<'r> {
         Place::at(&self.path, self.buffer.line(), 0)
     }
 
+    /// Nothing has been lost to damage so far.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.losses.is_empty()
+    }
+
     /// Reads to the end, where a container checks its CRC, and sums up what was lost.
     pub(crate) fn finish(mut self) -> Log {
         self.buffer.drain();

@@ -58,6 +58,18 @@ pub(crate) fn list(input: &Path, output: Option<&Path>) -> Listing {
     listing
 }
 
+/// The regular files at most `depth` below `folder`, in name order. `folder` may be empty or missing.
+///
+/// Nobody named these, so no link below it is followed.
+pub(crate) fn files_below(folder: &str, depth: usize) -> Vec<PathBuf> {
+    let root = Path::new(".").join(folder);
+    let walk = WalkDir::new(&root).max_depth(depth).sort_by_file_name();
+    let files = walk.into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    files
+        .filter_map(|file| Some(Path::new(folder).join(file.path().strip_prefix(&root).ok()?)))
+        .collect()
+}
+
 /// The files that turnscribe wrote into `output`, spelled as a walk of `input` finds them.
 fn written_below(input: &Path, real_input: &Path, output: &Path) -> Option<HashSet<PathBuf>> {
     let folder = input.join(output.canonicalize().ok()?.strip_prefix(real_input).ok()?);

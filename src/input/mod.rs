@@ -22,7 +22,7 @@ use std::path::Path;
 pub(crate) use self::budget::Budget;
 pub(crate) use self::container::Container;
 pub(crate) use self::encoding::decoded;
-pub(crate) use self::folder::{list, shown, unlisted};
+pub(crate) use self::folder::{files_below, list, shown, unlisted};
 pub(crate) use self::opened::{Opened, Visit};
 use self::opener::{Opener, Site};
 pub(crate) use self::salvage::{Salvaged, salvage};

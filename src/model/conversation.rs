@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Count, Outcome, Usage};
+use super::{Count, Outcome, StoredFindings, Usage};
 use crate::json::{Text, Value};
 use crate::place::Place;
 
@@ -42,6 +42,8 @@ pub struct Conversation {
     /// The recorder was set to leave text out, so an empty answer says nothing.
     pub(crate) is_content_withheld: bool,
     pub(crate) failures: Vec<RunFailure>,
+    /// If it comes from a report, the findings that it had there, until it is analysed.
+    pub(crate) stored_findings: Option<Box<StoredFindings>>,
 }
 
 /// A failure outside any turn.
@@ -78,7 +80,7 @@ pub struct Turn {
     pub unfinished_calls: Vec<Call>,
     /// Text of a response that never finished.
     pub partial_reply: Option<Text>,
-    /// From its start to its end.
+    /// The wall time from its start to its end.
     pub duration_ms: Option<f64>,
     /// Where it starts.
     pub place: Place,
@@ -92,14 +94,21 @@ pub struct Turn {
     pub(crate) version: Option<String>,
     /// Reasoning that no response followed.
     pub(crate) partial_reasoning: Option<Text>,
-    /// The error, where recorded, of each model call that was tried again.
-    pub(crate) retries: Vec<Option<Text>>,
+    pub(crate) retries: Retries,
     /// Model calls that began and were not answered.
     pub(crate) open_requests: usize,
     /// The parallel agent that began it. Such turns hold steps of each other.
     pub(crate) branch: Option<Arc<str>>,
     /// The parallel agent that ended it.
     pub(crate) ending_branch: Option<Arc<str>>,
+}
+
+/// The model calls of a turn that were tried again.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Retries {
+    pub count: u64,
+    /// The last error that was recorded for one of them.
+    pub last_error: Option<Text>,
 }
 
 /// One thing that happened in a turn.
@@ -284,7 +293,7 @@ impl Turn {
             ended_ms: None,
             version: None,
             partial_reasoning: None,
-            retries: Vec::new(),
+            retries: Retries::default(),
             open_requests: 0,
             branch: None,
             ending_branch: None,

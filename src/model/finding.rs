@@ -31,6 +31,10 @@ pub struct Finding {
     pub tool: Option<String>,
     /// The evidence.
     pub source: Place,
+    /// When it happened, in milliseconds since 1970.
+    pub time_ms: Option<i64>,
+    /// The version of the agent's program at that time.
+    pub version: Option<String>,
     /// The same for every occurrence of this failure, in any recording and any release.
     pub fingerprint: String,
     /// The known issue that it matches.
@@ -42,8 +46,6 @@ pub struct Finding {
     pub(crate) recorded: String,
     /// What the message says before that.
     pub(crate) lead: String,
-    /// When a failure outside any turn happened.
-    pub(crate) time_ms: Option<i64>,
     /// The same rule as `rule`, for use inside the crate.
     pub(crate) rule_id: RuleId,
     /// If one of these rules has a finding in the same turn, that finding is the likelier cause.

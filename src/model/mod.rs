@@ -13,6 +13,7 @@ mod patch;
 mod report;
 mod rule_id;
 mod secret;
+mod stored;
 mod termination;
 mod tool_facts;
 mod tool_kind;
@@ -21,7 +22,7 @@ mod usage;
 pub use conversation::{
     AssistantStep, Call, Conversation, Step, StepKind, ToolStep, Transcript, Turn,
 };
-pub(crate) use conversation::{RunFailure, ToolFault};
+pub(crate) use conversation::{Retries, RunFailure, ToolFault};
 pub(crate) use count::Count;
 pub(crate) use finding::quote;
 pub use finding::{Finding, Severity, Side, Verdict};
@@ -33,6 +34,7 @@ pub use outcome::{Outcome, Phase, Status};
 pub use report::Report;
 pub(crate) use rule_id::RuleId;
 pub(crate) use secret::{Secret, SecretKind, SecretList};
+pub(crate) use stored::StoredFindings;
 pub(crate) use termination::Basis;
 pub use termination::{Category, Termination};
 pub use tool_facts::{ShellCommand, TextChange, ToolFacts};

@@ -5,7 +5,7 @@ macro_rules! rule_ids {
     ($($variant:ident = $name:literal,)*) => {
         /// Identifies a rule. Findings about the same step or turn are listed in this order. Of
         /// equally severe findings, the last one listed is taken as the cause.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub(crate) enum RuleId {
             $($variant,)*
         }

@@ -13,7 +13,7 @@ use crate::error::InputError;
 use crate::json::{Text, Value};
 use crate::model::{
     AssistantStep, Basis, BugReport, Bundle, Call, Conversation, Exposure, Finding, Input, Known,
-    Manifest, Outcome, Report, RunFailure, Step, StepKind, Termination, ToolStep, Turn,
+    Manifest, Outcome, Report, Retries, RunFailure, Step, StepKind, Termination, ToolStep, Turn,
 };
 use crate::place::Place;
 
@@ -74,7 +74,7 @@ impl<'a> Visitor<'a> {
         #[rustfmt::skip]
         let Conversation {
             id, session_id, dialect, source, parent, models, advertised_tools, turns, parent_call,
-            agent, version, is_content_withheld, failures,
+            agent, version, is_content_withheld, failures, stored_findings,
         } = conversation;
         for (position, turn) in turns.iter_mut().enumerate() {
             self.position = (position, None);
@@ -97,6 +97,8 @@ impl<'a> Visitor<'a> {
             no_text((*time_ms, *after_turns));
         }
         no_text((*dialect, *is_content_withheld));
+        // Only hashes, and gone once the conversation is analysed.
+        never_masked(stored_findings);
     }
 
     fn turn(&mut self, turn: &mut Turn) {
@@ -115,7 +117,8 @@ impl<'a> Visitor<'a> {
         self.content(final_answer);
         self.content(partial_reply);
         self.content(partial_reasoning);
-        self.content(retries);
+        let Retries { count: retry_count, last_error } = retries;
+        self.content(last_error);
         unfinished_calls.iter_mut().for_each(|call| self.call(call));
         self.content(tools);
         self.content(branch);
@@ -125,7 +128,7 @@ impl<'a> Visitor<'a> {
         self.text(Group::Places, place);
         self.text(Group::Places, end);
         no_text((*is_derived, *usage, *duration_ms, *index, *open_requests));
-        no_text((*started_ms, *ended_ms));
+        no_text((*started_ms, *ended_ms, *retry_count));
     }
 
     fn step(&mut self, Step { kind, place, time_ms, duration_ms, branch }: &mut Step) {
@@ -187,13 +190,14 @@ impl<'a> Visitor<'a> {
         #[rustfmt::skip]
         let Finding {
             rule, severity, message, side, advice, conversation, turn, step, tool, source,
-            fingerprint, known, category, recorded, lead, time_ms, rule_id,
-            explained_by,
+            fingerprint, known, category, recorded, lead, time_ms, rule_id, explained_by,
+            version,
         } = finding;
         self.text(Group::Summary, message);
         self.text(Group::Summary, source);
         self.text(Group::Summary, conversation);
         self.text(Group::Summary, tool);
+        self.text(Group::Summary, version);
         if let Some(Known { label, link }) = known {
             self.text(Group::Summary, label);
             self.text(Group::Summary, link);

@@ -6,6 +6,7 @@ mod gather;
 #[cfg(test)]
 mod properties;
 mod report;
+mod sub_agents;
 
 use std::collections::HashSet;
 use std::io::Read;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use self::gather::{File, Gathered, gather};
+use self::sub_agents::SubAgentSearch;
 use crate::analysis::KnownIssues;
 use crate::dialect::{self, DIALECTS, Reading, Ties};
 use crate::frame::{Settings, Source};
@@ -22,6 +24,7 @@ use crate::input::{self, Opened};
 use crate::log::Log;
 use crate::model::{InputPaths, Report};
 use crate::place::split_path;
+use crate::words::counted;
 
 /// Reads recordings into a [`Report`].
 ///
@@ -85,6 +88,8 @@ impl Reader {
 
     /// Reads files, folders and `-` (standard input) into one report.
     ///
+    /// A session's file is read with the files of its sub-agents, where its agent left them.
+    ///
     /// An input that cannot be read does not affect the others, and is listed in
     /// [`Manifest::errors`](crate::Manifest::errors).
     pub fn read(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Report {
@@ -107,7 +112,20 @@ impl Reader {
         let open = |(name, files): (_, Vec<PathBuf>)| {
             (name, files.into_par_iter().with_max_len(8).map(|path| self.open(&path)).collect())
         };
-        Report { given, ..self.report(gather(listed.into_par_iter().map(open).collect(), log)) }
+        let mut arguments: Vec<(String, Vec<File>)> = listed.into_par_iter().map(open).collect();
+
+        let mut search = SubAgentSearch::new(self, &seen);
+        for (name, files) in arguments.iter_mut().filter(|(name, _)| Path::new(name).is_file()) {
+            let added = search.complete(files);
+            added.iter().for_each(|path| given.add(path));
+            if !added.is_empty() {
+                log.note(
+                    name,
+                    format!("read with {} of its sub-agents", counted(added.len(), "file")),
+                );
+            }
+        }
+        Report { given, ..self.report(gather(arguments, log)) }
     }
 
     /// Reads one recording or archive from `bytes`. `name` is the path that the report gives it.

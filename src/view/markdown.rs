@@ -110,10 +110,13 @@ impl Page {
             None => self.push(&format!("{}.", phrases::headline(report))),
             Some(cause) => {
                 self.fenced(&cause.labelled(), 2000);
+                let when =
+                    phrases::occasion(cause).map(|it| format!("- **When:** {}\n", code(&it)));
                 self.push(&format!(
-                    "- **Where:** {} (`{}`)\n- **Whose side:** {}\n- **Next step:** {}\n- **Evidence:** {}",
+                    "- **Where:** {} (`{}`)\n{}- **Whose side:** {}\n- **Next step:** {}\n- **Evidence:** {}",
                     code(&location(cause)),
                     cause.rule,
+                    when.unwrap_or_default(),
                     cause.side.as_str(),
                     cause.advice,
                     code(&cause.source.to_string()),

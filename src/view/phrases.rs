@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
+use jiff::Timestamp;
+
 use crate::json::{self, Value};
 use crate::model::{Bundle, Conversation, Finding, Report, Turn, Usage, Verdict};
-use crate::words::{counted, listed};
+use crate::words::{counted, excerpt, listed};
 
 /// What went wrong, or that nothing did.
 pub(super) fn headline(report: &Report) -> Cow<'_, str> {
@@ -27,6 +29,16 @@ pub(crate) fn location(finding: &Finding) -> String {
         positions.into_iter().filter_map(|(noun, at)| Some(format!("{noun} {}", at? + 1)));
     let parts: Vec<_> = finding.conversation.clone().into_iter().chain(positions).collect();
     if parts.is_empty() { "before any turn".to_owned() } else { parts.join(", ") }
+}
+
+/// "2026-03-01 09:30:00 UTC, in version 2.1.0", or the part of that which is known.
+pub(super) fn occasion(finding: &Finding) -> Option<String> {
+    let time = finding.time_ms.and_then(|time_ms| Timestamp::from_millisecond(time_ms).ok());
+    let parts = [
+        time.map(|time| time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()),
+        finding.version.as_ref().map(|version| format!("in version {}", excerpt(version, 60))),
+    ];
+    parts.into_iter().flatten().reduce(|time, version| format!("{time}, {version}"))
 }
 
 /// The findings besides the cause, the gravest first.
@@ -76,8 +88,8 @@ pub(super) fn conversation_facts(conversation: &Conversation) -> Vec<String> {
 }
 
 pub(super) fn turn_facts(turn: &Turn) -> Vec<String> {
-    let retries = (!turn.retries.is_empty())
-        .then(|| format!("retried {}", counted(turn.retries.len(), "time")));
+    let retries = (turn.retries.count > 0)
+        .then(|| format!("retried {}", counted(turn.retries.count, "time")));
     [turn.duration_ms.map(duration), turn.usage.as_ref().and_then(tokens), retries]
         .into_iter()
         .flatten()
@@ -88,10 +100,19 @@ pub(super) fn turn_facts(turn: &Turn) -> Vec<String> {
 pub(crate) fn tokens(usage: &Usage) -> Option<String> {
     let parts = [
         usage.total_input_tokens().map(|tokens| format!("{} tokens in", grouped(tokens))),
-        usage.output_tokens.map(|tokens| format!("{} out", grouped(tokens))),
+        output_tokens(usage).map(|tokens| format!("{tokens} out")),
         usage.cost_usd.map(|cost| format!("${cost:.0$}", if cost < 1.0 { 4 } else { 2 })),
     ];
     parts.into_iter().flatten().reduce(|all, part| format!("{all}, {part}"))
+}
+
+pub(crate) fn output_tokens(usage: &Usage) -> Option<String> {
+    usage.output_tokens.map(|tokens| bounded(tokens, usage.is_output_lower_bound))
+}
+
+/// "1,234", or "≥1,234" for a lower bound.
+pub(crate) fn bounded(number: u64, is_lower_bound: bool) -> String {
+    format!("{}{}", if is_lower_bound { "≥" } else { "" }, grouped(number))
 }
 
 /// "1,234,567".

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::IgnoredAny;
+use jiff::Timestamp;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::json::Text;
@@ -53,9 +54,9 @@ impl<T: JsonSchema> JsonSchema for WriteOnly<T> {
 }
 
 /// Recorded text in a file that serde writes, where an unpaired surrogate becomes U+FFFD.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(transparent)]
-pub(super) struct LossyText<'a>(Cow<'a, Text>);
+pub(crate) struct LossyText<'a>(Cow<'a, Text>);
 
 impl Serialize for LossyText<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -87,4 +88,65 @@ impl From<LossyText<'_>> for Text {
     fn from(text: LossyText) -> Self {
         text.0.into_owned()
     }
+}
+
+impl From<Text> for LossyText<'_> {
+    fn from(text: Text) -> Self {
+        Self(Cow::Owned(text))
+    }
+}
+
+/// A time such as `2026-03-01T09:30:00.250Z`. Its length is fixed, so that such times sort as text.
+#[derive(Clone, Copy)]
+pub(crate) struct UtcTime(Timestamp);
+
+impl UtcTime {
+    /// `None` for a time that no calendar has.
+    pub(super) fn new(milliseconds: i64) -> Option<Self> {
+        Timestamp::from_millisecond(milliseconds).ok().map(Self)
+    }
+
+    /// Since 1970.
+    pub(crate) fn milliseconds(self) -> i64 {
+        self.0.as_millisecond()
+    }
+}
+
+impl Serialize for UtcTime {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:.3}", self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for UtcTime {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&str>::deserialize(deserializer)?.parse().map(Self).map_err(D::Error::custom)
+    }
+}
+
+impl JsonSchema for UtcTime {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "UtcTime".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "format": "date-time"})
+    }
+}
+
+/// For a key that is written only where it is true.
+pub(super) fn flag(is_set: bool) -> Option<bool> {
+    is_set.then_some(true)
+}
+
+/// For `#[serde(serialize_with)]`.
+pub(super) fn whole_milliseconds<S: Serializer>(
+    duration: &Option<f64>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    duration.map(|duration| duration.round() as u64).serialize(out)
 }

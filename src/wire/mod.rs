@@ -12,4 +12,5 @@ pub(crate) mod manifest;
 mod serde_io;
 pub(crate) mod termination;
 
+pub(crate) use self::fields::UtcTime;
 pub(crate) use self::serde_io::write_json;

@@ -23,6 +23,7 @@ mod otel;
 mod output_folder;
 mod paperclip;
 mod pi;
+mod read_back;
 mod redact;
 #[cfg(unix)]
 mod replay;

@@ -7,14 +7,14 @@ use crate::model::{Severity, Side, Turn};
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
 /// One or two retries in a turn are normal.
-const MIN_RETRIES: usize = 3;
+const MIN_RETRIES: u64 = 3;
 const ADVICE: &str = "Check the provider's status and the account's rate limits.";
 
 fn check(turn: &Turn) -> Vec<Draft> {
-    if turn.retries.len() < MIN_RETRIES {
+    if turn.retries.count < MIN_RETRIES {
         return Vec::new();
     }
-    let lead = format!("Model calls were retried {} times", turn.retries.len());
-    let last_error = turn.retries.iter().flatten().next_back().map(|error| error.as_str());
+    let lead = format!("Model calls were retried {} times", turn.retries.count);
+    let last_error = turn.retries.last_error.as_deref();
     vec![Draft::new(Severity::Warning, lead, (Side::Provider, ADVICE)).quoting(last_error)]
 }

@@ -7,7 +7,7 @@ use crate::view::safe_line;
 
 type Cell = fn(&Row) -> Option<String>;
 
-const COLUMNS: [(&str, Cell); 17] = [
+const COLUMNS: [(&str, Cell); 20] = [
     ("path", |row| Some(row.path.clone())),
     ("dialect", |row| row.dialect.clone()),
     ("verdict", |row| Some(row.verdict.as_str().into())),
@@ -25,6 +25,9 @@ const COLUMNS: [(&str, Cell); 17] = [
     ("models", |row| Some(Vec::from_iter(row.models.iter().cloned()).join(" "))),
     ("time", |row| row.time.clone()),
     ("error", |row| row.error.clone()),
+    ("causeTime", |row| row.cause_time.clone()),
+    ("causeVersion", |row| row.cause_version.clone()),
+    ("outputTokensIsLowerBound", |row| row.output_tokens_is_lower_bound.map(|it| it.to_string())),
 ];
 
 pub(super) fn write(rows: &[Row], out: &mut dyn Write) -> io::Result<()> {

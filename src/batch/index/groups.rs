@@ -66,6 +66,8 @@ pub(super) struct Totals<'a> {
     pub turns: u64,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
+    /// Only where some model wrote more than its recording counts.
+    pub output_tokens_is_lower_bound: Option<bool>,
     pub cost_usd: Option<f64>,
     pub tool_errors: u64,
     /// Over the recordings that list their tools on offer.
@@ -127,10 +129,7 @@ impl<'a> Group<'a> {
         let why = why(&rows);
         rows.sort_by_key(|row| &row.path);
         let example = *rows.iter().min_by_key(|row| row.bytes)?;
-        let all = |field: fn(&'a Row) -> &'a BTreeSet<String>| {
-            rows.iter().flat_map(|row| field(row)).map(String::as_str).collect()
-        };
-        let times = || rows.iter().filter_map(|row| row.time.as_deref());
+        let times = || rows.iter().filter_map(|row| row.seen());
         Some(Self {
             title: example.message.as_deref().unwrap_or_default(),
             count: rows.len(),
@@ -142,8 +141,8 @@ impl<'a> Group<'a> {
             known: example.known.as_ref().filter(|_| rows.iter().all(|row| row.known.is_some())),
             fingerprints: rows.iter().filter_map(|row| row.fingerprint.as_deref()).collect(),
             members: rows.iter().map(|row| row.path.as_str()).collect(),
-            models: all(|row| &row.models),
-            versions: all(|row| &row.versions),
+            models: rows.iter().flat_map(|row| &row.models).map(String::as_str).collect(),
+            versions: rows.iter().flat_map(|row| row.versions_at_cause()).collect(),
             first_seen: times().min(),
             last_seen: times().max(),
             example: &example.path,
@@ -217,6 +216,10 @@ impl<'a> Totals<'a> {
             turns: sum(|row| Some(row.turns)).unwrap_or(0),
             input_tokens: sum(|row| row.input_tokens),
             output_tokens: sum(|row| row.output_tokens),
+            output_tokens_is_lower_bound: rows
+                .iter()
+                .filter_map(|row| row.output_tokens_is_lower_bound)
+                .max(),
             cost_usd: rows
                 .iter()
                 .filter_map(|row| row.cost_usd)
@@ -231,6 +234,14 @@ impl<'a> Totals<'a> {
 
     pub(super) fn facts(&self) -> Vec<String> {
         let Self { input_tokens, output_tokens, cost_usd, .. } = *self;
+        let is_output_lower_bound = self.output_tokens_is_lower_bound == Some(true);
+        let usage = Usage {
+            input_tokens,
+            output_tokens,
+            is_output_lower_bound,
+            cost_usd,
+            ..Usage::default()
+        };
         let verdicts =
             self.verdicts.iter().map(|(verdict, count)| format!("{count} {}", verdict.as_str()));
         let coverage = self.tool_coverage.as_ref().map(|it| {
@@ -242,7 +253,7 @@ impl<'a> Totals<'a> {
         });
         let facts = [
             verdicts.reduce(|all, next| format!("{all}, {next}")),
-            tokens(&Usage { input_tokens, output_tokens, cost_usd, ..Usage::default() }),
+            tokens(&usage),
             Some(counted(self.tool_errors, "tool error")),
             coverage,
         ];

@@ -38,7 +38,7 @@ headers.forEach((header, column) => {
     headers.forEach((other) => other.removeAttribute("aria-sort"));
     header.ariaSort = sign > 0 ? "ascending" : "descending";
     /** @type {(text: string) => number} */
-    const number = (text) => Number(text.replace(/[$,]/g, ""));
+    const number = (text) => Number(text.replace(/[$,≥]/g, ""));
     const compare = isNumber ? (/** @type {string} */ a, /** @type {string} */ b) => number(a) - number(b) : new Intl.Collator("en", { numeric: true }).compare;
     rows.sort((a, b) => sign * compare(a.cells[column], b.cells[column]));
     show();

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 
 use super::groups::{Group, Groups};
 use super::row::{Row, RowVerdict};
-use crate::view::phrases::grouped;
+use crate::view::phrases::bounded;
 use crate::view::{page, visible};
 use crate::words::{counted, excerpt, listed};
 
@@ -99,6 +99,7 @@ fn card(group: &Group, number: usize) -> Markup {
 
 fn line(row: &Row, group: Option<&usize>, is_later: bool) -> Markup {
     let tokens = row.input_tokens.into_iter().chain(row.output_tokens).reduce(u64::saturating_add);
+    let is_lower_bound = row.output_tokens_is_lower_bound == Some(true);
     html! {
         tr.later[is_later] data-group=[group] data-id=[&row.fingerprint] {
             td { (link(row)) }
@@ -109,7 +110,7 @@ fn line(row: &Row, group: Option<&usize>, is_later: bool) -> Markup {
             }
             td { (row.time.as_deref().and_then(|time| time.get(..16)).unwrap_or_default().replace('T', " ")) }
             td.number { (row.turns) }
-            td.number { (tokens.map(grouped).unwrap_or_default()) }
+            td.number { (tokens.map(|tokens| bounded(tokens, is_lower_bound)).unwrap_or_default()) }
             td.number { @if let Some(cost) = row.cost_usd { (format!("${cost:.4}")) } }
         }
     }
@@ -131,10 +132,10 @@ fn link(row: &Row) -> Markup {
     }
 }
 
-/// Recordings by when they began, the faulty ones at the foot of each bar.
+/// Recordings by when they failed or else began, the faulty ones at the foot of each bar.
 fn chart(rows: &[Row]) -> Markup {
     const STACK: [RowVerdict; 3] = [RowVerdict::Failed, RowVerdict::Suspect, RowVerdict::Ok];
-    let second = |row: &Row| Some(row.time.as_ref()?.parse::<Timestamp>().ok()?.as_second());
+    let second = |row: &Row| Some(row.seen()?.parse::<Timestamp>().ok()?.as_second());
     let timed: Vec<_> = rows.iter().filter_map(|row| Some((second(row)?, row.verdict))).collect();
     let seconds = || timed.iter().map(|(second, _)| *second);
     let (Some(first), Some(last)) = (seconds().min(), seconds().max()) else { return html! {} };

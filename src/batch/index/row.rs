@@ -13,6 +13,9 @@ use crate::words::listed;
 
 pub(super) const FORMAT: &str = "turnscribe.index.v1";
 
+/// What marks the version of the reporter's app among those of agents.
+const APP: &str = "app ";
+
 /// One recording of a batch.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +35,10 @@ pub(crate) struct Row {
     /// The recorded error with its ids, numbers and paths blanked.
     pub pattern: Option<String>,
     pub known: Option<Known>,
+    /// When its cause happened, in UTC.
+    pub cause_time: Option<String>,
+    /// The agent's version at that time.
+    pub cause_version: Option<String>,
     /// The severity of its gravest finding that is no known issue.
     pub new_severity: Option<Severity>,
     #[serde(default)]
@@ -39,6 +46,8 @@ pub(crate) struct Row {
     /// Cached input counts once.
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
+    /// Only where the model wrote more than the recording counts.
+    pub output_tokens_is_lower_bound: Option<bool>,
     pub cost_usd: Option<f64>,
     #[serde(default)]
     pub tool_errors: u64,
@@ -110,6 +119,7 @@ impl Row {
             advertised_tools,
             models,
             versions,
+            cause_version,
             ..
         } = &mut row;
         let known = known.iter_mut().flat_map(|Known { label, link }| [Some(label), link.as_mut()]);
@@ -118,10 +128,26 @@ impl Row {
         {
             scrubber.scrub(Field::String(text));
         }
+        *cause_version = cause_version.as_ref().map(|version| scrubber.label(version));
         for names in [tools, models, versions].into_iter().chain(advertised_tools) {
             *names = names.iter().map(|name| scrubber.label(name)).collect();
         }
         row
+    }
+
+    /// When its cause happened, or else when it began.
+    pub(super) fn seen(&self) -> Option<&str> {
+        self.cause_time.as_deref().or(self.time.as_deref())
+    }
+
+    /// Its versions, without those of the agent in which its cause did not happen.
+    pub(super) fn versions_at_cause(&self) -> impl Iterator<Item = &str> {
+        let is_kept = |version: &&str| self.cause_version.is_none() || version.starts_with(APP);
+        self.versions
+            .iter()
+            .map(String::as_str)
+            .filter(is_kept)
+            .chain(self.cause_version.as_deref())
     }
 
     pub(crate) fn new(path: &str, report: &Report) -> Self {
@@ -134,7 +160,9 @@ impl Row {
         let app_versions = manifest
             .bundles
             .iter()
-            .filter_map(|it| Some(format!("app {}", it.report.app_version.as_ref()?)));
+            .filter_map(|it| Some(format!("{APP}{}", it.report.app_version.as_ref()?)));
+        let versions =
+            conversations.iter().map(|it| &it.version).chain(turns().map(|turn| &turn.version));
         let began = turns()
             .filter_map(|turn| turn.started_ms)
             .min()
@@ -157,6 +185,8 @@ impl Row {
             tool: cause.and_then(|cause| cause.tool.clone()),
             pattern: cause.map(|cause| cause.pattern()),
             known: cause.and_then(|cause| cause.known.clone()),
+            cause_time: cause.and_then(|cause| utc_second(cause.time_ms?)),
+            cause_version: cause.and_then(|cause| cause.version.clone()),
             new_severity: report
                 .findings
                 .iter()
@@ -166,6 +196,7 @@ impl Row {
             turns: manifest.counts.turns,
             input_tokens: usage.total_input_tokens(),
             output_tokens: usage.output_tokens,
+            output_tokens_is_lower_bound: usage.is_output_lower_bound.then_some(true),
             cost_usd: usage.cost_usd.map(rounded_cost),
             tool_errors: turns()
                 .flat_map(|turn| turn.tool_steps())
@@ -174,20 +205,18 @@ impl Row {
             tools: turns().flat_map(|turn| turn.tools.iter().cloned()).collect(),
             advertised_tools: offers.peek().is_some().then(|| offers.flatten().collect()),
             models: conversations.iter().flat_map(|it| it.models.iter().cloned()).collect(),
-            versions: conversations
-                .iter()
-                .filter_map(|it| it.version.clone())
-                .chain(app_versions)
-                .collect(),
-            time: began
-                .and_then(|ms| jiff::Timestamp::from_second(ms / 1000).ok())
-                .map(|time| time.to_string()),
+            versions: versions.flatten().cloned().chain(app_versions).collect(),
+            time: began.and_then(utc_second),
             bytes: manifest.inputs.iter().map(|input| input.bytes).sum(),
             warnings: manifest.warnings.len(),
             damaged: manifest.is_damaged,
             ..Self::unreadable(path, &problems)
         }
     }
+}
+
+fn utc_second(time_ms: i64) -> Option<String> {
+    jiff::Timestamp::from_second(time_ms / 1000).ok().map(|time| time.to_string())
 }
 
 /// To a millionth of a dollar, which reads back from JSON exactly.

@@ -13,6 +13,7 @@ mod wording;
 use self::line::Line;
 use self::split::{Part, Splitter};
 use super::format::{Assembly, Dialect, Files};
+use super::sub_agent_files::{SubAgentFiles, is_plain_id};
 use super::ties::{Ties, values_of};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
@@ -43,6 +44,25 @@ impl Dialect for ClaudeCode {
     fn companions(parts: &Vec<Part>) -> Vec<String> {
         let agents = parts.iter().filter_map(Part::agent_id);
         agents.map(|id| format!("agent-{id}.meta.json")).collect()
+    }
+
+    fn sub_agent_files(parts: &Vec<Part>, path: &str) -> Vec<SubAgentFiles> {
+        let folder = split_path(path).0;
+        let sessions = parts.iter().flat_map(Part::session_ids).filter(|id| is_plain_id(id));
+        let files = |folder, depth, tie| SubAgentFiles {
+            folder,
+            depth,
+            name_parts: ["agent-", ".jsonl"].map(String::from),
+            tie,
+        };
+        // Workflows nest theirs. Before version 2.1, all lay beside the sessions.
+        let places = |session| {
+            [
+                files(format!("{folder}{session}/subagents/"), usize::MAX, None),
+                files(folder.to_owned(), 1, Some(format!("session {folder}{session}"))),
+            ]
+        };
+        sessions.flat_map(places).collect()
     }
 
     fn ties(probe: &Probe, path: &str, ties: &mut Ties) {

@@ -43,6 +43,12 @@ impl Part {
         self.chat.builder.has_turns()
     }
 
+    /// Each id that it has had, if it is a session and no sub-agent.
+    pub(super) fn session_ids(&self) -> impl Iterator<Item = &Text> {
+        let ids = self.former_ids.iter().chain(&self.chat.builder.meta.session_id);
+        ids.filter(|_| self.role == Role::Main)
+    }
+
     pub(in crate::dialect) fn agent_id(&self) -> Option<&Text> {
         match &self.role {
             Role::Agent(id) => Some(id),

@@ -63,6 +63,7 @@ fn cause(report: &Report, numbers: &HashMap<&str, usize>) -> Markup {
         @if let Some(cause) = report.cause() {
             dl {
                 dt { "Where" } dd { (link(cause, numbers)) }
+                @if let Some(when) = phrases::occasion(cause) { dt { "When" } dd { (visible(&when)) } }
                 dt { "Whose side" } dd { (cause.side.as_str()) }
                 dt { "Next step" } dd { (cause.advice) }
                 @if let Some((known, link)) = cause.known.as_ref().and_then(|it| Some((it, it.web_link()?))) {

@@ -87,6 +87,7 @@ impl Terminal<'_> {
         )?;
         if let Some(cause) = report.cause() {
             self.fact("Where", &format!("{} ({})", location(cause), cause.rule))?;
+            phrases::occasion(cause).iter().try_for_each(|when| self.fact("When", when))?;
             self.fact("Evidence", &cause.source.to_string())?;
             self.fact("Side", cause.side.as_str())?;
             self.fact("Next", cause.advice)?;

@@ -1,0 +1,90 @@
+//! Adds the files of its sub-agents to a session that was named without its folder.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::Reader;
+use super::gather::File;
+use crate::dialect::{Reading, SubAgentFiles};
+use crate::input;
+
+pub(super) struct SubAgentSearch<'a> {
+    reader: &'a Reader,
+    /// The files that are read already, as they were listed.
+    listed: &'a HashSet<PathBuf>,
+    /// Their real paths, and those of the files found since. Most searches never need them.
+    taken: Option<HashSet<PathBuf>>,
+    /// The files in each folder, so that many sessions of one folder list it once.
+    folders: HashMap<(String, usize), Vec<PathBuf>>,
+    /// The keys that each file's ties want.
+    wants: HashMap<PathBuf, Vec<String>>,
+}
+
+impl<'a> SubAgentSearch<'a> {
+    pub(super) fn new(reader: &'a Reader, listed: &'a HashSet<PathBuf>) -> Self {
+        Self { reader, listed, taken: None, folders: HashMap::new(), wants: HashMap::new() }
+    }
+
+    /// Reads the files that belong to `files`, and to those in turn, and returns their paths.
+    pub(super) fn complete(&mut self, files: &mut Vec<File>) -> Vec<PathBuf> {
+        let (mut added, mut searched) = (Vec::new(), 0);
+        while searched < files.len() {
+            let wanted = files[searched..].iter().flat_map(sub_agent_files);
+            let found: Vec<_> = wanted.flat_map(|wanted| self.find(wanted)).collect();
+            searched = files.len();
+            files.par_extend(found.par_iter().map(|path| self.reader.open(path)));
+            added.extend(found);
+        }
+        added
+    }
+
+    fn find(&mut self, wanted: &SubAgentFiles) -> Vec<PathBuf> {
+        let SubAgentFiles { folder, depth, name_parts, tie } = wanted;
+        let below = self.folders.entry((folder.clone(), *depth));
+        let below = below.or_insert_with(|| input::files_below(folder, *depth));
+        let has_name = |path: &&PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name_parts.iter().all(|part| name.contains(part))
+        };
+        let mut found: Vec<_> = below.iter().filter(has_name).cloned().collect();
+        found.retain(|path| {
+            !self.listed.contains(path)
+                && tie.as_ref().is_none_or(|tie| self.wants(path).contains(tie))
+                && self.take(path)
+        });
+        found
+    }
+
+    fn wants(&mut self, path: &Path) -> &[String] {
+        self.wants.entry(path.to_owned()).or_insert_with(|| {
+            let name = input::shown(path);
+            let ties = |path: &_, text: &mut dyn Read| self.reader.ties(path, text);
+            let (_, opened) = input::open(path, &name, self.reader.settings.max_bytes, &ties);
+            let streams = opened.into_iter().flat_map(|opened| opened.streams);
+            streams
+                .filter_map(|(_, ties)| ties)
+                .flat_map(|ties| ties.wants(&name).collect::<Vec<_>>())
+                .collect()
+        })
+    }
+
+    /// False if the file is read already, under any spelling of its path.
+    fn take(&mut self, path: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let taken =
+            self.taken.get_or_insert_with(|| self.listed.iter().map(|it| real(it)).collect());
+        taken.insert(real(path))
+    }
+}
+
+/// An archive is left out, because what belongs to its entries is in it or nowhere.
+fn sub_agent_files(file: &File) -> impl Iterator<Item = &SubAgentFiles> {
+    let streams = file.opened.iter().flat_map(|opened| &opened.streams);
+    streams.flat_map(|(path, (reading, _))| match reading {
+        Reading::Recording(recording) if **path == file.name => &recording.sub_agent_files[..],
+        _ => &[],
+    })
+}

@@ -1,0 +1,59 @@
+//! A finding in `analysis.json`.
+
+use std::borrow::Cow;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::model::{Category, Finding, Known, Severity, Side};
+use crate::wire::fields::{UtcTime, WriteOnly};
+
+#[skip_serializing_none]
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FindingV1<'a> {
+    pub rule: Cow<'a, str>,
+    // Words, so that a severity or a side from a later release does not cost the finding.
+    #[schemars(with = "Severity")]
+    pub severity: Cow<'a, str>,
+    pub message: Cow<'a, str>,
+    #[schemars(required, with = "Side")]
+    pub side: Option<Cow<'a, str>>,
+    advice: WriteOnly<&'a str>,
+    #[schemars(required)]
+    pub fingerprint: Option<Cow<'a, str>>,
+    known: Option<WriteOnly<&'a Known>>,
+    /// The category of the ending that it reports.
+    pub category: Option<Category>,
+    pub conversation: Option<Cow<'a, str>>,
+    pub turn: Option<usize>,
+    pub step: Option<usize>,
+    tool: Option<WriteOnly<&'a str>>,
+    source: WriteOnly<String>,
+    /// When it happened.
+    pub time: Option<UtcTime>,
+    /// The version of the agent's program at that time.
+    pub version: Option<Cow<'a, str>>,
+}
+
+impl<'a> From<&'a Finding> for FindingV1<'a> {
+    fn from(finding: &'a Finding) -> Self {
+        Self {
+            rule: finding.rule.into(),
+            severity: finding.severity.as_str().into(),
+            message: Cow::from(&finding.message),
+            side: Some(finding.side.as_str().into()),
+            advice: finding.advice.into(),
+            fingerprint: Some(Cow::from(&finding.fingerprint)),
+            known: finding.known.as_ref().map(WriteOnly::from),
+            category: finding.category,
+            conversation: finding.conversation.as_ref().map(Cow::from),
+            turn: finding.turn,
+            step: finding.step,
+            tool: finding.tool.as_deref().map(WriteOnly::from),
+            source: finding.source.to_string().into(),
+            time: finding.time_ms.and_then(UtcTime::new),
+            version: finding.version.as_ref().map(Cow::from),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! `analysis.json`: how each turn ended, the findings, and all else that the rules and views need
+//! beyond `conversation.json`.
+
+mod finding;
+mod step;
+mod turn;
+mod usage;
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+pub(crate) use self::finding::FindingV1;
+pub(crate) use self::step::{FaultV1, StepV1};
+pub(crate) use self::turn::TurnV1;
+use super::fields::{LossyText, WriteOnly, flag};
+use super::serde_io::{read_item, write_json};
+use crate::analysis::ToolCoverage;
+use crate::frame::Source;
+use crate::model::{Conversation, Report, Verdict};
+
+pub(crate) const ANALYSIS_FORMAT: &str = "turnscribe.analysis.v1";
+
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let analysis = AnalysisV1 {
+        format: ANALYSIS_FORMAT.into(),
+        verdict: report.verdict().into(),
+        cause: report.cause().map(FindingV1::from).into(),
+        conversations: report.conversations.iter().map(ConversationV1::from).collect(),
+        findings: report.findings.iter().map(FindingV1::from).collect(),
+        is_whole: true,
+    };
+    write_json(&analysis, out)
+}
+
+/// Reads item by item, so that a damaged file keeps its whole conversations and findings.
+pub(crate) fn read(source: &mut Source) -> AnalysisV1<'static> {
+    let mut analysis = AnalysisV1::default();
+    while source.next_document() {
+        source.members(|source, key| match key {
+            "conversations" => analysis.conversations = source.map_items(read_item),
+            "findings" => analysis.findings = source.map_items(read_item),
+            _ => {}
+        });
+    }
+    AnalysisV1 { is_whole: source.is_whole(), ..analysis }
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub(crate) struct AnalysisV1<'a> {
+    format: WriteOnly<&'static str>,
+    verdict: WriteOnly<Verdict>,
+    cause: WriteOnly<Option<FindingV1<'a>>>,
+    pub conversations: Vec<ConversationV1<'a>>,
+    pub findings: Vec<FindingV1<'a>>,
+    /// Nothing in the file was lost to damage.
+    #[serde(skip)]
+    pub is_whole: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ConversationV1<'a> {
+    pub id: Cow<'a, str>,
+    dialect: WriteOnly<&'a str>,
+    source: WriteOnly<String>,
+    /// The program that ran the agent.
+    pub agent: Option<Cow<'a, str>>,
+    /// That program's version.
+    pub version: Option<Cow<'a, str>>,
+    pub parent: Option<Cow<'a, str>>,
+    /// The id of the parent's call that started this sub-agent.
+    pub parent_call: Option<LossyText<'a>>,
+    /// Only where the recorder was set to leave text out.
+    pub content_withheld: Option<bool>,
+    pub models: Cow<'a, [String]>,
+    pub advertised_tools: Option<Cow<'a, [String]>>,
+    tool_coverage: Option<WriteOnly<ToolCoverage<'a>>>,
+    pub turns: Vec<TurnV1<'a>>,
+}
+
+impl<'a> From<&'a Conversation> for ConversationV1<'a> {
+    fn from(conversation: &'a Conversation) -> Self {
+        let Conversation { agent, version, parent, parent_call, turns, .. } = conversation;
+        Self {
+            id: Cow::from(&conversation.id),
+            dialect: conversation.dialect.into(),
+            source: conversation.source.to_string().into(),
+            agent: agent.as_ref().map(Cow::from),
+            version: version.as_ref().map(Cow::from),
+            parent: parent.as_ref().map(Cow::from),
+            parent_call: parent_call.as_ref().map(LossyText::from),
+            content_withheld: flag(conversation.is_content_withheld),
+            models: Cow::from(&conversation.models),
+            advertised_tools: conversation.advertised_tools.as_ref().map(Cow::from),
+            tool_coverage: ToolCoverage::of(conversation).map(WriteOnly::from),
+            turns: turns.iter().map(|turn| TurnV1::new(turn, version.as_deref())).collect(),
+        }
+    }
+}
