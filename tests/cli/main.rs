@@ -32,5 +32,7 @@ mod replay_http;
 mod rules;
 mod sharing;
 mod stored;
+mod sub_agent_files;
 mod support;
+mod times;
 mod views;

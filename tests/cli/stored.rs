@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use crate::agentfootprint::fatal;
 use crate::support::*;
 
 fn stored() -> Scratch {
@@ -21,6 +20,33 @@ fn a_report_reads_back_and_its_known_issue_still_matches() {
     let recording = sample("codex/usage-limit.jsonl");
     let flags = [&recording, "--fail-on", "error", "-o", "report", "--known", "known.toml"];
     assert_eq!((scratch.run(&flags[..5]).code, scratch.run(&flags).code), (1, 0));
+}
+
+/// Its findings rest on retries, faults and open model calls, which that version did not store. It
+/// also has parallel agents, and a stopped turn that today's rules would report.
+#[test]
+fn a_report_keeps_its_findings_and_gains_none() {
+    let scratch = stored();
+    let (written, run) =
+        (json(&scratch.path("faults/analysis.json")), scratch.extract(&["faults"]));
+    assert_eq!(items(&written["findings"]).count(), 6);
+    for key in
+        ["rule", "severity", "message", "side", "fingerprint", "conversation", "turn", "step"]
+    {
+        assert_eq!(column(&run.analysis["findings"], key), column(&written["findings"], key));
+    }
+    assert_eq!(run.written, scratch.text("faults/conversation.json"));
+}
+
+#[test]
+fn a_report_whose_findings_are_cut_off_is_not_taken_to_have_none() {
+    let scratch = stored();
+    let whole = scratch.text("report/analysis.json");
+    let cut = &whole[..whole.find("\"findings\"").unwrap() + 40];
+    assert_eq!(
+        scratch.with("report/analysis.json", cut).extract(&["report"]).analysis["verdict"],
+        "failed"
+    );
 }
 
 /// The values are those of 0.1.0, which took other words of these errors for secrets.
@@ -62,19 +88,4 @@ fn a_replays_captures_outlast_a_later_report() {
     let capture = scratch.text("replay/captures/turn-1.txt");
     assert_eq!(scratch.run(&[&sample("codex"), "-o", "replay"]).code, 0);
     assert_eq!(scratch.text("replay/captures/turn-1.txt"), capture);
-}
-
-/// `analysis.json` has such an error only inside a message, from which it is taken out again.
-#[test]
-fn the_error_of_a_run_that_failed_outside_any_turn_reads_back() {
-    for error in ["bad config", "spawn: ENOENT: no such file", ": starts with a colon"] {
-        let scratch = Scratch::new().with("run.jsonl", lines(&[fatal(error)]));
-        assert_eq!(scratch.run(&["run.jsonl", "-o", "report"]).code, 0);
-        let written = json(&scratch.path("report/analysis.json"))["cause"].take();
-        assert_eq!(written["rule"], "run-failed");
-        assert!(written["message"].as_str().unwrap().ends_with(error));
-
-        let read_back = scratch.extract(&["report"]).analysis["cause"].take();
-        assert_eq!(read_back["message"], written["message"]);
-    }
 }

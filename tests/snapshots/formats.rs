@@ -2,7 +2,7 @@
 
 use turnscribe::Reader;
 
-use crate::support::{assert_snapshots, names_in, written};
+use crate::support::{assert_reads_back, assert_snapshots, names_in, written};
 
 /// The folder of `samples/` that holds a program to replay against, and no recording.
 const AGENT: &str = "agent";
@@ -30,6 +30,7 @@ fn outputs(dialect: &str) -> String {
         let report = Reader::new().read([&path]);
         let is_recognised = report.conversations.iter().any(|it| it.dialect == dialect);
         assert!(is_recognised, "{path} gave no {dialect} conversation");
+        assert_reads_back(&report, &path);
         for (name, json) in written(&report) {
             text += &format!("# {sample}: {name}\n{json}\n");
         }

@@ -8,7 +8,7 @@ use std::fs;
 use serde_json::Value;
 use turnscribe::Reader;
 
-use crate::support::{assert_snapshots, names_in, written};
+use crate::support::{assert_reads_back, assert_snapshots, names_in, written};
 
 #[test]
 fn every_rule_finds_what_its_snapshot_says() {
@@ -61,6 +61,7 @@ impl<'a> Case<'a> {
         // A recording with a typo in it would pass as a near miss.
         assert!(report.is_anything_read() && !report.manifest.is_damaged, "{rule}, {heading}");
         assert_eq!(report.findings.iter().any(|it| it.rule == rule), fires, "{rule}, {heading}");
+        assert_reads_back(&report, heading);
 
         let analysis: Value = serde_json::from_str(&written(&report)["analysis.json"]).unwrap();
         let verdict = report.verdict().as_str();

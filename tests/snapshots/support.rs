@@ -1,9 +1,10 @@
-//! What both kinds of snapshot need: a report's files, a folder's entries, and the comparison.
+//! What both kinds of snapshot need: a report's files, a folder's entries, and the comparisons.
 
 use std::collections::BTreeMap;
 use std::fs;
 
-use turnscribe::Report;
+use serde_json::Value;
+use turnscribe::{Reader, Report};
 
 /// The text of each JSON file that the report writes, by name.
 pub fn written(report: &Report) -> BTreeMap<String, String> {
@@ -14,6 +15,30 @@ pub fn written(report: &Report) -> BTreeMap<String, String> {
         (name, text)
     };
     names.into_iter().map(with_text).collect()
+}
+
+/// Checks that the report's files, as an input, give the same files again, but for their sources.
+///
+/// This fails when a rule or a view comes to use a fact that `analysis.json` does not keep.
+pub fn assert_reads_back(report: &Report, what: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    report.write_to(folder.path(), &[]).unwrap();
+    let [first, second] = [report, &Reader::new().read([folder.path()])].map(|report| {
+        let mut files = written(report);
+        (files.remove("conversation.json"), without_sources(&files["analysis.json"]))
+    });
+    assert_eq!(first, second, "{what} does not read back as itself");
+}
+
+fn without_sources(analysis: &str) -> Value {
+    let mut analysis: Value = serde_json::from_str(analysis).unwrap();
+    analysis["cause"] = analysis["cause"]["fingerprint"].clone();
+    for list in ["conversations", "findings"] {
+        for item in analysis[list].as_array_mut().unwrap() {
+            (item["source"], item["dialect"]) = (Value::Null, Value::Null);
+        }
+    }
+    analysis
 }
 
 /// The sorted names in a folder, without hidden files. Cargo runs tests in the package's root.

@@ -9,6 +9,7 @@ use super::tree::Tree;
 use super::turn;
 use crate::build::{ConversationBuilder, Endings, Metadata, link};
 use crate::dialect::format::{Assembly, Files};
+use crate::dialect::unknown_kinds::UnknownKinds;
 use crate::log::Log;
 use crate::place::Place;
 use crate::words::{counted, numbered_lines};
@@ -26,6 +27,7 @@ pub(super) fn assemble(files: Files<Export>, assembly: &mut Assembly) {
     let garbled = "whose messages or tool definitions are not the JSON that they should be, and \
         were left out; if a length limit cut them, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT";
     warn_of(spans.iter().filter(|span| span.facts.is_garbled), garbled, log);
+    report_unknown_parts(&spans, log);
     note_missing_content(&conversations, log);
     let hidden_keys = spans.iter().flat_map(|span| &span.facts.hidden_keys);
     log.redacted_keys.extend(hidden_keys.map(|&key| key.to_owned()));
@@ -89,6 +91,17 @@ fn warn_of<'a>(spans: impl Iterator<Item = &'a Span>, which: &str, log: &mut Log
     }
 }
 
+fn report_unknown_parts(spans: &[Span], log: &mut Log) {
+    let mut by_writer = BTreeMap::<_, UnknownKinds>::new();
+    for span in spans.iter().filter(|span| !span.facts.unknown_parts.is_empty()) {
+        let kinds = by_writer.entry((span.place.path(), span.origin.scope.label())).or_default();
+        kinds.extend(span.facts.unknown_parts.iter().cloned());
+    }
+    for ((path, library), kinds) in by_writer {
+        kinds.report(path, library.as_deref(), log);
+    }
+}
+
 fn note_missing_content(conversations: &[Conversation], log: &mut Log) {
     let spans = conversations.iter().flat_map(|it| &it.turns).flat_map(group::Turn::all_spans);
     let mut counts = BTreeMap::<_, usize>::new();
@@ -102,7 +115,7 @@ fn note_missing_content(conversations: &[Conversation], log: &mut Log) {
 }
 
 fn content_switch(span: &Span) -> &'static str {
-    let scope = &span.origin.scope;
+    let scope = &span.origin.scope.name;
     if scope.starts_with("pydantic") {
         "set include_content=True in pydantic-ai's instrumentation settings"
     } else if scope.contains("openinference") || !span.facts.hidden_keys.is_empty() {

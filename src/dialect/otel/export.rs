@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::history::Repeats;
 use super::operation::Operation;
-use super::span::{Origin, Recorded, Service, Span};
+use super::span::{Origin, Recorded, Scope, Service, Span};
 use crate::frame::{Record, Source};
 use crate::json::{Flaw, Peek};
 use crate::place::Place;
@@ -54,12 +54,6 @@ struct ScopeSpans {
     spans: Vec<Recorded>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Scope {
-    name: String,
-}
-
 impl Export {
     pub(super) fn read_lines(&mut self, source: &mut Source) {
         source.fold_lines(is_batch, Self::take_line, |block| {
@@ -74,7 +68,7 @@ impl Export {
         for ResourceSpans { resource, scope_spans } in batch.resource_spans {
             let service = resource.unwrap_or_default().attributes;
             for ScopeSpans { scope, spans } in scope_spans {
-                let scope = scope.unwrap_or_default().name;
+                let scope = scope.unwrap_or_default();
                 let origin = Arc::new(Origin { scope, service: service.clone() });
                 self.spans
                     .extend(spans.into_iter().map(|it| Span::new(it, record.place(), &origin)));
@@ -115,7 +109,7 @@ impl Export {
         // Keys come in any order, so only now is it sure who wrote the spans.
         let service = resource.unwrap_or_default().attributes;
         for (scope, spans) in scopes {
-            let origin = Arc::new(Origin { scope: scope.name, service: service.clone() });
+            let origin = Arc::new(Origin { scope, service: service.clone() });
             self.spans[spans].iter_mut().for_each(|span| span.origin = origin.clone());
         }
     }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::attributes::{Attributes, HIDDEN};
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::json::{self, Text, Value};
 use crate::model::Call;
 
@@ -41,8 +42,12 @@ pub(super) enum Part {
     ToolCall(Request),
     #[serde(alias = "server_tool_call_response")]
     ToolCallResponse(ToolResult),
-    #[serde(other)]
+    #[serde(rename = "blob", alias = "file", alias = "uri", alias = "image", alias = "image_url")]
+    #[serde(alias = "binary", alias = "image-url", alias = "audio-url", alias = "video-url")]
+    #[serde(alias = "document-url")]
     Media,
+    #[serde(rename = "$unknown")]
+    Unknown(UnknownKind),
 }
 
 #[derive(Deserialize)]
@@ -98,6 +103,13 @@ impl Message {
     pub(super) fn texts(&self) -> impl Iterator<Item = &Text> {
         self.parts.iter().filter_map(|part| match part {
             Part::Text { content } => content.as_ref().filter(|text| text.as_str() != HIDDEN),
+            _ => None,
+        })
+    }
+
+    pub(super) fn unknown_parts(&self) -> impl Iterator<Item = UnknownKind> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Unknown(kind) => Some(kind.clone()),
             _ => None,
         })
     }

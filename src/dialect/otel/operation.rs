@@ -9,8 +9,9 @@ use serde::{Deserialize, Deserializer};
 
 use super::attributes::{Attributes, KeyValues};
 use super::history::{History, extended};
-use super::message::{Flattened, INDEXED, Message, OPEN_INFERENCE, Part, ToolResult};
+use super::message::{Flattened, INDEXED, Message, OPEN_INFERENCE, Part, Role, ToolResult};
 use crate::dialect::provider::ToolDefinition;
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::json::{self, Text, Value};
 use crate::model::{AssistantStep, Call, Usage};
 
@@ -26,6 +27,7 @@ pub(super) struct Facts {
     pub error_type: Option<Text>,
     /// An attribute that should hold JSON does not.
     pub is_garbled: bool,
+    pub unknown_parts: Vec<UnknownKind>,
     pub hidden_keys: BTreeSet<&'static str>,
 }
 
@@ -84,15 +86,17 @@ impl Model {
 impl<'de> Deserialize<'de> for Facts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let list = KeyValues::deserialize(deserializer)?;
-        let mut reader = Reader { attributes: list.view(), is_garbled: false };
+        let mut reader =
+            Reader { attributes: list.view(), is_garbled: false, unknown_parts: Vec::new() };
         let operation = reader.operation();
-        let Reader { attributes, is_garbled } = reader;
+        let Reader { attributes, is_garbled, unknown_parts } = reader;
         let session = attributes.value(&["gen_ai.conversation.id", "session.id"]);
         Ok(Self {
             operation,
             session: session.map(|id| Text::from(id.as_str())).filter(|id| !id.is_empty()),
             error_type: attributes.text(&["error.type"]),
             is_garbled,
+            unknown_parts,
             hidden_keys: attributes.hidden_content(),
         })
     }
@@ -101,6 +105,7 @@ impl<'de> Deserialize<'de> for Facts {
 struct Reader<'a> {
     attributes: Attributes<'a>,
     is_garbled: bool,
+    unknown_parts: Vec<UnknownKind>,
 }
 
 impl Reader<'_> {
@@ -145,7 +150,7 @@ impl Reader<'_> {
                 Part::ToolCall(request) => calls.push(request.into_call()),
                 Part::ToolCallResponse(result) => results.push(result),
                 Part::Reasoning { content } => thoughts.extend(content),
-                Part::Text { .. } | Part::Media => {}
+                Part::Text { .. } | Part::Media | Part::Unknown(_) => {}
             }
         }
         let stop = self.attributes.get(&["gen_ai.response.finish_reasons", "llm.finish_reason"]);
@@ -199,13 +204,19 @@ impl Reader<'_> {
     }
 
     fn input(&mut self) -> Vec<Message> {
-        self.messages("gen_ai.input.messages", |family| family.input).unwrap_or_default()
+        let input = self.messages("gen_ai.input.messages", |it| it.input).unwrap_or_default();
+        // What precedes the last response was counted with an earlier call.
+        let new = input.iter().rev().take_while(|message| message.role != Role::Assistant);
+        self.unknown_parts.extend(new.flat_map(Message::unknown_parts));
+        input
     }
 
     /// Further messages are alternatives to the first.
     fn output(&mut self) -> Option<Message> {
         let choices = self.messages("gen_ai.output.messages", |family| family.output)?;
-        Some(choices.into_iter().next().unwrap_or_default())
+        let output = choices.into_iter().next().unwrap_or_default();
+        self.unknown_parts.extend(output.unknown_parts());
+        Some(output)
     }
 
     fn messages(&mut self, key: &str, prefix: fn(&Flattened) -> &str) -> Option<Vec<Message>> {

@@ -33,8 +33,23 @@ pub(super) struct Span {
 #[derive(Default)]
 pub(super) struct Origin {
     /// The instrumentation library.
-    pub scope: String,
+    pub scope: Scope,
     pub service: Service,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Scope {
+    pub name: String,
+    version: Option<String>,
+}
+
+impl Scope {
+    /// Its name and version, if it has a name.
+    pub(super) fn label(&self) -> Option<String> {
+        let version = self.version.as_deref().unwrap_or_default();
+        (!self.name.is_empty()).then(|| format!("{} {version}", self.name))
+    }
 }
 
 #[derive(Clone, Default)]

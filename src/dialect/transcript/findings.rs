@@ -60,7 +60,7 @@ impl<'a> Findings<'a> {
         let mut stored = StoredFindings { are_final, ..StoredFindings::default() };
         for finding in self.of_turns.iter().chain(self.failures.iter().map(|it| &it.finding)) {
             if let Some(rule) = RuleId::named(&finding.rule) {
-                let fingerprint = finding.fingerprint.as_deref().filter(|it| is_fingerprint(it));
+                let fingerprint = Some(&*finding.fingerprint).filter(|it| is_fingerprint(it));
                 let alike = stored.fingerprints.entry((rule, finding.turn, finding.step));
                 alike.or_default().push_back(fingerprint.map(str::to_owned));
             }

@@ -140,7 +140,7 @@ fn add_turn(
     builder.branch = details.branch.map(Arc::from);
     let (steps, answer) = begin_turn(turn, builder.at(stamp(place, details.start_time)));
 
-    for tool in details.tools.iter().flat_map(|tools| &**tools) {
+    for tool in &*details.tools {
         builder.tool_used(tool.as_str().into());
     }
     let mut of_steps = details.steps.into_iter().flatten();

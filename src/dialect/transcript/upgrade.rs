@@ -36,9 +36,7 @@ fn recover(finding: &FindingV1, details: &mut TurnV1, turn: &conversation::TurnV
     let step = finding.step.and_then(|at| turn.steps.get(at));
     let fault = match RuleId::named(&finding.rule) {
         Some(RuleId::PermissionDenied) => Some(FaultV1::Denied),
-        Some(RuleId::ToolError) if finding.side.as_deref() == Some("user") => {
-            Some(FaultV1::RefusedByUser)
-        }
+        Some(RuleId::ToolError) if finding.side == "user" => Some(FaultV1::RefusedByUser),
         Some(RuleId::ToolError) if matches!(step, Some(Tool { error: false, .. })) => {
             Some(FaultV1::Failed)
         }

@@ -17,11 +17,12 @@ pub(crate) struct FindingV1<'a> {
     #[schemars(with = "Severity")]
     pub severity: Cow<'a, str>,
     pub message: Cow<'a, str>,
-    #[schemars(required, with = "Side")]
-    pub side: Option<Cow<'a, str>>,
+    #[serde(default)]
+    #[schemars(with = "Side")]
+    pub side: Cow<'a, str>,
     advice: WriteOnly<&'a str>,
-    #[schemars(required)]
-    pub fingerprint: Option<Cow<'a, str>>,
+    #[serde(default)]
+    pub fingerprint: Cow<'a, str>,
     known: Option<WriteOnly<&'a Known>>,
     /// The category of the ending that it reports.
     pub category: Option<Category>,
@@ -42,9 +43,9 @@ impl<'a> From<&'a Finding> for FindingV1<'a> {
             rule: finding.rule.into(),
             severity: finding.severity.as_str().into(),
             message: Cow::from(&finding.message),
-            side: Some(finding.side.as_str().into()),
+            side: finding.side.as_str().into(),
             advice: finding.advice.into(),
-            fingerprint: Some(Cow::from(&finding.fingerprint)),
+            fingerprint: Cow::from(&finding.fingerprint),
             known: finding.known.as_ref().map(WriteOnly::from),
             category: finding.category,
             conversation: finding.conversation.as_ref().map(Cow::from),

@@ -30,8 +30,8 @@ pub(crate) struct TurnV1<'a> {
     termination_reason: Option<Cow<'a, Termination>>,
     /// Only where the turn is incomplete, and its format normally stops so.
     pub normal_end: Option<bool>,
-    #[schemars(required)]
-    pub tools: Option<Cow<'a, [String]>>,
+    #[serde(default)]
+    pub tools: Cow<'a, [String]>,
     pub unfinished_calls: Vec<CallV1<'a>>,
     /// Only where a model call began and was not answered.
     pub awaits_model: Option<bool>,
@@ -80,7 +80,7 @@ impl<'a> TurnV1<'a> {
             error_code: text(&outcome.error_code),
             termination_reason: outcome.termination.as_ref().map(Cow::Borrowed),
             normal_end: flag(outcome.status == Status::Incomplete && outcome.is_normal_end),
-            tools: Some(Cow::from(&turn.tools)),
+            tools: Cow::from(&turn.tools),
             unfinished_calls: turn.unfinished_calls.iter().map(CallV1::from).collect(),
             awaits_model: flag(turn.open_requests > 0),
             partial_reply: text(&turn.partial_reply),

@@ -39,6 +39,16 @@ fn structured_messages_give_the_first_choice_and_no_reasoning_or_media() {
 }
 
 #[test]
+fn a_part_of_an_unknown_kind_that_may_be_a_call_is_a_warning() {
+    let parts =
+        json!([{"type": "uri", "uri": "a.png"}, {"type": "browser_step", "arguments": "x"}]);
+    let output = json!({"gen_ai.output.messages": [{"role": "assistant", "parts": parts}]});
+    let run = read_spans(&[silent(1).with_all(output)]);
+    assert_has(&run.warnings(), "1 item of an unknown kind");
+    assert_has(&run.warnings(), "browser_step (1)");
+}
+
+#[test]
 fn flattened_families_sort_by_number_and_continue_each_other() {
     let indexed = span(1).with_all(json!({
         "gen_ai.prompt.10.role": "user", "gen_ai.prompt.10.content": "ten",
