@@ -24,7 +24,8 @@ export function runTurnscribe(binary, recording, folder) {
 /** @param {Aspect} aspect @param {string} what @param {unknown} wanted @param {unknown} got @returns {Mismatch[]} */
 function compare(aspect, what, wanted, got) {
   if (isDeepStrictEqual(wanted, got)) return [];
-  return [{ aspect, text: `${what}: expected ${JSON.stringify(wanted)}, got ${JSON.stringify(got)}` }];
+  const [left, right] = [wanted, got].map((value) => JSON.stringify(value)?.replace(/^(.{240}).+/, "$1…") ?? "none");
+  return [{ aspect, text: `${what}: expected ${left}, got ${right}` }];
 }
 
 /**
@@ -90,7 +91,12 @@ export function check(wanted, dialect, { manifest, analysis, conversation }) {
     ),
     ...wanted.conversations.flatMap((turns, c) =>
       turns.flatMap((turn, t) => {
-        const got = { steps: [], unfinishedCalls: [], ...conversations[c]?.turns[t], ...conversation.conversations[c]?.turns[t] };
+        const got = {
+          steps: [],
+          unfinishedCalls: [],
+          ...conversations[c]?.turns[t],
+          ...conversation.conversations[c]?.turns[t],
+        };
         return checkTurn(`${c > 0 ? "sub-agent " : ""}turn ${t + 1}`, turn, got);
       }),
     ),

@@ -19,6 +19,7 @@
 function callsOf({ call, reply }, form) {
   if (!call) return [];
   const command = reply.run;
+  /** @type {ExpectedCall["ends"]} */
   const ends = reply.ends === "denied" ? "failed" : (reply.ends ?? "ok");
   if (!call.runs) return [{ name: call.name, command, ends }];
 
@@ -33,7 +34,8 @@ function callsOf({ call, reply }, form) {
 function addTokens(served) {
   /** @type {Record<string, number>} */
   const sum = {};
-  for (const [key, count] of served.flatMap(({ usage }) => Object.entries(usage ?? {}))) sum[key] = (sum[key] ?? 0) + count;
+  for (const [key, count] of served.flatMap(({ usage }) => Object.entries(usage ?? {})))
+    sum[key] = (sum[key] ?? 0) + count;
   return sum;
 }
 
@@ -47,7 +49,8 @@ function addTokens(served) {
 export function expected(scenario, log, form, gap) {
   const { verdict, findings, status, reason } = gap?.outcome ?? scenario.outcome;
   const omits = gap?.omits ?? [];
-  const scripts = scenario.subAgent && !omits.includes("sub-agent") ? [scenario.turns, scenario.subAgent] : [scenario.turns];
+  const scripts =
+    scenario.subAgent && !omits.includes("sub-agent") ? [scenario.turns, scenario.subAgent] : [scenario.turns];
   const conversations = scripts.map((turns, conversation) =>
     turns.map((_, turn) => {
       const served = log.filter((entry) => entry.conversation === conversation && entry.turn === turn);

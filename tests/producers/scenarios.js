@@ -94,7 +94,10 @@ export const scenarios = [
     turns: [
       {
         prompt: "Remove the stock list.",
-        replies: [{ run: "rm stock.txt", ends: "denied", gives: "approval|policy forbids" }, { say: "The list stays." }],
+        replies: [
+          { run: "rm stock.txt", ends: "denied", gives: "approval|policy forbids" },
+          { say: "The list stays." },
+        ],
       },
     ],
     outcome: { ...ok, verdict: "suspect", findings: ["permission-denied"] },
@@ -153,7 +156,10 @@ export const scenarios = [
   {
     name: "background-sub-agent",
     only: "claude-code",
-    turns: [{ prompt, replies: [{ delegate, background: true }, { say: "The count has started." }] }, { replies: [answer] }],
+    turns: [
+      { prompt, replies: [{ delegate, background: true }, { say: "The count has started." }] },
+      { replies: [answer] },
+    ],
     subAgent,
     outcome: ok,
     gaps: { "claude-code stream": placeholderOutput },

@@ -58,7 +58,13 @@ async function play(agent, scenario, name) {
 }
 
 /** @param {string[]} cells */
-const printRow = (cells) => console.log(cells.map((cell) => cell.padEnd(33)).join(" ").trimEnd());
+const printRow = (cells) =>
+  console.log(
+    cells
+      .map((cell) => cell.padEnd(33))
+      .join(" ")
+      .trimEnd(),
+  );
 
 printRow(["run", ...forms.map(([form]) => form)]);
 for (const agent of [claudeCode, codex, codexPlain]) {

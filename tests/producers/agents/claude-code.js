@@ -3,7 +3,10 @@ import path from "node:path";
 import { packageFolder } from "../install.js";
 import { messages } from "../servers/messages.js";
 
-const program = path.join(packageFolder(`@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}`), "claude");
+const program = path.join(
+  packageFolder(`@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}`),
+  "claude",
+);
 
 /** @type {import("../record.js").Agent} */
 export const claudeCode = {

@@ -29,9 +29,19 @@ export const messages = {
       cache_creation_input_tokens: tokens.cacheWrite,
       output_tokens: 1,
     };
-    const message = { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], stop_reason: null, usage };
+    const message = {
+      id: `msg_${id}`,
+      type: "message",
+      role: "assistant",
+      model,
+      content: [],
+      stop_reason: null,
+      usage,
+    };
     const block = call ? { type: "tool_use", id: call.id, name: call.name, input: {} } : { type: "text", text: "" };
-    const delta = call ? { type: "input_json_delta", partial_json: JSON.stringify(call.input) } : { type: "text_delta", text };
+    const delta = call
+      ? { type: "input_json_delta", partial_json: JSON.stringify(call.input) }
+      : { type: "text_delta", text };
     const ending = { stop_reason: call ? "tool_use" : "end_turn", stop_sequence: null };
     return {
       events: [

@@ -54,6 +54,8 @@ export const responses = {
 
   refusals: {
     "rate-limit": { status: 429, body: { error: tooFast } },
-    overflow: { events: [{ type: "response.failed", response: { id: "resp_failed", status: "failed", error: tooLong } }] },
+    overflow: {
+      events: [{ type: "response.failed", response: { id: "resp_failed", status: "failed", error: tooLong } }],
+    },
   },
 };

@@ -31,7 +31,12 @@ import { json } from "node:stream/consumers";
  */
 
 /** No two counts are alike, so a response that is lost or counted twice shows. @param {number} n @returns {Tokens} */
-const tokensOf = (n) => ({ fresh: 100 + 2 ** n, cacheRead: 1000 + 2 ** n, cacheWrite: 300 + 2 ** n, output: 20 + 2 ** n });
+const tokensOf = (n) => ({
+  fresh: 100 + 2 ** n,
+  cacheRead: 1000 + 2 ** n,
+  cacheWrite: 300 + 2 ** n,
+  output: 20 + 2 ** n,
+});
 
 /** @param {import("node:http").ServerResponse} to @param {Answer} answer */
 function send(to, answer) {
@@ -102,7 +107,8 @@ export async function serve({ protocol, call }, scenario, interrupt) {
       server.closeAllConnections();
       for (const { reply } of scripts.flat()) faults.push(`the agent never asked for ${JSON.stringify(reply)}`);
       for (const { reply, result = "nothing" } of served) {
-        if (reply.gives && !new RegExp(reply.gives).test(result)) faults.push(`${reply.run ?? "a call"} gave ${result}`);
+        if (reply.gives && !new RegExp(reply.gives).test(result))
+          faults.push(`${reply.run ?? "a call"} gave ${result}`);
       }
       return { served, faults };
     },
