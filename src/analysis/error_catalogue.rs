@@ -38,9 +38,8 @@ pub(super) fn by_finish_reason(reason: &str) -> Option<Termination> {
         | "image_safety"
         | "image_prohibited_content"
         | "image_recitation" => (ContentRefusal, Some("google")),
-        "length" | "max_tokens" | "maxtokens" | "model_length" | "token_limit" => {
-            (OutputTruncated, None)
-        }
+        "length" | "max_tokens" | "maxtokens" | "max_output_tokens" | "model_length"
+        | "token_limit" => (OutputTruncated, None),
         "max_turn_requests" => (RecursionLimit, None),
         _ => return None,
     };
@@ -69,7 +68,7 @@ const SIGNS: &[(Category, Sign)] = &[
         "exceeds the context window", "exceed the context window", "prompt is too long",
         "input tokens exceed the configured limit", "too many tokens", "request too large",
         "reduce the length of the messages", "exceeds the maximum number of tokens allowed",
-        "input is too long for",
+        "input is too long for", "ran out of room",
     ])),
     (Cancelled, Sign::Name(&["AbortError", "ModelAbortError", "APIUserAbortError"])),
     (Suspended, Sign::Name(&["GraphInterrupt"])),

@@ -9,12 +9,13 @@ use crate::model::{Call, Conversation, Severity, Side, ToolStep};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 
-const PHRASES: [&str; 6] = [
+const PHRASES: [&str; 7] = [
     "unknown tool",
     "no such tool",
     "tool not found",
     "not a valid tool",
     "unsupported call",
+    "unsupported custom tool call",
     "unknown function",
 ];
 /// The names that dialects give to a result whose call was not recorded.
