@@ -2,9 +2,12 @@
 
 use serde::Deserialize;
 
-use super::exec::{self, COMMAND, FILE_CHANGE, McpResult, mcp_name, one_argument};
+use super::exec;
+use super::kinds::IDLE_EVENTS;
 use super::stream::StreamLine;
 use super::tokens::{TokenCount, Tokens};
+use super::tools::{COMMAND, FILE_CHANGE, Invocation, McpEnd, mcp_name, one_argument};
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::Record;
 use crate::json::{Flaw, Peek, Text, Value};
 use crate::model::{Call, Status, ToolStep};
@@ -69,22 +72,11 @@ enum Message {
         last_agent_message: Option<Text>,
     },
     TurnAborted,
+    /// It repeats the echo of the prompt.
+    #[serde(rename = "user_message")]
+    Prompt,
     #[serde(other)]
     Other,
-}
-
-#[derive(Deserialize)]
-struct Invocation {
-    server: Option<String>,
-    tool: Option<String>,
-    arguments: Option<Value>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct McpEnd {
-    ok: Option<McpResult>,
-    err: Option<Text>,
 }
 
 pub(super) fn is_event(record: Peek) -> bool {
@@ -96,7 +88,7 @@ pub(super) fn is_echo(record: Peek) -> bool {
     record.has("workdir") || (record.has("prompt") && record.members().count() == 1)
 }
 
-pub(super) fn parse(record: Record) -> Result<StreamLine, Flaw> {
+pub(super) fn parse(record: Record, unknown: &mut Vec<UnknownKind>) -> Result<StreamLine, Flaw> {
     if !is_event(record.peek()) {
         let Echo { prompt, model } = record.parse()?;
         return Ok(prompt.map_or(StreamLine::Run { thread_id: None, model }, StreamLine::Prompt));
@@ -125,9 +117,9 @@ pub(super) fn parse(record: Record) -> Result<StreamLine, Flaw> {
             call_id,
             invocation: Invocation { server, tool, arguments },
         } => begun(mcp_name(server.as_deref(), tool.as_deref()), call_id, arguments),
-        Message::McpToolCallEnd { call_id, result: McpEnd { ok, err } } => {
-            let is_error = err.is_some();
-            ended(call_id, ok.map(|result| result.content.into_result()).or(err), is_error, None)
+        Message::McpToolCallEnd { call_id, result } => {
+            let is_error = result.is_error();
+            ended(call_id, result.into_text(), is_error, None)
         }
         Message::TokenCount { info: Some(count), .. } => StreamLine::Count(count),
         // Before there were totals, each request's tokens stood in the event itself.
@@ -140,6 +132,13 @@ pub(super) fn parse(record: Record) -> Result<StreamLine, Flaw> {
             StreamLine::TaskComplete(last_agent_message)
         }
         Message::TurnAborted => StreamLine::Ended(Box::new(Status::Cancelled.into())),
-        Message::TokenCount { .. } | Message::Other => StreamLine::Other,
+        Message::TokenCount { .. } | Message::Prompt => StreamLine::Other,
+        Message::Other => {
+            let event = record.peek().get("msg");
+            if !event.get("type").str().is_some_and(|kind| IDLE_EVENTS.contains(&kind)) {
+                unknown.push(UnknownKind::of(event));
+            }
+            StreamLine::Other
+        }
     })
 }

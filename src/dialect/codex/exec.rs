@@ -2,15 +2,15 @@
 
 use serde::Deserialize;
 
+use super::failure::Failure;
 use super::stream::StreamLine;
 use super::tokens::Tokens;
-use crate::dialect::content::Parts;
+use super::tools::{COMMAND, FILE_CHANGE, McpResult, WEB_SEARCH, mcp_name, one_argument};
+use super::wording::{Verdict, sandbox_fault};
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
-use crate::model::{Call, Outcome, ToolFault, ToolStep};
-
-pub(super) const COMMAND: &str = "command_execution";
-pub(super) const FILE_CHANGE: &str = "file_change";
+use crate::model::{Call, ToolFault, ToolStep};
 
 #[derive(Deserialize)]
 #[serde(rename = "type")]
@@ -29,13 +29,10 @@ enum Line {
     TurnFailed { error: Option<Failure> },
     #[serde(rename = "error")]
     Error(Failure),
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-struct Failure {
-    message: Option<Text>,
+    #[serde(rename = "session.created")]
+    SessionCreated,
+    #[serde(rename = "$unknown")]
+    Unknown(UnknownKind),
 }
 
 /// One struct for all kinds, since versions differ in whether the kind is under `type` or
@@ -71,33 +68,39 @@ enum Kind {
     McpToolCall,
     WebSearch,
     CollabToolCall,
+    TodoList,
+    /// Only a warning.
+    Error,
     #[serde(other)]
-    Other,
+    Unknown,
 }
 
-#[derive(Deserialize)]
-pub(super) struct McpResult {
-    pub content: Parts,
-}
-
-pub(super) fn parse(record: Record) -> Result<StreamLine, Flaw> {
-    // A web search has the key `id` twice. The first is the item's, but a parse keeps the last.
-    let id = || record.peek().get("item").get("id").str().map(Text::from);
+pub(super) fn parse(record: Record, unknown: &mut Vec<UnknownKind>) -> Result<StreamLine, Flaw> {
+    let mut completed = |item: Item| {
+        let peek = record.peek().get("item");
+        // A web search has the key `id` twice. The first is the item's, but a parse keeps the last.
+        item.completed(peek.get("id").str().map(Text::from)).unwrap_or_else(|| {
+            unknown.push(UnknownKind::of(peek));
+            StreamLine::Progress
+        })
+    };
     Ok(match record.parse()? {
         Line::ThreadStarted { thread_id } => StreamLine::Run { thread_id, model: None },
         Line::TurnStarted => StreamLine::TurnStart,
-        Line::ItemBegun { item } => match item.completed(id()) {
+        Line::ItemBegun { item } => match completed(item) {
             StreamLine::CallDone(step) => StreamLine::CallBegun(step.call),
             StreamLine::Message(text) => StreamLine::Draft(text),
             _ => StreamLine::Progress,
         },
-        Line::ItemCompleted { item } => item.completed(id()),
+        Line::ItemCompleted { item } => completed(item),
         Line::TurnCompleted { usage } => StreamLine::Completed(usage),
-        Line::TurnFailed { error } => {
-            StreamLine::Ended(Outcome::failed(error.and_then(|it| it.message), None).into())
+        Line::TurnFailed { error } => StreamLine::Ended(Box::new(error.unwrap_or_default().into())),
+        Line::Error(Failure { message, .. }) => error(message),
+        Line::SessionCreated => StreamLine::Other,
+        Line::Unknown(kind) => {
+            unknown.push(kind);
+            StreamLine::Other
         }
-        Line::Error(Failure { message }) => error(message),
-        Line::Other => StreamLine::Other,
     })
 }
 
@@ -111,32 +114,24 @@ pub(super) fn error(message: Option<Text>) -> StreamLine {
     }
 }
 
-/// Arguments made of one recorded field.
-pub(super) fn one_argument(key: &str, value: Option<Value>) -> Option<Value> {
-    Some(Value::from_json_text(format!(r#"{{"{key}":{}}}"#, value?.to_json()).into()))
-}
-
-pub(super) fn mcp_name(server: Option<&str>, tool: Option<&str>) -> Text {
-    let [server, tool] = [server, tool].map(|name| name.unwrap_or(Call::UNKNOWN_TOOL));
-    format!("mcp__{server}__{tool}").into()
-}
-
 impl Item {
-    /// What the item means once it is complete.
-    fn completed(self, id: Option<Text>) -> StreamLine {
-        let (name, args, result) = match self.r#type.or(self.item_type).unwrap_or(Kind::Other) {
-            Kind::AgentMessage => return StreamLine::Message(self.text.unwrap_or_default()),
+    /// What the item means once it is complete. `None` if it is of an unknown kind.
+    fn completed(self, id: Option<Text>) -> Option<StreamLine> {
+        let kind = self.r#type.or(self.item_type)?;
+        let (name, args, result) = match kind {
+            Kind::AgentMessage => return Some(StreamLine::Message(self.text.unwrap_or_default())),
             Kind::Reasoning => {
-                return self.text.map_or(StreamLine::Progress, StreamLine::Reasoning);
+                return Some(self.text.map_or(StreamLine::Progress, StreamLine::Reasoning));
             }
-            Kind::Other => return StreamLine::Progress,
+            Kind::TodoList | Kind::Error => return Some(StreamLine::Progress),
+            Kind::Unknown => return None,
             Kind::CommandExecution => {
                 (COMMAND.into(), one_argument("command", self.command), self.aggregated_output)
             }
             Kind::FileChange => (FILE_CHANGE.into(), one_argument("changes", self.changes), None),
-            Kind::WebSearch => ("web_search".into(), one_argument("query", self.query), None),
+            Kind::WebSearch => (WEB_SEARCH.into(), one_argument("query", self.query), None),
             Kind::McpToolCall => {
-                let content = self.result.map(|result| result.content.into_result());
+                let content = self.result.map(McpResult::into_text);
                 let result = content.or(self.error.and_then(|error| error.message));
                 let name = mcp_name(self.server.as_deref(), self.tool.as_deref());
                 (name, self.arguments, result.map(Value::from))
@@ -147,14 +142,21 @@ impl Item {
             }
         };
         let status = self.status.as_deref();
-        StreamLine::CallDone(ToolStep {
+        let text = result.as_ref().map_or("", Value::as_str);
+        // Nobody is there to be asked, so whatever says no is a policy.
+        let fault = match (status, kind) {
+            (Some("declined"), _) => Some(ToolFault::Denied),
+            (Some("failed"), Kind::CommandExecution) => sandbox_fault(text),
+            (Some("failed"), _) => Verdict::of(text).fault.map(|_| ToolFault::Denied),
+            _ => None,
+        };
+        Some(StreamLine::CallDone(ToolStep {
             call: Call { name, id, args },
             result,
             is_error: matches!(status, Some("failed" | "declined")),
-            // Nobody is there to be asked, so it was the approval policy that declined.
-            fault: (status == Some("declined")).then_some(ToolFault::Denied),
+            fault,
             exit_code: self.exit_code,
             not_dispatched: None,
-        })
+        }))
     }
 }

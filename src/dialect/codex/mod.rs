@@ -1,23 +1,35 @@
 //! OpenAI's Codex CLI: rollout files in both layouts, and what `codex exec --json` prints.
 
+mod compaction;
+mod delegation;
 mod early;
+mod event;
 mod exec;
 mod fact;
+mod failure;
+mod finished;
+mod inherited;
 mod item;
+mod kinds;
 mod output;
+mod reconcile;
 mod rollout;
 mod session;
 mod stream;
 mod task;
 mod tokens;
+mod tools;
+mod wording;
 
 use std::collections::HashMap;
 
+use self::fact::{Fact, Line};
 use self::session::Session;
 use self::stream::{StreamLine, Streams};
 use super::format::{Assembly, Dialect, Files};
 use super::records::for_each_record;
 use super::ties::{Ties, values_of};
+use super::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::{Flaw, Peek};
@@ -33,7 +45,7 @@ pub(super) struct File {
 }
 
 enum Parsed {
-    Rollout(fact::Line),
+    Rollout(Line),
     Stream(StreamLine),
 }
 
@@ -48,10 +60,15 @@ impl Dialect for Codex {
 
     fn read(framing: Framing, source: &mut Source) -> Result<File, Refusal> {
         let (mut lines, mut printed) = (Vec::new(), Vec::new());
-        for_each_record(source, framing, is_record, parse, |place, parsed| match parsed {
-            Parsed::Rollout(line) => lines.push((place, line)),
-            Parsed::Stream(line) => printed.push((place, line)),
+        let mut unknown = UnknownKinds::default();
+        for_each_record(source, framing, is_record, parse, |place, (parsed, kinds)| {
+            unknown.extend(kinds);
+            match parsed {
+                Parsed::Rollout(line) => lines.push((place, line)),
+                Parsed::Stream(line) => printed.push((place, line)),
+            }
         });
+        unknown.report(&source.path, Some(&producer(&lines)), &mut source.log);
         Ok(File { sessions: session::sessions(lines, &mut source.log), printed })
     }
 
@@ -108,13 +125,28 @@ fn is_record(record: Peek) -> bool {
 }
 
 /// The layout is decided for each record, since files of different layouts may have been joined.
-fn parse(record: Record) -> Result<Parsed, Flaw> {
-    let peek = record.peek();
-    Ok(match peek.get("type").str() {
-        Some(kind) if kind.contains('.') || kind == "error" => Parsed::Stream(exec::parse(record)?),
-        None if early::is_event(peek) || early::is_echo(peek) => {
-            Parsed::Stream(early::parse(record)?)
+fn parse(record: Record) -> Result<(Parsed, Vec<UnknownKind>), Flaw> {
+    let (peek, mut unknown) = (record.peek(), Vec::new());
+    let parsed = match peek.get("type").str() {
+        Some(kind) if kind.contains('.') || kind == "error" => {
+            Parsed::Stream(exec::parse(record, &mut unknown)?)
         }
-        kind => Parsed::Rollout(rollout::line(kind, record)?),
-    })
+        None if early::is_event(peek) || early::is_echo(peek) => {
+            Parsed::Stream(early::parse(record, &mut unknown)?)
+        }
+        kind => Parsed::Rollout(rollout::line(kind, record, &mut unknown)?),
+    };
+    Ok((parsed, unknown))
+}
+
+/// Codex, with the newest version that a header names. A stream names none.
+fn producer(lines: &[(Place, Line)]) -> String {
+    let versions = lines.iter().filter_map(|(_, line)| match &line.fact {
+        Fact::Meta(header) => header.cli_version.as_deref(),
+        _ => None,
+    });
+    let numbers = |version: &&str| -> Vec<Option<u32>> {
+        version.split(['.', '-']).map(|number| number.parse().ok()).collect()
+    };
+    versions.max_by_key(numbers).map_or("Codex".into(), |version| format!("Codex {version}"))
 }

@@ -2,20 +2,23 @@
 
 use serde::Deserialize;
 
+use super::wording::{Verdict, sandbox_fault};
 use crate::dialect::content::Parts;
-use crate::json::{self, Text, Value};
+use crate::json::{self, Peek, Text, Value};
 use crate::model::{ToolFault, ToolStep};
 
 /// `Output:` is looked for no further down than this.
 const HEADER_LINES: usize = 12;
-const FAILURES: [&str; 4] =
-    ["failed in sandbox", "execution error", "Script failed", "patch rejected"];
-const REFUSALS: [&str; 3] =
-    ["exec command rejected by user", "patch rejected by user", "aborted by user"];
 
+/// How a command's result begins when a script prints it whole.
+const PRINTED_RESULT: &str = "{\"chunk_id\":";
+
+#[derive(Default)]
 pub(super) struct Output {
     pub step: ToolStep,
     pub duration_ms: Option<f64>,
+    /// The exit codes other than 0 in the results that a script printed.
+    pub printed_failures: Vec<i64>,
 }
 
 #[derive(Deserialize)]
@@ -32,56 +35,96 @@ struct Exit {
 
 impl Output {
     pub(super) fn new(id: Option<Text>, recorded: Option<Value>) -> Self {
-        let (result, exit) = recorded.map(unwrap).unzip();
-        let Exit { exit_code, duration_seconds } = exit.unwrap_or_default();
+        let (result, wrapped_exit) = recorded.map(unwrap).unzip();
+        let text = result.as_ref().map_or("", Value::as_str);
+        let (Exit { exit_code, duration_seconds }, body) = match wrapped_exit.flatten() {
+            Some(exit) => (exit, text),
+            None => split_header(text).unwrap_or((Exit::default(), text)),
+        };
         // If there is an exit code, the text is the command's output, so it is not searched for
         // Codex's own phrases.
-        let status_text = result.as_ref().filter(|_| exit_code.is_none()).map_or("", Value::as_str);
-        let starts_with_any = |starts: &[&str]| starts.iter().any(|it| status_text.starts_with(it));
-        let is_error = exit_code.is_some_and(|code| code != 0) || starts_with_any(&FAILURES);
-        let is_denied = status_text.starts_with("patch rejected")
-            || (is_error
-                && status_text.lines().take(1).any(|line| line.contains("sandbox denied")));
-        let fault = match starts_with_any(&REFUSALS) {
-            true => Some(ToolFault::RefusedByUser),
-            false => is_denied.then_some(ToolFault::Denied),
+        let Verdict { is_error, fault } = match exit_code {
+            Some(0) => Verdict::default(),
+            Some(_) => Verdict { is_error: true, fault: sandbox_fault(body) },
+            None => judge(text, body),
         };
+        let is_script = text.starts_with("Script ");
+        let printed_failures = if is_script { printed_failures(body) } else { Vec::new() };
         Self {
             step: ToolStep { fault, exit_code, ..ToolStep::answering(id, result, is_error) },
             duration_ms: duration_seconds.map(|seconds| (seconds * 1000.0).round()),
+            printed_failures,
         }
     }
 }
 
-/// The result as a string, and how the command ended.
-fn unwrap(recorded: Value) -> (Value, Exit) {
+impl From<ToolStep> for Output {
+    fn from(step: ToolStep) -> Self {
+        Self { step, ..Self::default() }
+    }
+}
+
+/// The result as a string, and how the command ended if it was wrapped in JSON.
+fn unwrap(recorded: Value) -> (Value, Option<Exit>) {
     let Some(text) = recorded.as_text() else {
         let parts = recorded.parse().map(Parts::into_result);
-        return (parts.unwrap_or_else(|| recorded.as_str().into()).into(), Exit::default());
+        return (parts.unwrap_or_else(|| recorded.as_str().into()).into(), None);
     };
     if text.starts_with('{')
         && let Ok(Wrapped { output, metadata }) = json::parse(text.as_bytes())
         && metadata.exit_code.is_some()
     {
-        return (output.into(), metadata);
+        return (output.into(), Some(metadata));
     }
-    let exit = header(text).unwrap_or_default();
-    (recorded, exit)
+    (recorded, None)
 }
 
-/// What the lines above `Output:` say, if there is such a line.
-fn header(text: &str) -> Option<Exit> {
-    let mut exit = Exit::default();
-    for line in text.lines().take(HEADER_LINES) {
+/// What the lines above `Output:` say and what stands below it, if there is such a line.
+fn split_header(text: &str) -> Option<(Exit, &str)> {
+    let (mut exit, mut rest) = (Exit::default(), text);
+    for line in text.split_inclusive('\n').take(HEADER_LINES) {
         let code = line.strip_prefix("Exit code: ");
-        if line.starts_with("Output:") {
-            return Some(exit);
+        if let Some(body) = rest.strip_prefix("Output:") {
+            return Some((exit, body.trim_start()));
         } else if let Some(code) = code.or(line.strip_prefix("Process exited with code ")) {
             exit.exit_code = code.trim().parse().ok();
         } else if let Some(time) = line.strip_prefix("Wall time: ") {
-            let seconds = time.trim_end_matches(" seconds").parse().ok();
+            let seconds = time.trim_end().trim_end_matches(" seconds").parse().ok();
             exit.duration_seconds = seconds.filter(|seconds| (0.0..1e9).contains(seconds));
         }
+        rest = &rest[line.len()..];
     }
     None
+}
+
+/// Judges an output that has no exit code. `body` is the part of `text` below its header.
+fn judge(text: &str, body: &str) -> Verdict {
+    let (first_line, rest) = text.split_once('\n').unwrap_or((text, ""));
+    if first_line.starts_with("Script failed") {
+        let thrown = body.rsplit_once("Script error:\n").map_or("", |(_, thrown)| thrown);
+        Verdict { is_error: true, ..Verdict::of(thrown) }
+    } else if first_line.starts_with("Script completed") {
+        // A command that was not let run leaves no item, but the script may print what it caught.
+        let caught = body.starts_with("exec_command failed: ").then(|| Verdict::of(body));
+        let fault = caught.map(|caught| caught.fault.unwrap_or(ToolFault::Failed));
+        Verdict { is_error: false, fault }
+    } else if !first_line.starts_with("Wall time: ") {
+        Verdict::of(text)
+    } else if !rest.starts_with("Output:") {
+        Verdict::of(rest)
+    } else if body.starts_with("err: ") {
+        // The arguments of an MCP call were no JSON.
+        Verdict::FAILED
+    } else {
+        Verdict::of(body)
+    }
+}
+
+fn printed_failures(body: &str) -> Vec<i64> {
+    let exit_code = |line: &str| {
+        let code = Peek::new(line.as_bytes()).get("exit_code").bytes();
+        str::from_utf8(code).ok()?.parse().ok()
+    };
+    let results = body.lines().filter(|line| line.starts_with(PRINTED_RESULT));
+    results.filter_map(exit_code).filter(|&code| code != 0).collect()
 }

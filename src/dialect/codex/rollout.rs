@@ -1,22 +1,27 @@
-//! Parses the lines of a rollout.
+//! Parses the lines of a rollout. A line's kind is peeked at first, and most lines need no more.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::event::Event;
 use super::fact::{Fact, Line};
+use super::finished::{Fields, Finished, Tool};
 use super::item::Item;
-use super::tokens::TokenCount;
-use crate::build::{Ending, Time};
+use super::kinds::{
+    IDLE_COMPLETED_ITEMS, IDLE_EVENTS, IDLE_RECORDS, IDLE_RESPONSE_ITEMS, unknown_blocks,
+};
+use crate::build::Time;
 use crate::dialect::content::Parts;
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::Record;
-use crate::json::{Flaw, Peek, Text, Value};
-use crate::model::{Category, Outcome, Status};
+use crate::json::{Flaw, Peek};
 
 const UUID_LENGTH: usize = 36;
 
 #[derive(Deserialize)]
 struct Envelope<Payload> {
     timestamp: Option<Time>,
+    ordinal: Option<u64>,
     payload: Payload,
 }
 
@@ -25,61 +30,18 @@ struct Context {
     model: Option<String>,
 }
 
-/// Events that only repeat a response item are left out.
+/// The payload of `item_completed`.
 #[derive(Deserialize)]
-#[serde(rename = "type", rename_all = "snake_case")]
-enum Message {
-    #[serde(alias = "turn_started")]
-    TaskStarted {
-        turn_id: Option<String>,
-    },
-    #[serde(alias = "turn_complete")]
-    TaskComplete {
-        turn_id: Option<String>,
-        last_agent_message: Option<Text>,
-        error: Option<Value>,
-        duration_ms: Option<f64>,
-    },
-    TurnAborted {
-        turn_id: Option<String>,
-        duration_ms: Option<f64>,
-    },
-    #[serde(rename = "user_message")]
-    Prompt {
-        message: Text,
-    },
-    ItemCompleted {
-        item: Option<Completed>,
-    },
-    TokenCount {
-        info: Option<TokenCount>,
-    },
-    StreamError {
-        message: Option<Text>,
-    },
-    Error(Failure),
-    ThreadRolledBack {
-        num_turns: Option<u64>,
-    },
-    #[serde(other)]
-    Other,
+struct Completed<T> {
+    item: T,
+    turn_id: Option<String>,
+    started_at_ms: Option<u64>,
+    completed_at_ms: Option<u64>,
 }
 
 #[derive(Deserialize)]
-#[serde(rename = "type")]
-enum Completed {
-    UserMessage {
-        content: Parts,
-    },
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Deserialize)]
-struct Failure {
-    message: Option<Text>,
-    /// A code, or an object whose one key is the code.
-    codex_error_info: Option<Value>,
+struct UserMessage {
+    content: Parts,
 }
 
 /// The first line of the flat layout. An id and a time alone are too common to go by.
@@ -95,76 +57,108 @@ pub(super) fn is_bare_item(record: Peek) -> bool {
     record.has("type") && ["role", "call_id", "summary"].iter().any(|key| record.has(key))
 }
 
-pub(super) fn line(kind: Option<&str>, record: Record) -> Result<Line, Flaw> {
+pub(super) fn line(
+    kind: Option<&str>,
+    record: Record,
+    unknown: &mut Vec<UnknownKind>,
+) -> Result<Line, Flaw> {
+    let peek = record.peek();
+    let payload = || peek.get("payload");
     let fact = match kind {
         Some("session_meta") => return enveloped(record, Fact::Meta),
-        Some("response_item") => return enveloped::<Item>(record, Fact::from),
-        Some("event_msg") => return enveloped::<Message>(record, Fact::from),
+        Some("event_msg") => return event(record, payload(), unknown),
+        Some("response_item") if is_idle_item(payload()) => Fact::Other,
+        Some("response_item") => {
+            let line = enveloped(record, |item: Item| item.into_fact(unknown))?;
+            unknown.extend(unknown_blocks_of(&line.fact, payload()));
+            return Ok(line);
+        }
         Some("turn_context") => {
             return enveloped(record, |Context { model }| model.map_or(Fact::Other, Fact::Model));
         }
-        // Long repeats of the history, not worth a parse.
-        Some("compacted" | "world_state") => Fact::Other,
-        None if is_flat_header(record.peek()) => Fact::Meta(record.parse()?),
-        _ => record.parse::<Item>()?.into(),
+        // It has no message if the provider did the compacting.
+        Some("compacted") if payload().get("message").bytes() == b"\"\"" => Fact::Other,
+        Some("compacted") => Fact::Summarised,
+        Some(kind) if IDLE_RECORDS.contains(&kind) => Fact::Other,
+        None if is_flat_header(peek) => Fact::Meta(record.parse()?),
+        None if peek.has("record_type") => Fact::Other,
+        _ if is_idle_item(peek) => Fact::Other,
+        _ => {
+            let fact = record.parse::<Item>()?.into_fact(unknown);
+            unknown.extend(unknown_blocks_of(&fact, peek));
+            fact
+        }
     };
-    Ok(Line { time: None, fact })
+    Ok(fact.into())
 }
 
-fn enveloped<T: DeserializeOwned>(record: Record, fact: fn(T) -> Fact) -> Result<Line, Flaw> {
-    let Envelope { timestamp, payload } = record.parse()?;
-    Ok(Line { time: timestamp, fact: fact(payload) })
+fn enveloped<T: DeserializeOwned>(
+    record: Record,
+    fact: impl FnOnce(T) -> Fact,
+) -> Result<Line, Flaw> {
+    let Envelope { timestamp, ordinal, payload } = record.parse()?;
+    Ok(Line { time: timestamp, ordinal, fact: fact(payload) })
 }
 
-impl From<Message> for Fact {
-    fn from(message: Message) -> Self {
-        match message {
-            Message::TaskStarted { turn_id } => Self::TaskStart(turn_id),
-            Message::TaskComplete { turn_id, last_agent_message, error, duration_ms } => {
-                let outcome: Outcome =
-                    error.map_or(Status::Completed.into(), |it| Failure::from(it).into());
-                let ending = Ending { duration_ms, ..Ending::new(outcome, last_agent_message) };
-                Self::TaskEnd { id: turn_id, ending: ending.into() }
+fn is_idle_item(item: Peek) -> bool {
+    item.get("type").str().is_some_and(|kind| IDLE_RESPONSE_ITEMS.contains(&kind))
+}
+
+/// `fact` is what the response item `item` was read as.
+fn unknown_blocks_of(fact: &Fact, item: Peek) -> Vec<UnknownKind> {
+    match fact {
+        Fact::UserItem(_) | Fact::Delegation(_) | Fact::Message(_) => {
+            unknown_blocks(item.get("content"))
+        }
+        Fact::Output(_) => unknown_blocks(item.get("output")),
+        _ => Vec::new(),
+    }
+}
+
+fn event(record: Record, event: Peek, unknown: &mut Vec<UnknownKind>) -> Result<Line, Flaw> {
+    let kind = event.get("type").str().unwrap_or_default();
+    if let Some(tool) = Tool::of_event(kind, event) {
+        return enveloped(record, |fields: Fields| finished(fields.finished(tool)));
+    }
+    match kind {
+        "item_completed" => completed(record, event.get("item"), unknown),
+        "agent_message" => Ok(Fact::Shown.into()),
+        kind if IDLE_EVENTS.contains(&kind) => Ok(Fact::Other.into()),
+        _ => enveloped(record, |event: Event| event.into_fact(unknown)),
+    }
+}
+
+fn completed(record: Record, item: Peek, unknown: &mut Vec<UnknownKind>) -> Result<Line, Flaw> {
+    let kind = match item.get("type").str() {
+        Some("Extension") => item.get("kind").str(),
+        kind => kind,
+    };
+    let kind = kind.unwrap_or("no type");
+    if let Some(tool) = Tool::of_item(kind) {
+        return enveloped(record, |completed: Completed<Fields>| {
+            let Completed { item, turn_id, started_at_ms, completed_at_ms } = completed;
+            let times = started_at_ms.zip(completed_at_ms).filter(|&(start, _)| start > 0);
+            let duration_ms = times.and_then(|(start, end)| Some(end.checked_sub(start)? as f64));
+            finished(item.finished(tool).map(|call| Finished { turn_id, duration_ms, ..call }))
+        });
+    }
+    match kind {
+        "UserMessage" => {
+            unknown.extend(unknown_blocks(item.get("content")));
+            enveloped(record, |Completed { item: UserMessage { content }, .. }| {
+                Fact::Prompt(content.into_text().unwrap_or_default())
+            })
+        }
+        "AgentMessage" => Ok(Fact::Shown.into()),
+        kind => {
+            if !IDLE_COMPLETED_ITEMS.contains(&kind) {
+                unknown.push(UnknownKind::new(kind, item));
             }
-            Message::TurnAborted { turn_id, duration_ms } => {
-                let ending = Ending { duration_ms, ..Status::Cancelled.into() };
-                Self::TaskEnd { id: turn_id, ending: ending.into() }
-            }
-            Message::Prompt { message } => Self::Prompt(message),
-            Message::ItemCompleted { item: Some(Completed::UserMessage { content }) } => {
-                Self::Prompt(content.into_text().unwrap_or_default())
-            }
-            Message::TokenCount { info: Some(count) } => Self::Count(count),
-            Message::StreamError { message } => Self::Retry(message),
-            Message::Error(failure) => Self::Error(Box::new(failure.into())),
-            Message::ThreadRolledBack { num_turns } => Self::RolledBack(num_turns.unwrap_or(1)),
-            _ => Self::Other,
+            Ok(Fact::Other.into())
         }
     }
 }
 
-/// An error of any other shape still fails its turn.
-impl From<Value> for Failure {
-    fn from(error: Value) -> Self {
-        let as_text = || Self { message: Some(error.as_str().into()), codex_error_info: None };
-        error.parse().unwrap_or_else(as_text)
-    }
-}
-
-impl From<Failure> for Outcome {
-    fn from(Failure { message, codex_error_info }: Failure) -> Self {
-        let error_code = codex_error_info.and_then(|info| {
-            let key = || Peek::new(info.as_str().as_bytes()).members().next().map(|(key, _)| key);
-            info.as_text().cloned().or_else(|| Some(str::from_utf8(key()?).ok()?.into()))
-        });
-        let likely_category = error_code.as_deref().and_then(|code| match code {
-            "context_window_exceeded" => Some(Category::ContextOverflow),
-            "bad_request" => Some(Category::InvalidRequest),
-            "http_connection_failed"
-            | "response_stream_connection_failed"
-            | "response_stream_disconnected" => Some(Category::NetworkError),
-            _ => None,
-        });
-        Self { likely_category, ..Self::failed(message, error_code) }
-    }
+fn finished(call: Option<Finished>) -> Fact {
+    call.map_or(Fact::Other, |call| Fact::Finished(Box::new(call)))
 }

@@ -4,7 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Deserialize;
 
+use super::compaction::mark_summaries;
 use super::fact::{Fact, Line, Meta};
+use super::inherited::remove_parents_context;
+use super::reconcile::reconcile;
 use super::task::Tasks;
 use crate::build::{ConversationBuilder, Endings, Family, Stamp, Time, link};
 use crate::json::{self, Text};
@@ -20,12 +23,16 @@ pub(super) struct Session {
     ancestors: HashSet<Text>,
     /// The id and position of each turn that has an id.
     turn_ids: Vec<(String, usize)>,
+    /// The sessions that its events say it started, each with the id of the call.
+    spawns: Vec<(Text, Text)>,
 }
 
 /// The lines of one session.
 struct SessionLines {
     session: Session,
     started: Option<Time>,
+    /// For a sub-agent, the number of its first line that is not copied from its parent.
+    own_from: Option<u64>,
     lines: Vec<(Place, Line)>,
 }
 
@@ -35,8 +42,7 @@ pub(super) fn sessions(lines: Vec<(Place, Line)>, log: &mut Log) -> Vec<Session>
     for (place, line) in lines {
         match (line.fact, parts.last_mut()) {
             (Fact::Meta(meta), Some(part)) if part.includes(&meta, line.time) => {
-                part.session.ancestors.extend(meta.forked_from_id);
-                part.session.builder.meta.records += 1;
+                part.add_header(*meta, place);
             }
             (Fact::Meta(meta), _) => parts.push(SessionLines::new(Some(*meta), place, line.time)),
             (fact, Some(part)) => part.lines.push((place, Line { fact, ..line })),
@@ -57,25 +63,48 @@ impl SessionLines {
         let header = header.unwrap_or_default();
         let (parent, ancestors) = (header.parent().cloned(), header.forked_from_id.into_iter());
         builder.meta.fill(header.id, Some("codex".into()), header.cli_version);
-        let session =
-            Session { builder, parent, ancestors: ancestors.collect(), turn_ids: Vec::new() };
-        Self { session, started, lines: Vec::new() }
+        let (turn_ids, spawns, lines) = Default::default();
+        let session = Session { builder, parent, ancestors: ancestors.collect(), turn_ids, spawns };
+        Self { session, started, own_from: header.subagent_history_start_ordinal, lines }
     }
 
     /// A fork copies its ancestors' headers with fresh times. A header with an older time begins
-    /// another session, in files that were joined.
+    /// another session, in files that were joined. A sub-agent may begin with its parent's header
+    /// without calling itself a fork.
     fn includes(&self, header: &Meta, time: Option<Time>) -> bool {
         let is_ancestor = header.id.as_ref().is_some_and(|id| self.session.ancestors.contains(id));
+        let is_parent = header.id.is_some() && header.id == self.session.parent;
         header.id.as_ref() == self.session.id()
-            || (is_ancestor && (self.lines.is_empty() || time >= self.started))
+            || (is_ancestor && time >= self.started)
+            || ((is_ancestor || is_parent) && self.lines.is_empty())
+    }
+
+    /// Takes a header that is copied from an ancestor, or the session's own, written again.
+    fn add_header(&mut self, header: Meta, place: Place) {
+        let is_own = header.id.as_ref() == self.session.id();
+        if !is_own {
+            let parent = header.parent().cloned();
+            self.session.ancestors.extend(header.id.into_iter().chain(parent));
+        }
+        self.session.ancestors.extend(header.forked_from_id);
+        match header.cli_version.filter(|_| is_own) {
+            Some(version) => self.lines.push((place, Fact::Version(version).into())),
+            None => self.session.builder.meta.records += 1,
+        }
     }
 
     fn into_session(self, log: &mut Log) -> Session {
-        let Self { mut session, lines, .. } = self;
+        let Self { mut session, mut lines, own_from, .. } = self;
         session.builder.meta.records += lines.len() as u64;
-        let has_prompt_events = lines.iter().any(|(_, line)| matches!(line.fact, Fact::Prompt(_)));
+        if session.parent.is_some() {
+            remove_parents_context(&mut lines, own_from);
+        }
+        mark_summaries(&mut lines);
+        session.spawns = reconcile(&mut lines);
+        let is_prompt = |fact: &Fact| matches!(fact, Fact::Prompt(_) | Fact::Delegation(_));
+        let has_prompt_events = lines.iter().any(|(_, line)| is_prompt(&line.fact));
         let mut tasks = Tasks::new(&mut session.builder, has_prompt_events);
-        for (place, Line { time, fact }) in lines {
+        for (place, Line { time, fact, .. }) in lines {
             tasks.take(fact, Stamp::new(place, time));
         }
         Session { turn_ids: tasks.finish(log), ..session }
@@ -85,6 +114,12 @@ impl SessionLines {
 impl Session {
     fn id(&self) -> Option<&Text> {
         self.builder.meta.session_id.as_ref()
+    }
+
+    /// The sessions that it started, each with the id of the call.
+    fn spawns(&self) -> impl Iterator<Item = (Text, Text)> {
+        let by_results = self.builder.results().filter_map(|(step, _)| spawned(step));
+        by_results.chain(self.spawns.iter().cloned())
     }
 }
 
@@ -97,8 +132,7 @@ pub(super) fn families(mut sessions: Vec<Session>) -> Vec<Family> {
         sessions.iter().map(|session| positions.get(session.parent.as_ref()?).copied()).collect();
 
     let callers: BTreeSet<_> = parents.iter().flatten().collect();
-    let results = callers.into_iter().flat_map(|&at| sessions[at].builder.results());
-    let spawns: HashMap<_, _> = results.filter_map(|(step, _)| spawned(step)).collect();
+    let spawns: HashMap<_, _> = callers.into_iter().flat_map(|&at| sessions[at].spawns()).collect();
     let builders = sessions.into_iter().zip(parents).map(|(mut session, parent)| {
         session.builder.meta.parent_call = session.id().and_then(|id| spawns.get(id)).cloned();
         session.builder.meta.parent = parent;

@@ -1,5 +1,6 @@
 //! Follows what `codex exec --json` printed, in either generation, through runs and turns.
 
+use super::failure::Failure;
 use super::tokens::{TokenCount, Tokens};
 use crate::build::{ConversationBuilder, Ending, Endings, Sessions};
 use crate::json::Text;
@@ -122,7 +123,7 @@ impl Session {
             }
             StreamLine::RequestTokens(tokens) => builder.tokens(tokens.into()),
             StreamLine::Retry(error) => builder.retry(error),
-            StreamLine::Error(error) => self.error = Some(Outcome::failed(error, None)),
+            StreamLine::Error(error) => self.error = Some(Failure::saying(error).into()),
             StreamLine::Completed(total) => {
                 let totals = total.map(|total| builder.running_total.share(total.into()));
                 let ending = Ending::completed(self.in_turn().turn().last_reply());

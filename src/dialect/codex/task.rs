@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::fact::Fact;
+use super::finished::Finished;
 use super::output::Output;
 use crate::build::{ConversationBuilder, Ending, Endings, Stamp, StepId, TurnStart};
 use crate::json::Text;
@@ -10,6 +11,9 @@ use crate::log::Log;
 use crate::model::{AssistantStep, Call, Count, Outcome, Status, Usage};
 use crate::place::Place;
 use crate::words::{counted, listed};
+
+/// The exit code of a command that Codex ended itself.
+const KILLED: i64 = -1;
 
 pub(super) struct Tasks<'a> {
     builder: &'a mut ConversationBuilder,
@@ -20,6 +24,8 @@ pub(super) struct Tasks<'a> {
     model: Option<String>,
     /// The items since the last prompt, result or count, which make one response.
     response: OpenResponse,
+    /// What other agents sent between two tasks, which the next task gets.
+    delegated: Vec<Text>,
     rolled_back: u64,
 }
 
@@ -36,6 +42,8 @@ struct Task {
     uncounted: Option<StepId>,
     /// A count came with no response to go to, so later ones cannot be matched either.
     is_out_of_step: bool,
+    /// The next count is for the summary of a compaction, which is no step.
+    is_summarising: bool,
     /// An error event that no output of the model has followed.
     error: Option<Outcome>,
     /// Its end marker, which items may still follow.
@@ -69,8 +77,8 @@ impl Task {
 
 impl<'a> Tasks<'a> {
     pub(super) fn new(builder: &'a mut ConversationBuilder, has_prompt_events: bool) -> Self {
-        let (all, by_id, response) = Default::default();
-        Self { builder, all, by_id, has_prompt_events, model: None, response, rolled_back: 0 }
+        let (all, by_id, model, response, delegated) = Default::default();
+        Self { builder, all, by_id, has_prompt_events, model, response, delegated, rolled_back: 0 }
     }
 
     pub(super) fn take(&mut self, fact: Fact, stamp: Stamp) {
@@ -86,30 +94,29 @@ impl<'a> Tasks<'a> {
                     task.model.clone_from(&self.model);
                 }
             }
-            Fact::TaskStart(id) => {
+            Fact::Version(version) => self.builder.meta.version = Some(version),
+            Fact::TaskStart { id, .. } => {
                 self.by_id.extend(id.clone().map(|id| (id, self.all.len())));
                 self.open(Task { id, is_marked: true, ..Task::default() });
+                std::mem::take(&mut self.delegated).into_iter().for_each(|text| self.prompt(text));
             }
             Fact::TaskEnd { id, ending } => self.end(id, ending, stamp),
             Fact::UserItem(_) if self.has_prompt_events => {}
-            Fact::Prompt(text) | Fact::UserItem(text) => {
-                // A prompt that arrives while a task runs is added to that task.
-                if !self.all.last().is_some_and(Task::is_running) {
-                    self.open(Task { has_prompt: true, ..Task::default() });
-                }
-                (self.current().has_prompt, self.response) = (true, OpenResponse::default());
-                self.builder.add_to_prompt(text);
-                self.builder.advance();
+            Fact::Delegation(text) if self.all.last().is_some_and(|task| task.end.is_some()) => {
+                self.delegated.push(text);
             }
+            Fact::Prompt(text) | Fact::UserItem(text) | Fact::Delegation(text) => self.prompt(text),
             Fact::Reasoning(summary) => self.add_reasoning(summary, stamp.place),
             Fact::Message(text) => self.add_message(text, &stamp),
-            Fact::Call(call) => self.call(call, &stamp, stamp.clone()),
+            Fact::Summary => self.current().is_summarising = true,
+            Fact::Call(call) | Fact::AgentCall(call) => self.call(call, &stamp, stamp.clone()),
             Fact::Output(output) => self.output(output),
+            Fact::Finished(call) => self.script_call(*call),
             Fact::ServerCall(step) => {
                 // The line tells when the call ended, not when it began.
                 self.call(step.call.clone(), &stamp, stamp.place.clone().into());
                 self.builder.at(stamp);
-                self.output(Output { step, duration_ms: None });
+                self.output(step.into());
             }
             Fact::Count(count) => {
                 if let Some(usage) = count.added(&mut self.builder.running_total) {
@@ -125,7 +132,7 @@ impl<'a> Tasks<'a> {
                 self.builder.advance();
             }
             Fact::RolledBack(turns) => self.rolled_back = self.rolled_back.saturating_add(turns),
-            Fact::Error(_) | Fact::Meta(_) | Fact::Other => {}
+            Fact::Error(_) | Fact::Meta(_) | Fact::Shown | Fact::Summarised | Fact::Other => {}
         }
     }
 
@@ -136,6 +143,16 @@ impl<'a> Tasks<'a> {
         self.builder.begin_turn(TurnStart { is_derived, ..TurnStart::default() });
         self.all.push(Task { model: self.model.clone(), ..task });
         self.response = OpenResponse::default();
+    }
+
+    /// A prompt that arrives while a task runs is added to that task.
+    fn prompt(&mut self, text: Text) {
+        if !self.all.last().is_some_and(Task::is_running) {
+            self.open(Task { has_prompt: true, ..Task::default() });
+        }
+        (self.current().has_prompt, self.response) = (true, OpenResponse::default());
+        self.builder.add_to_prompt(text);
+        self.builder.advance();
     }
 
     /// Records a request for a turn with no steps, so that its model is still listed.
@@ -219,14 +236,34 @@ impl<'a> Tasks<'a> {
         self.builder.at(stamp).continue_response(step)
     }
 
-    fn output(&mut self, Output { step, duration_ms }: Output) {
+    fn output(&mut self, Output { step, duration_ms, .. }: Output) {
         (self.current().has_steps, self.response) = (true, OpenResponse::default());
         let step = self.builder.result(step);
         self.builder.set_duration(step, duration_ms);
     }
 
+    /// A call that a script made. It may end at any time, so it does not close the open response.
+    fn script_call(&mut self, Finished { step, turn_id, duration_ms, .. }: Finished) {
+        let has_ended = self.current().end.is_some();
+        let began_in = turn_id.and_then(|id| self.by_id.get(&id));
+        let is_of_earlier_task = began_in.is_some_and(|&at| at + 1 < self.all.len());
+        // A command that outlives its turn, such as a server, has not failed when Codex kills it.
+        if is_of_earlier_task && (has_ended || step.exit_code == Some(KILLED)) {
+            return;
+        }
+        let call = self.builder.call(step.call.clone());
+        if !has_ended {
+            self.current().has_steps = true;
+            let step = self.builder.answer(call, step);
+            self.builder.set_duration(step, duration_ms);
+        }
+    }
+
     fn count(&mut self, usage: Usage) {
         let task = self.current();
+        if std::mem::take(&mut task.is_summarising) {
+            return self.builder.tokens(usage);
+        }
         let response = task.uncounted.take().filter(|_| !task.is_out_of_step);
         (task.is_out_of_step, self.response) = (response.is_none(), OpenResponse::default());
         match response {
