@@ -7,7 +7,6 @@ mod batch;
 mod chat_messages;
 mod claude_code;
 mod codex;
-mod codex_exec;
 mod containers;
 mod damage;
 mod events;

@@ -78,7 +78,10 @@ fn an_index_gives_the_same_groups_and_its_journal_still_names_the_reports() {
 
     assert_eq!(scratch.run(&["batch", &sample("codex"), "-o", "batch"]).code, 0);
     let rows = json!(parse_lines(&scratch.text("batch/index.jsonl")));
-    assert_eq!(column(&rows, "path"), json!(["exec.jsonl", "usage-limit.jsonl"]));
+    assert_eq!(
+        column(&rows, "path"),
+        json!(["code-mode.jsonl", "exec.jsonl", "usage-limit.jsonl"])
+    );
     assert!(!scratch.path("batch/reports/max-turns.jsonl").exists());
 }
 

@@ -15,7 +15,7 @@ pub(super) fn mark_summaries(lines: &mut [(Place, Line)]) {
     let mut is_counted = false;
     for at in 0..lines.len() {
         match lines[at].1.fact {
-            Fact::Count(_) => is_counted = true,
+            Fact::Count(_) | Fact::RequestTokens(_) => is_counted = true,
             Fact::Shown => (unseen_from, shown) = (None, shown + 1),
             Fact::Message(_) if shown > 0 => (unseen_from, shown) = (None, shown - 1),
             Fact::Message(_) | Fact::Reasoning(_) => {

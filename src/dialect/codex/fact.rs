@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::finished::Finished;
 use super::output::Output;
-use super::tokens::TokenCount;
+use super::tokens::{TokenCount, Tokens};
 use crate::build::{Ending, Time};
 use crate::json::Text;
 use crate::model::{Call, Outcome, ToolStep};
@@ -58,6 +58,8 @@ pub(super) enum Fact {
     /// A call that the provider ran itself, so that no output follows.
     ServerCall(ToolStep),
     Count(TokenCount),
+    /// The tokens of the request that has just ended. A [`Fact::Count`] nearly always repeats them.
+    RequestTokens(Tokens),
     Retry(Option<Text>),
     Error(Box<Outcome>),
     RolledBack(u64),

@@ -4,10 +4,10 @@
 use crate::dialect::unknown_kinds::UnknownKind;
 use crate::json::Peek;
 
-/// Settings, state, and second copies of tokens and messages.
+/// Settings, state, and second copies of messages.
 #[rustfmt::skip]
-pub(super) const IDLE_RECORDS: [&str; 8] = [
-    "token_usage_record", "world_state", "inter_agent_communication_metadata",
+pub(super) const IDLE_RECORDS: [&str; 7] = [
+    "world_state", "inter_agent_communication_metadata",
     "inter_agent_communication", "dynamic_tools_updated", "realtime_item", "retained_context",
     "security_risk_score",
 ];

@@ -17,6 +17,8 @@ mod rollout;
 mod session;
 mod stream;
 mod task;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod tools;
 mod wording;

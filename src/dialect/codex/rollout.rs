@@ -10,6 +10,7 @@ use super::item::Item;
 use super::kinds::{
     IDLE_COMPLETED_ITEMS, IDLE_EVENTS, IDLE_RECORDS, IDLE_RESPONSE_ITEMS, unknown_blocks,
 };
+use super::tokens::Tokens;
 use crate::build::Time;
 use crate::dialect::content::Parts;
 use crate::dialect::unknown_kinds::UnknownKind;
@@ -28,6 +29,11 @@ struct Envelope<Payload> {
 #[derive(Deserialize)]
 struct Context {
     model: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    usage: Option<Tokens>,
 }
 
 /// The payload of `item_completed`.
@@ -75,6 +81,11 @@ pub(super) fn line(
         }
         Some("turn_context") => {
             return enveloped(record, |Context { model }| model.map_or(Fact::Other, Fact::Model));
+        }
+        Some("token_usage_record") => {
+            return enveloped(record, |Request { usage }| {
+                usage.map_or(Fact::Other, Fact::RequestTokens)
+            });
         }
         // It has no message if the provider did the compacting.
         Some("compacted") if payload().get("message").bytes() == b"\"\"" => Fact::Other,

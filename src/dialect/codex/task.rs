@@ -40,6 +40,8 @@ struct Task {
     has_steps: bool,
     /// The last response, until its tokens are known.
     uncounted: Option<StepId>,
+    /// That response's tokens, in case no count brings them, as when the process is killed.
+    spare_tokens: Option<Usage>,
     /// A count came with no response to go to, so later ones cannot be matched either.
     is_out_of_step: bool,
     /// The next count is for the summary of a compaction, which is no step.
@@ -123,6 +125,11 @@ impl<'a> Tasks<'a> {
                     self.count(usage);
                 }
             }
+            Fact::RequestTokens(tokens) => {
+                if let Some(task) = self.all.last_mut().filter(|task| task.uncounted.is_some()) {
+                    task.spare_tokens = Some(task.spare_tokens.unwrap_or_default() + tokens.into());
+                }
+            }
             Fact::Retry(error) => {
                 self.current();
                 self.builder.retry(error);
@@ -137,7 +144,7 @@ impl<'a> Tasks<'a> {
     }
 
     fn open(&mut self, task: Task) {
-        self.note_unanswered_request();
+        self.leave_task();
         self.builder.endings = if task.is_marked { Endings::Recorded } else { Endings::Inferred };
         let is_derived = !task.is_marked && !task.has_prompt;
         self.builder.begin_turn(TurnStart { is_derived, ..TurnStart::default() });
@@ -155,8 +162,12 @@ impl<'a> Tasks<'a> {
         self.builder.advance();
     }
 
-    /// Records a request for a turn with no steps, so that its model is still listed.
-    fn note_unanswered_request(&mut self) {
+    /// Adds what the last task still lacks.
+    fn leave_task(&mut self) {
+        if let Some(usage) = self.all.last().and_then(|task| task.spare_tokens) {
+            self.count(usage);
+        }
+        // A turn with no steps gets a request, so that its model is still listed.
         if let Some(task) = self.all.last().filter(|task| task.is_turn() && !task.has_steps) {
             self.builder.request(task.model.clone());
         }
@@ -261,6 +272,7 @@ impl<'a> Tasks<'a> {
 
     fn count(&mut self, usage: Usage) {
         let task = self.current();
+        task.spare_tokens = None;
         if std::mem::take(&mut task.is_summarising) {
             return self.builder.tokens(usage);
         }
@@ -274,7 +286,7 @@ impl<'a> Tasks<'a> {
 
     /// Ends every turn, and returns the ids of those that have one, with their positions.
     pub(super) fn finish(mut self, log: &mut Log) -> Vec<(String, usize)> {
-        self.note_unanswered_request();
+        self.leave_task();
         let source = &self.builder.source;
         if self.rolled_back > 0 {
             let turns = counted(self.rolled_back, "turn");

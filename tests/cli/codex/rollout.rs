@@ -2,70 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::*;
 use crate::support::*;
-
-fn line(kind: &str, payload: Value) -> Value {
-    json!({"timestamp": "2026-06-02T08:00:00Z", "type": kind, "payload": payload})
-}
-
-fn meta(id: &str) -> Value {
-    line("session_meta", json!({"id": id, "source": "cli"}))
-}
-
-fn event(payload: Value) -> Value {
-    line("event_msg", payload)
-}
-
-fn item(payload: Value) -> Value {
-    line("response_item", payload)
-}
-
-fn start(id: &str) -> Value {
-    event(json!({"type": "task_started", "turn_id": id}))
-}
-
-fn complete(answer: impl Into<Value>) -> Value {
-    event(json!({"type": "task_complete", "last_agent_message": answer.into()}))
-}
-
-fn prompt(text: &str) -> Value {
-    event(json!({"type": "user_message", "message": text}))
-}
-
-fn message(role: &str, text: &str) -> Value {
-    item(json!({"type": "message", "role": role, "content": [{"text": text}]}))
-}
-
-fn say(text: &str) -> Value {
-    message("assistant", text)
-}
-
-fn call(id: &str) -> Value {
-    item(json!({"type": "function_call", "name": "shell", "call_id": id, "arguments": "{\"n\":1}"}))
-}
-
-fn output(id: &str, output: impl Into<Value>) -> Value {
-    item(json!({"type": "function_call_output", "call_id": id, "output": output.into()}))
-}
-
-fn count(total: u64, last: u64) -> Value {
-    let tokens = |input| json!({"input_tokens": input, "output_tokens": input / 10});
-    let info = json!({"total_token_usage": tokens(total), "last_token_usage": tokens(last)});
-    event(json!({"type": "token_count", "info": info}))
-}
-
-fn task(id: &str, total: u64) -> Vec<Value> {
-    vec![start(id), prompt(id), say("Done."), count(total, 100), complete("Done.")]
-}
-
-fn rollout(records: &[Value]) -> Run {
-    read(lines([&meta("s")].into_iter().chain(records)))
-}
-
-fn input_tokens(run: &Run) -> Value {
-    let turns = all_turns(&run.analysis["conversations"]);
-    turns.map(|turn| turn["usage"]["inputTokens"].clone()).collect()
-}
 
 #[test]
 fn the_sample_fails_on_its_usage_limit() {
@@ -264,4 +202,80 @@ fn a_sub_agent_follows_its_parent_and_a_ring_loses_nobody() {
 #[test]
 fn the_history_file_is_no_recording() {
     assert_eq!(read(lines(&[json!({"session_id": "s", "ts": 1, "text": "Hi."})])).code, 3);
+}
+
+#[test]
+fn a_compactions_summary_is_no_step_but_its_tokens_count() {
+    let shown = || done(json!({"type": "AgentMessage"}));
+    let compacted = |summary: &str| line("compacted", json!({"message": summary}));
+    let run = rollout(&[
+        start("a"),
+        prompt("Go."),
+        shown(),
+        say("Seen."),
+        count(100, 100),
+        compacted("The user saw that one."),
+        item(json!({"type": "reasoning", "summary": []})),
+        say("So far, nothing."),
+        count(300, 200),
+        compacted("So far, nothing."),
+        say("Before the provider compacted."),
+        count(600, 300),
+        compacted(""),
+        complete("Done."),
+        start("asked for by the user"),
+        say("All done."),
+        compacted("All done."),
+        complete(Value::Null),
+    ]);
+    let said = column(&run.turn(0)["steps"], "content");
+    assert_eq!(said, json!(["Seen.", "Before the provider compacted."]));
+    assert_eq!(input_tokens(&run), json!([600]));
+
+    let unmarked = rollout(&[prompt("Go."), say("Done."), compacted("It is done.")]);
+    assert_eq!(unmarked.turn(0)["final"], "Done.");
+}
+
+#[test]
+fn a_requests_own_tokens_count_only_where_no_total_has_them() {
+    let request =
+        |input: u64| line("token_usage_record", json!({"usage": {"input_tokens": input}}));
+    let run = rollout(&[
+        start("cut short"),
+        say("Half"),
+        request(100),
+        count(100, 0),
+        start("killed"),
+        call("a"),
+        request(200),
+        output("a", "ok"),
+        count(300, 200),
+        call("b"),
+        request(400),
+        start("in the other order"),
+        say("Done."),
+        count(1100, 800),
+        request(800),
+    ]);
+    assert_eq!(input_tokens(&run), json!([100, 600, 800]));
+}
+
+#[test]
+fn an_incomplete_response_fails_for_the_providers_reason() {
+    for (lead, reason, category) in [
+        ("", "max_output_tokens", "output_truncated"),
+        ("stream disconnected before completion: ", "content_filter", "content_refusal"),
+        ("", "weather", "unknown"),
+    ] {
+        let error = json!({"message": format!("{lead}Incomplete response returned, reason: {reason}"),
+            "codex_error_info": "other"});
+        let saved = rollout(&[start("a"), event(json!({"type": "task_complete", "error": error}))]);
+        let begun = json!({"type": "turn.started"});
+        let printed = |end: Value| read(lines(&[begun.clone(), end]));
+        let failed = printed(json!({"type": "turn.failed", "error": error}));
+        for run in [saved, failed, printed(with(error, "type", "error"))] {
+            assert_eq!(run.statuses(), ["failed"]);
+            assert_eq!(run.ending(0)["terminationReason"]["category"], category, "{reason}");
+        }
+    }
 }

@@ -112,3 +112,20 @@ fn the_early_stream_has_its_prompt_and_its_events() {
     assert_eq!(run.analysis["conversations"][0]["models"], json!(["o4-mini"]));
     assert_eq!(process(&[start, error("boom"), end]).statuses(), ["failed"]);
 }
+
+#[test]
+fn a_sandbox_that_cannot_start_and_a_call_that_needs_approval_are_denials() {
+    for item in [
+        json!({"type": "command_execution", "aggregated_output": "bwrap: no namespaces"}),
+        json!({"type": "mcp_tool_call", "error": {"message": "user cancelled MCP tool call"}}),
+    ] {
+        let run = turn(&[done(with(item, "status", "failed")), json!({"type": "turn.completed"})]);
+        assert_eq!(run.findings(), ["warning tool-error", "warning permission-denied"]);
+    }
+}
+
+#[test]
+fn a_full_context_window_is_known_by_its_words() {
+    let run = turn(&[error("Codex ran out of room in the model's context window.")]);
+    assert_eq!(run.ending(0)["terminationReason"]["category"], "context_overflow");
+}
