@@ -135,6 +135,11 @@ impl Call {
             Some(Meaning::With(..)) | None => ToolKind::Other,
         }
     }
+
+    /// A script that the model wrote made this call. Codex gives those ids of its own.
+    pub(crate) fn is_from_script(&self) -> bool {
+        self.id.as_ref().is_some_and(|id| id.starts_with("exec-"))
+    }
 }
 
 fn meaning_of(name: &str) -> Option<Meaning> {

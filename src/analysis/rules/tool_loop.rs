@@ -19,7 +19,8 @@ fn check(turn: &Turn) -> Vec<Draft> {
     // The calls of parallel agents are mixed in the turn, so each agent's are checked separately.
     let mut sequences: Vec<Vec<_>> = Vec::new();
     let mut by_branch = HashMap::default();
-    for (step, branch, call) in finished.chain(unfinished) {
+    // A script's calls stand between the model's own, and a script may repeat one on purpose.
+    for (step, branch, call) in finished.chain(unfinished).filter(|it| !it.2.is_from_script()) {
         let position = *by_branch.entry(branch).or_insert(sequences.len());
         sequences.resize_with(by_branch.len(), Vec::new);
         sequences[position].push((step, call));

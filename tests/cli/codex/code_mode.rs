@@ -129,3 +129,14 @@ fn a_progress_note_is_not_the_scripts_result() {
     let run = turn_with(&[script(), item(note.clone()), script_ends("failed", ""), item(note)]);
     assert_eq!(tools(&run), [("exec", true)]);
 }
+
+#[test]
+fn a_loop_is_the_model_repeating_a_script_and_not_a_script_repeating_a_call() {
+    let (inner, end) = (done(command(0)), script_ends("completed", ""));
+    let round = [script(), inner.clone(), end.clone()];
+    assert_eq!(turn_with(&[&round[..]; 3].concat()).findings(), ["warning tool-loop"]);
+    assert_eq!(
+        turn_with(&[script(), inner.clone(), inner.clone(), inner, end]).findings(),
+        [""; 0]
+    );
+}
