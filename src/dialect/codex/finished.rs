@@ -10,9 +10,6 @@ use crate::dialect::content::Parts;
 use crate::json::{Peek, Text, Value};
 use crate::model::{Call, ToolFault, ToolStep};
 
-/// How the id begins that Codex gives to a call from a script.
-const SCRIPT_CALL: &str = "exec-";
-
 pub(super) struct Finished {
     pub step: ToolStep,
     pub turn_id: Option<String>,
@@ -58,7 +55,10 @@ impl Tool {
 
     /// The tool of an event from before there were items, if the event adds to the response items.
     pub(super) fn of_event(kind: &str, event: Peek) -> Option<Self> {
-        let is_from_script = || is_from_script(event.get("call_id").str());
+        let is_from_script = || {
+            let id = event.get("call_id").str().map(Text::from);
+            Call { id, ..Call::default() }.is_from_script()
+        };
         Some(match kind {
             "mcp_tool_call_end" => Self::Mcp,
             "sub_agent_activity" => Self::AgentActivity,
@@ -69,10 +69,6 @@ impl Tool {
             _ => return None,
         })
     }
-}
-
-fn is_from_script(call_id: Option<&str>) -> bool {
-    call_id.is_some_and(|id| id.starts_with(SCRIPT_CALL))
 }
 
 /// The fields of all tools' items and events.
@@ -165,10 +161,10 @@ impl Fields {
 
         // These may come before the response item that they repeat.
         let may_lead = self.id.is_none() || matches!(tool, Tool::WebSearch | Tool::ImageGeneration);
-        let id = self.id.or(self.call_id).or(self.event_id);
-        let is_repeat = may_lead && !is_from_script(id.as_deref());
+        let call = Call { name, id: self.id.or(self.call_id).or(self.event_id), args };
+        let is_repeat = may_lead && !call.is_from_script();
         let step = ToolStep {
-            call: Call { name, id, args },
+            call,
             result: result.map(Value::from),
             is_error,
             fault: fault.flatten(),
