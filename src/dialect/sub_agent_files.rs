@@ -1,5 +1,12 @@
 //! Where an agent keeps the files of a session's sub-agents.
 
+use foldhash::HashSet;
+
+use crate::json::Text;
+use crate::log::Log;
+use crate::place::Place;
+use crate::words::counted;
+
 /// Describes some files by their place and name. A session that is given alone is read with them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SubAgentFiles {
@@ -16,4 +23,13 @@ pub(crate) struct SubAgentFiles {
 /// Whether a recorded id can be part of a path without leading out of its folder.
 pub(super) fn is_plain_id(id: &str) -> bool {
     !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}
+
+/// Says that `session` started the sub-agents with these ids, and that no input holds them.
+pub(super) fn note_missing(session: &Place, missing: HashSet<Text>, log: &mut Log) {
+    if !missing.is_empty() {
+        let sub_agents = counted(missing.len(), "sub-agent");
+        let fact = format!("it started {sub_agents} whose steps and tokens are in no input");
+        log.note(session.path(), fact);
+    }
 }

@@ -58,3 +58,26 @@ fn a_recorded_id_leads_to_no_other_folder() {
     let scratch = project().with("q/s.jsonl", claude("../p/s1", None, "session"));
     assert_eq!(prompts(&scratch.extract(&["q/s.jsonl"])), ["session"]);
 }
+
+/// A Codex rollout in which `id` is the prompt too, and which starts the session `child`.
+fn codex(id: &str, parent: Option<&str>, child: &str) -> String {
+    let started =
+        json!({"type": "SubAgentActivity", "id": "c", "kind": "started", "agent_thread_id": child});
+    lines(&[
+        json!({"type": "session_meta", "payload": {"id": id, "parent_thread_id": parent}}),
+        json!({"type": "event_msg", "payload": {"type": "user_message", "message": id}}),
+        json!({"type": "event_msg", "payload": {"type": "item_completed", "item": started}}),
+    ])
+}
+
+#[test]
+fn a_rollout_gets_the_sub_agents_of_later_days_and_names_a_missing_one() {
+    let scratch = Scratch::new()
+        .with("s/2026/05/31/rollout-root.jsonl", codex("root", None, "child"))
+        .with("s/2026/05/31/rollout-other.jsonl", codex("other", None, "none"))
+        .with("s/2026/06/02/rollout-child.jsonl", codex("child", Some("root"), "leaf"))
+        .with("s/2026/06/02/rollout-leaf.jsonl", codex("leaf", Some("child"), "lost"));
+    let run = scratch.extract(&["s/2026/05/31/rollout-root.jsonl"]);
+    assert_eq!(prompts(&run), ["root", "child", "leaf"]);
+    assert_has(&run.notes(), "rollout-leaf.jsonl: it started 1 sub-agent whose steps and tokens");
+}

@@ -23,19 +23,20 @@ mod tokens;
 mod tools;
 mod wording;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::fact::{Fact, Line};
 use self::session::Session;
 use self::stream::{StreamLine, Streams};
 use super::format::{Assembly, Dialect, Files};
 use super::records::for_each_record;
+use super::sub_agent_files::{SubAgentFiles, note_missing};
 use super::ties::{Ties, values_of};
 use super::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::{Flaw, Peek};
-use crate::place::Place;
+use crate::place::{Place, split_path};
 
 pub(super) struct Codex;
 
@@ -74,6 +75,18 @@ impl Dialect for Codex {
         Ok(File { sessions: session::sessions(lines, &mut source.log), printed })
     }
 
+    fn sub_agent_files(file: &File, path: &str) -> Vec<SubAgentFiles> {
+        let (folder, depth) = home_of_rollouts(path);
+        let started = file.sessions.iter().flat_map(Session::sub_agents);
+        let files = started.map(|(parent, child)| SubAgentFiles {
+            folder: folder.to_owned(),
+            depth,
+            name_parts: [child.to_string(), ".jsonl".to_owned()],
+            tie: Some(format!("thread {parent}")),
+        });
+        files.collect()
+    }
+
     fn ties(probe: &Probe, _: &str, ties: &mut Ties) {
         let meta = probe.get("payload");
         if let Some(id) = meta.get("id").str() {
@@ -92,12 +105,35 @@ impl Dialect for Codex {
             sessions.extend(file.sessions);
             streams.read(file.printed);
         }
+        let read: HashSet<_> = sessions.iter().filter_map(Session::id).collect();
+        for session in &sessions {
+            let missing =
+                session.sub_agents().map(|(_, child)| child).filter(|id| !read.contains(id));
+            note_missing(session.source(), missing.collect(), &mut assembly.log);
+        }
         assembly.families = session::families(sessions);
         assembly.add(streams.finish());
         assembly.families.sort_by_key(|family| {
             let source = &family.root().source;
             (positions.get(source.path()), source.line())
         });
+    }
+}
+
+/// The folder below which the rollouts near `path` lie, and how deep. Each is filed under the day on
+/// which it began, as `YYYY/MM/DD/`, and a sub-agent can begin days after its parent.
+fn home_of_rollouts(path: &str) -> (&str, usize) {
+    const DATE: &[u8] = b"0000/00/00/";
+    let fits = |(want, got): (&u8, u8)| *want == got || (*want == b'0' && got.is_ascii_digit());
+    let folder = split_path(path).0;
+    let parts = folder.len().checked_sub(DATE.len()).and_then(|at| folder.split_at_checked(at));
+    match parts {
+        Some((home, date))
+            if split_path(home).1.is_empty() && DATE.iter().zip(date.bytes()).all(fits) =>
+        {
+            (home, 4)
+        }
+        _ => (folder, 1),
     }
 }
 

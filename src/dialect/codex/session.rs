@@ -112,8 +112,17 @@ impl SessionLines {
 }
 
 impl Session {
-    fn id(&self) -> Option<&Text> {
+    pub(super) fn id(&self) -> Option<&Text> {
         self.builder.meta.session_id.as_ref()
+    }
+
+    pub(super) fn source(&self) -> &Place {
+        &self.builder.source
+    }
+
+    /// Its own id with that of each session that it started.
+    pub(super) fn sub_agents(&self) -> impl Iterator<Item = (&Text, Text)> {
+        self.spawns().filter_map(|(child, _)| Some((self.id()?, child)))
     }
 
     /// The sessions that it started, each with the id of the call.
