@@ -1,7 +1,33 @@
 //! Whose side each kind of ending is on, and what to do about it.
 
+use super::error_catalogue::{REFUSED_BY_EVIDENCE, SCHEMA_BROKEN_BY_MIDDLEWARE, SCHEMA_UNMET};
 use crate::model::Category::{self, *};
-use crate::model::Side;
+use crate::model::{Outcome, Side};
+
+/// As [`advice_for`], but a code that is known to say more than its category has advice of its own.
+pub(super) fn advice_for_ending(outcome: &Outcome) -> (Side, &'static str) {
+    match outcome.termination.as_ref().and_then(|reason| reason.detail.as_deref()) {
+        Some(REFUSED_BY_EVIDENCE) => {
+            (Side::Agent, "Compare the answer's names and numbers with what the tools returned.")
+        }
+        Some(SCHEMA_UNMET) => {
+            (Side::Agent, "Compare the answer with its schema; allow more retries, or simplify it.")
+        }
+        Some(SCHEMA_BROKEN_BY_MIDDLEWARE) => {
+            (Side::Setup, "Fix the output middleware, which rewrote an answer that had passed.")
+        }
+        Some("credential.authorization_required") => {
+            (Side::Setup, "Have the user authorize the service that the tool needs, and run again.")
+        }
+        Some(
+            "acpx_backend_missing"
+            | "acpx_backend_unavailable"
+            | "ACP_BACKEND_MISSING"
+            | "ACP_BACKEND_UNAVAILABLE",
+        ) => (Side::Setup, "Check that the agent's program is installed, and that it starts."),
+        _ => advice_for(outcome.category()),
+    }
+}
 
 pub(super) fn advice_for(category: Option<Category>) -> (Side, &'static str) {
     match category.unwrap_or(Unknown) {

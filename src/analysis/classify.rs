@@ -35,20 +35,27 @@ fn derive(outcome: &Outcome, last_stop: Option<&str>) -> Option<Termination> {
         Status::TimedOut => Some(control(Timeout)),
         Status::Cancelled => Some(control(Cancelled)),
         Status::Paused => Some(control(Suspended)),
-        Status::Completed => {
-            by_word().or_else(|| by_finish_reason(last_stop?)).or(Some(control(Completed)))
-        }
-        Status::Failed => by_word().or_else(|| {
-            let (message, name) = (outcome.best_error(), outcome.error_code.as_deref());
-            let reason = by_error(message.map_or("", |message| message), name);
-            match outcome.likely_category {
-                Some(likely) if reason.category == Unknown => {
-                    Some(Termination::new(likely, Basis::Error))
-                }
-                _ => (message.is_some() || reason.category != Unknown).then_some(reason),
-            }
+        Status::Completed => by_word().or_else(|| by_finish_reason(last_stop?)).or_else(|| {
+            let Some(likely) = outcome.likely_category else { return Some(control(Completed)) };
+            let detail = outcome.stop_reason.as_deref().map(String::from);
+            Some(Termination { detail, ..control(likely) })
         }),
+        Status::Failed => by_word().or_else(|| of_failure(outcome)),
     }
+}
+
+/// For a failure whose codes do not settle the matter.
+fn of_failure(outcome: &Outcome) -> Option<Termination> {
+    let message = outcome.best_error();
+    let reason = by_error(message.map_or("", |message| message), outcome.error_code.as_deref());
+    if reason.category != Unknown {
+        return Some(reason);
+    }
+    // A host's own code may say only that the agent failed, where the agent's says how.
+    let by_agents_code = outcome.stop_reason.as_deref().map(|code| by_error("", Some(code)));
+    (by_agents_code.filter(|reason| reason.category != Unknown))
+        .or(outcome.likely_category.map(|likely| Termination::new(likely, Basis::Error)))
+        .or(message.map(|_| reason))
 }
 
 #[cfg(test)]

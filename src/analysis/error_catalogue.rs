@@ -3,12 +3,24 @@
 use crate::model::Category::{self, *};
 use crate::model::{Basis, Termination};
 
+/// The codes of an answer that the agent's own checks did not accept. No category stands for that.
+pub(super) const REFUSED_BY_EVIDENCE: &str = "evidence.refused";
+pub(super) const SCHEMA_UNMET: &str = "output_contract.unmet";
+pub(super) const SCHEMA_BROKEN_BY_MIDDLEWARE: &str = "output_contract.broken";
+
 /// Looks up a code that an agent's runtime records, such as `error_max_turns`.
 pub(super) fn by_code(code: &str) -> Option<Termination> {
     let (category, basis) = match code {
         "error_max_turns" | "max_turns" | "max-iterations" => (RecursionLimit, Basis::Control),
         "error_max_budget_usd" | "cost-budget" => (Unknown, Basis::Control),
         "permission.halt" | "middleware.deny" => (ApprovalStop, Basis::Control),
+        REFUSED_BY_EVIDENCE | SCHEMA_UNMET | SCHEMA_BROKEN_BY_MIDDLEWARE => {
+            (Unknown, Basis::Control)
+        }
+        "acpx_handshake_timeout" | "AcpxHandshakeTimeoutError" => (Timeout, Basis::Error),
+        "acpx_handshake_transport_lost"
+        | "AcpxHandshakeTransportLostError"
+        | "duplex_channel_lost" => (NetworkError, Basis::Error),
         "rate_limit" | "usage_limit_exceeded" | "QUOTA_EXCEEDED" | "MANAGED_SPEND_CAP" => {
             (RateLimited, Basis::Error)
         }
@@ -16,6 +28,7 @@ pub(super) fn by_code(code: &str) -> Option<Termination> {
         | "UNAUTHORIZED"
         | "AUTH_REQUIRED"
         | "FORBIDDEN"
+        | "credential.authorization_required"
         | "acpx_auth_required" => (AuthFailed, Basis::Error),
         _ => return None,
     };
@@ -40,6 +53,10 @@ pub(super) fn by_finish_reason(reason: &str) -> Option<Termination> {
         | "image_recitation" => (ContentRefusal, Some("google")),
         "length" | "max_tokens" | "maxtokens" | "max_output_tokens" | "model_length"
         | "token_limit" => (OutputTruncated, None),
+        "safety_blocked" => (ContentRefusal, None),
+        "context_window_exceeded" | "model_context_window_exceeded" => (ContextOverflow, None),
+        "malformed_function_call" => (EmptyResponse, Some("google")),
+        "malformed_tool_call" => (EmptyResponse, None),
         "max_turn_requests" => (RecursionLimit, None),
         _ => return None,
     };

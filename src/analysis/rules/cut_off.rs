@@ -2,7 +2,7 @@
 
 use crate::analysis::draft::Draft;
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Conversation, Severity, Side, Status, Turn};
+use crate::model::{Category, Conversation, Severity, Side, Status, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 
@@ -22,7 +22,8 @@ fn check(conversation: &Conversation) -> Vec<(usize, Draft)> {
 }
 
 fn describe(turn: &Turn) -> Draft {
-    if turn.outcome.is_normal_end || (turn.is_derived && turn.open_requests == 0) {
+    let is_usual = turn.outcome.is_normal_end || (turn.is_derived && turn.open_requests == 0);
+    if is_usual && matches!(turn.outcome.category(), None | Some(Category::Completed)) {
         let lead = "The turn has no recorded end, which is normal for such a recording";
         return Draft::new(Severity::Info, lead, (Side::Unknown, "Nothing to do."));
     }

@@ -45,3 +45,55 @@ pub(super) fn rule(id: RuleId) -> Rule {
         RuleId::UnknownTool => unknown_tool::RULE,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::{KnownIssues, analyse};
+    use crate::build::{ConversationBuilder, Ending, Endings};
+    use crate::model::Category::{self, *};
+    use crate::model::{Basis, Outcome, Severity, Status, Termination};
+    use crate::place::Place;
+
+    #[rustfmt::skip]
+    const CATEGORIES: [Category; 22] = [
+        Completed, EmptyResponse, StreamCut, ProviderError, NetworkError, Timeout, RateLimited,
+        ContextOverflow, AuthFailed, ContentRefusal, OutputTruncated, ToolError, ToolErrorBudget,
+        ToolLoopGuard, RecursionLimit, InterruptDrainGuard, Suspended, InvalidRequest, Cancelled,
+        ApprovalStop, Abandoned, Unknown,
+    ];
+
+    /// The gravest finding on a turn that ends so, in a recording that excuses all that it can.
+    fn gravest(status: Status, category: Category) -> Option<Severity> {
+        let mut builder = ConversationBuilder::new(Place::file(&"a".into()), Endings::Recorded);
+        builder.meta.is_content_withheld = true;
+        builder.prompt(Some("Go".into()));
+        let termination = Some(Termination::new(category, Basis::Control));
+        let outcome = Outcome { termination, is_normal_end: true, ..status.into() };
+        builder.end(Ending::new(outcome, Some("Done".into())));
+        let conversation = builder.finish("conv-1".into(), "test");
+        let findings = analyse(&mut [conversation], &KnownIssues::default());
+        findings.iter().map(|finding| finding.severity).max()
+    }
+
+    #[test]
+    fn only_the_normal_ending_has_no_finding() {
+        use Severity::{Error, Info, Warning};
+        for category in CATEGORIES {
+            let (of_completed, of_incomplete) = match category {
+                Completed => (None, Info),
+                Cancelled | Suspended => (Some(Info), Warning),
+                _ => (Some(Warning), Warning),
+            };
+            assert_eq!(gravest(Status::Completed, category), of_completed, "{category:?}");
+            for (status, least) in [
+                (Status::Incomplete, of_incomplete),
+                (Status::Failed, Error),
+                (Status::TimedOut, Error),
+                (Status::Cancelled, Info),
+                (Status::Paused, Info),
+            ] {
+                assert!(gravest(status, category) >= Some(least), "{status:?} {category:?}");
+            }
+        }
+    }
+}

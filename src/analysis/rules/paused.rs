@@ -3,12 +3,13 @@
 use crate::analysis::advice::advice_for;
 use crate::analysis::draft::Draft;
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::{Severity, Status, Turn};
+use crate::model::{Category, Severity, Status, Turn};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Turn(check) };
 
 fn check(turn: &Turn) -> Vec<Draft> {
-    if turn.outcome.status != Status::Paused {
+    let ending = (turn.outcome.status, turn.outcome.category());
+    if !matches!(ending, (Status::Paused, _) | (Status::Completed, Some(Category::Suspended))) {
         return Vec::new();
     }
     let advice = advice_for(turn.outcome.category());

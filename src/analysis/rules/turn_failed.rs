@@ -1,6 +1,6 @@
 //! An error ended the turn.
 
-use crate::analysis::advice::advice_for;
+use crate::analysis::advice::advice_for_ending;
 use crate::analysis::draft::Draft;
 use crate::analysis::rule::{Rule, Scope};
 use crate::model::{Phase, RuleId, Status, Turn};
@@ -14,5 +14,5 @@ fn check(turn: &Turn) -> Vec<Draft> {
         (Status::Failed, _) => "The turn failed",
         _ => return Vec::new(),
     };
-    vec![Draft::of_failure(lead, outcome, advice_for(outcome.category()))]
+    vec![Draft::of_failure(lead, outcome, advice_for_ending(outcome))]
 }

@@ -2,7 +2,7 @@
 //! one, such as a hook or a guard.
 
 use super::limit_reached;
-use crate::analysis::advice::advice_for;
+use crate::analysis::advice::advice_for_ending;
 use crate::analysis::draft::Draft;
 use crate::analysis::rule::{Rule, Scope};
 use crate::model::Category::*;
@@ -31,6 +31,6 @@ fn check(turn: &Turn) -> Vec<Draft> {
     };
     let detail = || outcome.termination.as_ref()?.detail.as_deref();
     let why = outcome.best_error().map(|error| error.as_str()).or_else(detail);
-    let draft = Draft::new(Severity::Warning, lead, advice_for(Some(category))).quoting(why);
+    let draft = Draft::new(Severity::Warning, lead, advice_for_ending(outcome)).quoting(why);
     vec![Draft { category: Some(category), ..draft }]
 }
