@@ -171,7 +171,7 @@ fn each_ending_has_its_status_phase_and_rule() {
             &["error turn-timed-out"],
         ),
         (
-            vec![ask.clone(), fatal("It was aborted.")],
+            vec![ask.clone(), fatal("The AI call failed: This operation was aborted")],
             "cancelled",
             json!("turn"),
             &["info cancelled"],

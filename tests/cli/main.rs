@@ -1,6 +1,7 @@
 //! Tests that run the real binary. Recordings are written as plain text, never by the crate's types.
 
 mod agentfootprint;
+mod agentfootprint_endings;
 mod agjson;
 mod atif;
 mod batch;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::bundle::{BundleManifest, holds_events};
 use super::document::Documents;
 use super::record::{Events, Ids};
-use super::run::{Run, conversation};
+use super::run::{Run, conversation, report_unknown};
 use crate::build::{OwnId, Sessions};
 use crate::dialect::format::{Assembly, Files};
 use crate::place::split_path;
@@ -61,12 +61,14 @@ pub(super) fn assemble(files: Files<File>, assembly: &mut Assembly) {
             bundle.found.insert(path.clone());
             let version = bundle.manifest.library_version();
             runs.iter_mut().for_each(|run| run.version = run.version.take().or(version.clone()));
+            report_unknown(&mut runs, &path, &mut assembly.log);
             let id = id.unwrap_or_else(|| "conv-1".to_owned());
             let own_id = Some(OwnId { id, given_by: bundle.path.clone() });
             let slot = *bundle.slot.get_or_insert_with(|| slots.find_or_add(None, Vec::new));
             slots.all[slot].extend((!runs.is_empty()).then_some(Group { runs, own_id }));
             continue;
         }
+        report_unknown(&mut runs, &path, &mut assembly.log);
         for run in runs {
             let Ids { run_id, session_id } = run.ids();
             let slot = slots.find_or_add(session_id.or(run_id).as_ref(), || vec![Group::default()]);

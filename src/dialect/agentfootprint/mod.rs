@@ -3,11 +3,14 @@
 mod assemble;
 mod bundle;
 mod document;
+mod endings;
 mod event;
 pub(crate) mod packed;
+mod payloads;
 mod placeholders;
 mod record;
 mod run;
+mod skimmed;
 mod translate;
 
 use self::assemble::File;

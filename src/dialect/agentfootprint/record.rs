@@ -6,6 +6,8 @@ use serde::Deserialize;
 
 use super::event::{self, Event, Fact, ListKind};
 use super::placeholders;
+use super::skimmed::is_skimmed;
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::{Deferred, Record, Source};
 use crate::json::{self, Fidelity, Flaw, Peek, Text};
 use crate::words::counted;
@@ -30,6 +32,7 @@ pub(super) struct Segment {
     pub events: Vec<Event>,
     /// Its events, the skimmed ones included.
     pub count: u64,
+    pub unknown: Vec<UnknownKind>,
 }
 
 /// The events of a block, or of all the blocks so far.
@@ -63,13 +66,18 @@ impl Events {
             }
         }
         let is_token = name == Some(b"stream.token");
-        let parsed = name.map_or(Ok(None), |name| event::read(name, record, list_kind))?;
+        let to_read = name.filter(|name| !is_skimmed(name));
+        let read = to_read.and_then(|name| event::read(name, record, list_kind)).transpose()?;
 
         self.follow_run(value, list_kind);
         placeholders::in_event(record.bytes, &mut self.redacted_keys);
         if is_token {
             self.tokens.push(record);
-        } else if let Some(event) = parsed {
+        } else if let (Some(name), None) = (to_read, &read) {
+            // Its payload may be as large as any, so only its name is judged.
+            let name = format!("{PREFIX}{}", String::from_utf8_lossy(name));
+            self.last().unknown.push(UnknownKind::new(&name, Peek::default()));
+        } else if let Some(event) = read.flatten() {
             // In a composition, the tokens may be another agent's.
             if matches!(event.fact, Fact::Response(..)) && event.path.is_empty() {
                 self.tokens.clear();

@@ -7,7 +7,9 @@ use super::event::Fact;
 use super::record::{Events, Ids, Segment};
 use super::translate::Translator;
 use crate::build::{ConversationBuilder, Endings, OwnId};
+use crate::dialect::unknown_kinds::UnknownKinds;
 use crate::json::Text;
+use crate::log::Log;
 use crate::place::Place;
 
 /// One recording, or the events of a log that share a run id.
@@ -63,11 +65,12 @@ impl Run {
         let source = builder.source.clone();
         builder.at(&source).branch = None;
         builder.begin_run();
+        builder.meta.version = self.version;
         let mut translator = Translator::default();
         for event in self.segments.into_iter().flat_map(|segment| segment.events) {
             translator.take(event, builder);
         }
-        translator.apply_denial(builder);
+        translator.finish(builder);
         if self.is_complete {
             builder.at(source).branch = None;
             builder.complete_derived_turn();
@@ -84,6 +87,19 @@ impl Run {
     }
 }
 
+/// Tells of the events of an unknown type in the runs of one file.
+pub(super) fn report_unknown(runs: &mut [Run], path: &str, log: &mut Log) {
+    let (mut unknown, mut version) = (UnknownKinds::default(), None);
+    for run in runs {
+        for segment in run.segments.iter_mut().filter(|segment| !segment.unknown.is_empty()) {
+            unknown.extend(std::mem::take(&mut segment.unknown));
+            version = version.or(run.version.as_deref());
+        }
+    }
+    let producer = version.map(|version| format!("agentfootprint {version}"));
+    unknown.report(path, producer.as_deref(), log);
+}
+
 /// `runs` is never empty.
 pub(super) fn conversation(runs: Vec<Run>, own_id: Option<OwnId>) -> ConversationBuilder {
     let mut builder = ConversationBuilder::new(Place::file(&runs[0].path), Endings::Recorded);
@@ -91,8 +107,30 @@ pub(super) fn conversation(runs: Vec<Run>, own_id: Option<OwnId>) -> Conversatio
     (meta.session_id, meta.own_id, meta.runs) =
         (runs[0].ids().session_id, own_id, runs.len() as u64);
     meta.records = runs.iter().flat_map(|run| &run.segments).map(|segment| segment.count).sum();
-    meta.version = runs.iter().find_map(|run| run.version.clone());
+    let first_version = runs.iter().find_map(|run| run.version.clone());
     runs.into_iter().for_each(|run| run.add_to(&mut builder));
+    builder.meta.version = first_version;
     builder.drop_lone_empty_turn();
     builder
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn each_turn_has_the_version_of_its_own_run() {
+        let envelope = |version: Option<&str>| {
+            let event = json!({"type": "agentfootprint.agent.turn_start",
+                "payload": {"userPrompt": "Go"}, "meta": {"sessionId": "s"}});
+            json!({"format": "agentfootprint.recording.v1",
+                "producer": {"agentfootprintVersion": version}, "recording": {"events": [event]}})
+            .to_string()
+        };
+        let versions = [Some("9.1.0"), None, Some("9.2.0")];
+        let report =
+            crate::Reader::new().read_from("a", versions.map(envelope).concat().as_bytes());
+        let turns = &report.conversations[0].turns;
+        assert_eq!(turns.iter().map(|turn| turn.version.as_deref()).collect::<Vec<_>>(), versions);
+    }
 }
