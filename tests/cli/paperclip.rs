@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::agentfootprint as inner;
+use crate::agentfootprint_endings::summary;
 use crate::support::*;
 
 fn chunk(hour: usize, seq: usize, stream: &str, text: &str) -> Value {
@@ -279,4 +280,65 @@ fn unknown_stdout_or_a_log_in_a_log_is_a_turn_with_no_steps() {
         assert_eq!((run.statuses(), &run.turn(0)["steps"]), (vec!["incomplete"], &json!([])));
         assert_has(&run.notes(), "its stdout is in no known format");
     }
+}
+
+#[test]
+fn a_thrown_error_is_classified_by_its_category_and_its_name() {
+    for (category, name, code, expected) in [
+        ("auth", "RequestError", None, "auth_failed turn-failed setup"),
+        ("runtime", "AcpxHandshakeTimeoutError", None, "timeout turn-failed unknown"),
+        ("runtime", "AcpxHandshakeTransportLostError", None, "network_error turn-failed setup"),
+        ("runtime", "TimeoutError", None, "timeout turn-failed unknown"),
+        ("protocol", "AcpRuntimeError", Some("ACP_BACKEND_MISSING"), "unknown turn-failed setup"),
+        ("runtime", "Error", None, "unknown turn-failed unknown"),
+    ] {
+        let thrown = json!({"type": "acpx.error", "message": "No luck.", "phase": "ensure_session",
+            "category": category, "errorName": name, "acpCode": code});
+        let log = log(&[thrown]);
+        assert_eq!(summary(&read(&log)), format!("failed {expected}"));
+        if code.is_none() {
+            let record = record("r", "failed", json!({"errorCode": "adapter_failed"})).to_string();
+            let run = read_folder(&[("r.ndjson", log), ("run.json", record)]);
+            assert_eq!(summary(&run), format!("failed {expected}"));
+        }
+    }
+}
+
+#[test]
+fn the_servers_codes_and_a_lost_channel_have_categories() {
+    for (code, category) in [
+        ("acpx_handshake_timeout", "timeout"),
+        ("acpx_handshake_transport_lost", "network_error"),
+        ("duplex_channel_lost", "network_error"),
+    ] {
+        let run = read(record("r", "failed", json!({"errorCode": code})).to_string());
+        assert_eq!(run.ending(0)["terminationReason"]["category"], category);
+    }
+    let lost = json!({"type": "acpx.error", "summary": "duplex_channel_lost", "message": "Gone."});
+    assert_eq!(ending(&read(log(&[lost]))), "failed turn network_error");
+}
+
+#[test]
+fn only_a_result_with_a_normal_stop_reason_has_no_finding() {
+    for (reason, findings) in [
+        ("end_turn", &[][..]),
+        ("cancelled", &["info cancelled"]),
+        ("refusal", &["warning refusal"]),
+        ("max_turn_requests", &["warning limit-reached"]),
+        ("out_of_ink", &["warning turn-stopped"]),
+    ] {
+        let run = read(log(&[say("So"), with(done(), "stopReason", reason)]));
+        assert_eq!(run.findings(), findings, "{reason}");
+    }
+}
+
+#[test]
+fn an_unknown_event_or_status_is_told() {
+    let (aside, plan) = (json!({"type": "acpx.aside", "text": "Hm"}), json!({"type": "acpx.plan"}));
+    let run = read(log(&[aside, plan, done()]));
+    assert_has(&run.warnings(), "unknown kind: acpx.aside (1).");
+    assert_has(&run.notes(), "unknown kind: acpx.plan (1)");
+    let warnings = |status| read(record("r", status, json!({})).to_string()).warnings();
+    assert_has(&warnings("evicted"), "run result evicted (1)");
+    assert_eq!(warnings("scheduled_retry"), "");
 }

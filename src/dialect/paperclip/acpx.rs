@@ -4,13 +4,15 @@
 
 use serde::Deserialize;
 
+use super::ending::{Failure, finished};
 use super::output::Output;
 use crate::build::{CallId, Stamp, StepId, Time};
+use crate::dialect::unknown_kinds::{UnknownKind, UnknownKinds};
+use crate::frame::Source;
 use crate::json::{self, Fidelity, Flaw, Peek, Text, Value};
-use crate::model::{AssistantStep, Call, Outcome, Phase, Status, ToolStep, Usage};
+use crate::model::{AssistantStep, Call, ToolStep, Usage};
 use crate::place::Place;
 
-const TIMEOUT_MESSAGE: &str = "Run exceeded the adapter execution timeout";
 /// Titles that the engine puts where the agent gave none.
 const FILLERS: [&str; 3] = ["tool call", "acp_tool", ""];
 
@@ -49,9 +51,9 @@ pub(super) enum Acpx {
     #[serde(rename = "acpx.result")]
     Result { stop_reason: Option<Text> },
     #[serde(rename = "acpx.error")]
-    Error { summary: Option<String>, message: Option<Text>, phase: Option<String> },
-    #[serde(other)]
-    Other,
+    Error(Failure),
+    #[serde(rename = "$unknown")]
+    Unknown(UnknownKind),
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -92,27 +94,20 @@ impl From<Breakdown> for Usage {
     }
 }
 
-pub(super) fn phase_named(name: &str) -> Phase {
-    match name {
-        "prepare_turn" | "create_runtime" | "ensure_session" | "configure_session" => {
-            Phase::PrepareTurn
-        }
-        _ => Phase::Turn,
-    }
-}
-
-pub(super) fn read(events: Vec<(Acpx, &Stamp)>, source: &Place) -> Output {
+pub(super) fn read(events: Vec<(Acpx, &Stamp)>, source: &mut Source) -> Output {
     let mut engine = Engine {
-        output: Output { is_of_engine: true, ..Output::new(source) },
+        output: Output { is_of_engine: true, ..Output::new(&Place::file(&source.path)) },
         model: None,
         asked: None,
         response: None,
         thought: None,
         open_without_id: Vec::new(),
+        unknown: UnknownKinds::default(),
     };
     events.into_iter().for_each(|(event, stamp)| engine.take(event, stamp));
     engine.close_response();
-    let Engine { mut output, thought, .. } = engine;
+    let Engine { mut output, thought, unknown, .. } = engine;
+    unknown.report(&source.path, None, &mut source.log);
     *output.family.root_mut().turn().partial_reasoning() = thought.map(Text::into_lossy);
     output
 }
@@ -127,6 +122,7 @@ struct Engine {
     thought: Option<Text>,
     /// An update without an id is about the latest of these.
     open_without_id: Vec<CallId>,
+    unknown: UnknownKinds,
 }
 
 impl Engine {
@@ -168,24 +164,13 @@ impl Engine {
                 self.output.session_cost = amount.or(self.output.session_cost);
             }
             Acpx::Result { stop_reason } => {
-                let outcome = Outcome { stop_reason, ..Status::Completed.into() };
-                self.output.ending = Some((outcome.into(), stamp.place.clone()));
+                self.output.ending = Some((finished(stop_reason).into(), stamp.place.clone()));
             }
-            Acpx::Error { summary, message, phase } => {
-                // A run that timed out can have the summary `completed` or `cancelled`.
-                let outcome = if message.as_ref().is_some_and(|it| it.starts_with(TIMEOUT_MESSAGE))
-                {
-                    Status::TimedOut.into()
-                } else if summary.as_deref() == Some("cancelled") {
-                    Status::Cancelled.into()
-                } else {
-                    let phase = phase.as_deref().map_or(Phase::Turn, phase_named);
-                    Outcome { phase: Some(phase), ..Status::Failed.into() }
-                };
-                let outcome = Outcome { error: message, ..outcome };
-                self.output.ending = Some((outcome.into(), stamp.place.clone()));
+            Acpx::Error(failure) => {
+                self.output.ending = Some((failure.into(), stamp.place.clone()))
             }
-            Acpx::TextDelta { .. } | Acpx::Other => {}
+            Acpx::Unknown(kind) => self.unknown.add(kind),
+            Acpx::TextDelta { .. } => {}
         }
     }
 

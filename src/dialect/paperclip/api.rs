@@ -2,9 +2,11 @@
 
 use serde::Deserialize;
 
-use super::acpx::{Breakdown, phase_named};
+use super::acpx::Breakdown;
+use super::ending::phase_named;
 use crate::build::Time;
-use crate::json::Text;
+use crate::dialect::unknown_kinds::UnknownKind;
+use crate::json::{Peek, Text};
 use crate::model::{Outcome, Phase, Status, Usage};
 
 /// A byte range of a run's log.
@@ -51,7 +53,7 @@ pub(super) struct RunRecord {
     result_json: Option<RunResult>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum RunStatus {
     Succeeded,
@@ -59,8 +61,10 @@ enum RunStatus {
     TimedOut,
     Cancelled,
     Interrupted,
-    #[serde(other)]
-    NotFinal,
+    #[serde(alias = "queued", alias = "scheduled_retry")]
+    Running,
+    #[serde(rename = "$unknown")]
+    Unknown(String),
 }
 
 /// The server has already worked out this run's share.
@@ -91,8 +95,13 @@ impl RunRecord {
             RunStatus::TimedOut => Some(Status::TimedOut),
             RunStatus::Cancelled => Some(Status::Cancelled),
             RunStatus::Interrupted => Some(Status::Incomplete),
-            RunStatus::NotFinal => None,
+            RunStatus::Running | RunStatus::Unknown(_) => None,
         }
+    }
+
+    pub(super) fn unknown_status(&self) -> Option<UnknownKind> {
+        let RunStatus::Unknown(status) = &self.status else { return None };
+        Some(UnknownKind::new(&format!("run result {status}"), Peek::default()))
     }
 
     /// The final status that the server recorded, with the details that only the log has.

@@ -133,7 +133,12 @@ fn family(mut runs: Vec<Run>) -> Family {
     let (source, session_id) = (Place::file(&runs[0].source.path), runs[0].session_id().cloned());
     let mut session = Family::from(ConversationBuilder::without_runs(source, Endings::Recorded));
     runs.sort_by_key(|run| run.started().unwrap_or(Time(i64::MAX)));
-    runs.into_iter().for_each(|run| run.append_to(&mut session));
-    session.root_mut().meta.session_id = session_id;
+    let mut first_version = None;
+    for run in runs {
+        run.append_to(&mut session);
+        first_version = first_version.or_else(|| session.root().meta.version.clone());
+    }
+    let meta = &mut session.root_mut().meta;
+    (meta.session_id, meta.version) = (session_id, first_version);
     session
 }

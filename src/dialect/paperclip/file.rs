@@ -3,6 +3,7 @@
 use super::api::{Page, RunEvent, RunRecord};
 use super::run_log::{Chunk, Chunks, PLACEHOLDER, RunLog};
 use crate::dialect::records::for_each_record;
+use crate::dialect::unknown_kinds::UnknownKinds;
 use crate::frame::{Framing, Record, Settings, Source};
 use crate::json::{Fidelity, Flaw, Peek};
 use crate::place::Place;
@@ -58,15 +59,20 @@ impl Kind {
 impl File {
     pub(super) fn read(framing: Framing, source: &mut Source) -> Self {
         let (mut chunks, mut responses, mut keys) = (Chunks::default(), Vec::new(), Vec::new());
+        let mut unknown = UnknownKinds::default();
         let is_record = |value: Peek| Kind::of_value(value).is_some();
         for_each_record(source, framing, is_record, parse, |place, item| match item {
             Item::Chunk(chunk) => chunks.push(place, chunk),
             Item::Response(response, redacted) => {
+                if let Response::Record(record) = &response {
+                    unknown.extend(record.unknown_status());
+                }
                 responses.push((place, response));
                 keys.extend(redacted);
             }
         });
         source.log.redacted_keys.extend(keys);
+        unknown.report(&source.path, None, &mut source.log);
         Self { logs: chunks.into_logs(source), responses, settings: source.settings }
     }
 }

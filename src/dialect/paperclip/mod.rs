@@ -4,6 +4,7 @@ mod acpx;
 mod api;
 mod assemble;
 mod embedded;
+mod ending;
 mod file;
 mod output;
 mod pages;

@@ -76,8 +76,32 @@ impl Run {
             }
         }
 
+        builder.meta.version.clone_from(&output.family.root().meta.version);
         builder.at(start).prompt(self.prompt.or(output.prompt));
         session.absorb(output.family);
         session.root_mut().at(end).end(Ending { totals, ..Ending::new(outcome, answer) });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn each_turn_has_the_version_of_the_cli_that_ran_it() {
+        let log = |(hour, version): (u8, &str)| {
+            let init = json!({"type": "system", "subtype": "init", "session_id": "s", "tools": [],
+                "claude_code_version": version});
+            let result = json!({"type": "result", "subtype": "success", "session_id": "s"});
+            let ts = format!("2026-03-01T{hour}:00:00Z");
+            [(1, init), (2, result)].map(|(seq, line)| {
+                let chunk = json!({"ts": ts, "stream": "stdout", "chunk": format!("{line}\n"), "seq": seq});
+                format!("{chunk}\n")
+            }).concat()
+        };
+        let logs = [(10, "2.1.0"), (11, "2.2.0")].map(log).concat();
+        let report = crate::Reader::new().read_from("a", logs.as_bytes());
+        let versions = report.conversations[0].turns.iter().map(|turn| turn.version.as_deref());
+        assert_eq!(versions.collect::<Vec<_>>(), [Some("2.1.0"), Some("2.2.0")]);
     }
 }

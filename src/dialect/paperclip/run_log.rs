@@ -135,6 +135,6 @@ fn read_output(mut lines: Vec<Line>, source: &mut Source) -> Output {
     }
     match events.is_empty() {
         true => embedded::read(&lines, source),
-        false => acpx::read(events, &Place::file(&source.path)),
+        false => acpx::read(events, source),
     }
 }
