@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, assert_has, items, lines, read, read_sample, with};
+use crate::support::{Run, assert_has, assert_in_order, items, lines, read, read_sample, with};
 
 pub fn numbered(events: &[Value]) -> Vec<Value> {
     let mut events = events.to_vec();
@@ -195,4 +195,57 @@ fn an_emoji_split_between_deltas_is_whole_again() {
         said(read(halves.map(delta).collect::<Vec<_>>().join("\n")).turn(0)),
         ["🌱 \u{FFFD}"]
     );
+}
+
+#[test]
+fn a_success_is_normal_only_if_its_finish_reason_is() {
+    for (reason, findings) in [
+        ("stop", &[][..]),
+        ("tool_call", &[]),
+        ("unknown", &[]),
+        ("token_limit", &["warning answer-truncated"]),
+        ("refusal", &["warning refusal"]),
+        ("safety_blocked", &["warning refusal"]),
+        ("malformed_tool_call", &["warning empty-answer"]),
+        ("context_window_exceeded", &["warning turn-stopped"]),
+        ("unexpected_tool_call", &["warning turn-stopped"]),
+        ("pause_turn", &["warning turn-stopped"]),
+        ("rejected", &["warning turn-stopped"]),
+        ("other", &["warning turn-stopped"]),
+        ("paused", &["info paused"]),
+    ] {
+        let end = with(done("t", "success"), "finishReason", reason);
+        let run = run(&[message("m", "assistant", "t"), text("So"), end]);
+        assert_eq!(run.findings(), findings, "{reason}");
+    }
+}
+
+#[test]
+fn a_blocked_turn_is_not_normal_though_it_closes_as_a_success() {
+    let guardrail = |target, action| json!({"type": "guardrail.result", "passed": false, "target": target, "action": action});
+    for (event, findings) in [
+        (json!({"type": "prompt.blocked", "reason": "other"}), &["warning refusal"][..]),
+        (guardrail("output", "block"), &["warning turn-stopped"]),
+        (guardrail("tool", "terminate"), &["warning turn-stopped"]),
+        (guardrail("tool", "block"), &[]),
+        (guardrail("output", "rewrite"), &[]),
+    ] {
+        let run = run(&[message("m", "assistant", "t"), text("So"), event, done("t", "success")]);
+        assert_eq!(run.findings(), findings);
+    }
+}
+
+#[test]
+fn an_unknown_event_block_or_outcome_that_may_matter_is_a_warning() {
+    let block = |block| json!({"type": "content.block", "block": block});
+    let run = run(&[
+        message("m", "assistant", "t"),
+        json!({"type": "robot.move", "toolCallId": "c"}),
+        block(json!({"type": "whisper", "text": "Psst"})),
+        block(json!({"type": "code-result", "output": "3"})),
+        done("t", "escalated"),
+    ]);
+    assert_has(&run.warnings(), "3 items of an unknown kind");
+    assert_in_order(&run.warnings(), &["robot.move", "turn result escalated", "whisper"]);
+    assert_eq!(run.statuses(), ["incomplete"]);
 }

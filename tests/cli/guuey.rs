@@ -7,7 +7,9 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::agjson::{call, done, message, numbered, result, said, text};
-use crate::support::{Scratch, assert_has, read, read_sample, sample, with};
+use crate::support::{
+    Run, Scratch, assert_has, assert_in_order, items, read, read_sample, sample, with,
+};
 
 pub fn frame(name: &str, data: Value) -> String {
     format!("event: {name}\ndata: {data}\n\n")
@@ -233,4 +235,60 @@ fn no_header_reaches_an_output_or_a_message() {
             assert!(!format!("{run:?}").contains(&secret), "{run:?}");
         }
     }
+}
+
+fn bypassed(frames: &[Value]) -> Run {
+    let frames = frames.iter().map(|data| frame("message", data.clone()));
+    read(
+        session("a")
+            + &frames.collect::<String>()
+            + &frame("done", json!({"stopReason": "end_turn"})),
+    )
+}
+
+#[test]
+fn a_bypassed_result_tells_of_denials_and_of_an_abort() {
+    let uses = |id, name| json!({"type": "tool_use", "id": id, "name": name, "input": {}});
+    let fails =
+        |id| json!({"type": "tool_result", "tool_use_id": id, "content": "No.", "is_error": true});
+    let calls = [uses("a", "ship"), uses("b", "weigh"), uses("c", "bill")];
+    let denials = ["a", "c", "of-a-subagent"].map(|id| json!({"tool_use_id": id}));
+    let run = bypassed(&[
+        json!({"type": "assistant", "message": {"id": "m", "content": calls}}),
+        json!({"type": "user", "message": {"content": [fails("a"), fails("b")]}}),
+        json!({"type": "result", "subtype": "success", "result": "No.", "permission_denials": denials}),
+    ]);
+    let denied = items(&run.analysis["findings"]).filter(|it| it["rule"] == "permission-denied");
+    assert_eq!(denied.map(|it| &it["tool"]).collect::<Vec<_>>(), ["ship", "bill"]);
+    assert_eq!(items(&run.turn(0)["steps"]).count(), 4);
+
+    let aborted =
+        json!({"type": "result", "subtype": "success", "terminal_reason": "aborted_tools"});
+    assert_eq!(bypassed(&[aborted]).statuses(), ["cancelled"]);
+}
+
+#[test]
+fn a_done_frame_with_an_unknown_reason_is_not_normal() {
+    let run = read(answer("a", "So") + &frame("done", json!({"stopReason": "evicted"})));
+    assert_eq!(run.findings(), ["warning turn-stopped"]);
+    assert_has(run.analysis["cause"]["message"].as_str().unwrap(), "evicted");
+}
+
+#[test]
+fn unknown_bypass_frames_and_blocks_are_told_and_progress_is_not() {
+    let native =
+        |framework, event| json!({"type": "native", "framework": framework, "event": event});
+    let progress = json!({"type": "stream_event", "event": {"delta": {"text": "S"}}});
+    let known = [progress.clone(), native("claude-agent-sdk", progress)];
+    let run = bypassed(&known);
+    assert_eq!((run.warnings(), run.notes()), Default::default());
+
+    let run = bypassed(&[
+        json!({"type": "system", "subtype": "init", "claude_code_version": "3.1.4"}),
+        native("claude-agent-sdk", json!({"type": "aside", "text": "Hm"})),
+        native("other-sdk", json!({"item": {"callId": "c"}})),
+        json!({"type": "assistant", "message": {"content": [{"type": "robot_use"}]}}),
+    ]);
+    let parts = ["from Claude Code 3.1.4", "aside (1)", "native other-sdk (1)", "robot_use (1)"];
+    assert_in_order(&run.warnings(), &parts);
 }

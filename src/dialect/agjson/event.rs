@@ -3,6 +3,8 @@
 use serde::Deserialize;
 
 use super::schema::is_known_type;
+use crate::build::Ending;
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::json::{self, Fidelity, Flaw, Peek, Text, Value};
 use crate::model::{Call, ToolFault, ToolStep, Usage};
 
@@ -54,12 +56,39 @@ pub(in crate::dialect) enum Event {
     ToolDone(ToolResult),
     #[serde(rename = "messages.snapshot")]
     Snapshot { messages: Vec<Message>, turns: Option<Vec<TurnRecord>> },
-    /// Of a type, with this name, that AgJSON did not have.
+    #[serde(rename = "prompt.blocked")]
+    PromptBlocked { turn_id: Option<Text>, reason: Option<Text> },
+    #[serde(rename = "guardrail.result")]
+    Guardrail(Guardrail),
+    /// Of a type that AgJSON did not have.
     #[serde(skip)]
-    Unknown(String),
+    Unknown(UnknownKind),
     /// Valid, but no part of a transcript.
     #[serde(other)]
     Ignored,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::dialect) struct Guardrail {
+    pub turn_id: Option<Text>,
+    pub reason: Option<Text>,
+    pub guardrail_name: Option<Text>,
+    target: Option<String>,
+    action: Option<String>,
+    passed: Option<bool>,
+}
+
+impl Guardrail {
+    /// A turn goes on after one of its calls is blocked, and after a retry or a rewrite.
+    pub(super) fn stops_turn(&self) -> bool {
+        let is_of_call = self.target.as_deref() == Some("tool");
+        self.passed == Some(false)
+            && matches!(
+                (self.action.as_deref(), is_of_call),
+                (Some("terminate"), _) | (Some("block"), false)
+            )
+    }
 }
 
 /// An event that adds to a message.
@@ -113,8 +142,14 @@ pub(in crate::dialect) enum Block {
         input: Option<Value>,
     },
     ToolResult(ToolResult),
-    #[serde(other)]
+    /// Valid, but no part of a transcript.
+    #[serde(rename = "image", alias = "audio", alias = "file", alias = "document")]
+    #[serde(alias = "resource", alias = "resource-link", alias = "search-result")]
+    #[serde(alias = "code", alias = "code-result", alias = "compaction")]
+    #[serde(alias = "data", alias = "provider-raw")]
     Other,
+    #[serde(rename = "$unknown")]
+    Unknown(UnknownKind),
 }
 
 #[derive(Default, Deserialize)]
@@ -148,11 +183,38 @@ pub(in crate::dialect) struct TurnRecord {
 #[derive(Deserialize)]
 #[serde(rename = "type", rename_all = "lowercase")]
 pub(in crate::dialect) enum RoundEnding {
-    Success { result: Option<Text> },
-    Error { message: Option<Text>, code: Option<Text> },
-    Rejected { reason: Option<Text> },
-    Aborted { reason: Option<Text> },
+    Success {
+        result: Option<Text>,
+    },
+    Error {
+        message: Option<Text>,
+        code: Option<Text>,
+    },
+    Rejected {
+        reason: Option<Text>,
+    },
+    Aborted {
+        reason: Option<Text>,
+    },
     Paused,
+    /// From a frame that is not AgJSON, and that has its own rules.
+    #[serde(skip)]
+    Foreign(Box<Ending>),
+    #[serde(rename = "$unknown")]
+    Unknown(Typed),
+}
+
+#[derive(Deserialize)]
+pub(in crate::dialect) struct Typed {
+    r#type: Option<String>,
+}
+
+impl TurnRecord {
+    pub(super) fn unknown_outcome(&self) -> Option<UnknownKind> {
+        let Some(RoundEnding::Unknown(outcome)) = &self.outcome else { return None };
+        let name = outcome.r#type.as_deref().unwrap_or("with no type");
+        Some(UnknownKind::new(&format!("turn result {name}"), Peek::default()))
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -184,10 +246,9 @@ impl Numbered {
             Event::TextDelta(Piece { delta: Some(delta), .. }) if delta.contains('\u{FFFD}') => {
                 event = json::parse_as(json, Fidelity::Verbatim)?;
             }
-            Event::Ignored => match record.get("type").str() {
-                Some(name) if is_known_type(name) => {}
-                name => event = Event::Unknown(name.unwrap_or("no type").to_owned()),
-            },
+            Event::Ignored if !record.get("type").str().is_some_and(is_known_type) => {
+                event = Event::Unknown(UnknownKind::of(record));
+            }
             _ => {}
         }
         Ok(Self { seq: seq_of(record), event })

@@ -11,7 +11,7 @@ use super::text::{begin_paragraph, paragraphs};
 use crate::build::{ConversationBuilder, Ending, Endings, Sessions, Stamp, Time};
 use crate::dialect::format::Files;
 use crate::json::Text;
-use crate::model::{AssistantStep, Call, Outcome, Status, ToolStep, Usage};
+use crate::model::{AssistantStep, Call, Category, Outcome, Status, ToolStep, Usage};
 use crate::place::Place;
 
 pub(in crate::dialect) struct Exchange {
@@ -168,6 +168,12 @@ impl Exchange {
         self.usage = self.usage + round.usage.or(round.snapshot_usage).unwrap_or_default();
         if !is_consent_request {
             self.close(round.close);
+            // Any other ending says more than that the round was blocked.
+            if let Some((category, reason)) = round.blocked
+                && matches!(self.outcome.status, Status::Completed | Status::Incomplete)
+            {
+                (self.outcome.likely_category, self.outcome.stop_reason) = (Some(category), reason);
+            }
         }
     }
 
@@ -181,7 +187,8 @@ impl Exchange {
         self.outcome = match ending {
             RoundEnding::Success { result } => {
                 self.result = result.filter(|result| !result.is_empty());
-                Outcome { stop_reason, ..Status::Completed.into() }
+                let likely_category = stop_reason.as_deref().and_then(unusual_finish);
+                Outcome { stop_reason, likely_category, ..Status::Completed.into() }
             }
             RoundEnding::Error { message: error, code: error_code } => {
                 Outcome { error, error_code, stop_reason, ..Status::Failed.into() }
@@ -194,6 +201,11 @@ impl Exchange {
             }
             RoundEnding::Aborted { .. } => Status::Cancelled.into(),
             RoundEnding::Paused => Status::Paused.into(),
+            RoundEnding::Foreign(ending) => {
+                self.result = ending.answer.filter(|answer| !answer.is_empty());
+                ending.outcome
+            }
+            RoundEnding::Unknown(_) => Status::Incomplete.into(),
         };
     }
 
@@ -243,6 +255,16 @@ pub(in crate::dialect) fn conversations(files: Files<Vec<Exchange>>) -> Vec<Conv
         previous = Some(at);
     }
     sessions.all
+}
+
+/// The category of a success with this `finishReason`, unless it is a normal one. A producer says
+/// `unknown` when the model gave no reason.
+fn unusual_finish(reason: &str) -> Option<Category> {
+    match reason {
+        "" | "stop" | "tool_call" | "unknown" => None,
+        "paused" => Some(Category::Suspended),
+        _ => Some(Category::Unknown),
+    }
 }
 
 fn awaits_tool(steps: &[(Step, Place)]) -> bool {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::dialect::unknown_kinds::{UnknownKind, UnknownKinds};
+use crate::dialect::unknown_kinds::UnknownKinds;
 use crate::frame::Source;
-use crate::json::{Flaw, Peek};
+use crate::json::Flaw;
 use crate::place::Place;
 use crate::words::{LISTED, counted, listed};
 
@@ -27,7 +27,9 @@ pub(in crate::dialect) enum Remark {
 pub(in crate::dialect) struct Remarks {
     /// How often each was made, and the first few places.
     tallies: BTreeMap<Remark, (usize, Vec<Place>)>,
-    unknown: UnknownKinds,
+    pub unknown: UnknownKinds,
+    /// The agent's program and its version, where the events name them.
+    pub producer: Option<String>,
 }
 
 impl Remarks {
@@ -37,11 +39,6 @@ impl Remarks {
         if places.len() < LISTED {
             places.push(place.clone());
         }
-    }
-
-    /// Counts an event of a name or type that means nothing to us.
-    pub(in crate::dialect) fn unknown(&mut self, name: &str) {
-        self.unknown.add(UnknownKind::new(name, Peek::default()));
     }
 
     pub(in crate::dialect) fn report(self, source: &mut Source) {
@@ -75,7 +72,7 @@ impl Remarks {
                 Remark::NotUtf8 | Remark::NotBase64 => log.damage(&path, fact),
             }
         }
-        self.unknown.report(path, None, log);
+        self.unknown.report(path, self.producer.as_deref(), log);
     }
 }
 

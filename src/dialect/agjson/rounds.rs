@@ -6,7 +6,7 @@ use std::mem;
 use super::event::{RoundEnding, RoundUsage, TurnRecord};
 use crate::build::RunningTotal;
 use crate::json::Text;
-use crate::model::Usage;
+use crate::model::{Category, Usage};
 use crate::place::Place;
 
 /// A top-level AgJSON turn.
@@ -20,6 +20,8 @@ pub(super) struct Round {
     /// Its entries before this position were withdrawn.
     pub first_entry: usize,
     pub close: Option<Close>,
+    /// A filter or a guardrail stopped it, for this reason. It may still close as a success.
+    pub blocked: Option<(Category, Option<Text>)>,
     pub usage: Option<Usage>,
     /// What a snapshot says, in case the round's own end was lost.
     pub snapshot_usage: Option<Usage>,
@@ -70,6 +72,13 @@ impl Rounds {
         self.by_id.extend(round.id.clone().map(|id| (id, at)));
         self.list.push(round);
         at
+    }
+
+    pub(super) fn block(&mut self, id: Option<&Text>, category: Category, reason: Option<Text>) {
+        if !self.is_nested(id) {
+            let at = self.find(id);
+            self.list[at].blocked = Some((category, reason));
+        }
     }
 
     pub(super) fn close(&mut self, record: TurnRecord, place: &Place) {

@@ -8,8 +8,9 @@ use super::remarks::{Remark, Remarks};
 use super::rounds::Rounds;
 use super::text::begin_paragraph;
 use crate::dialect::claude_sdk::SYNTHETIC;
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::json::Text;
-use crate::model::Call;
+use crate::model::{Call, Category};
 use crate::place::Place;
 
 pub(in crate::dialect) struct Run {
@@ -21,6 +22,8 @@ pub(in crate::dialect) struct Run {
     pub place: Place,
     pub(super) rounds: Rounds,
     pub(super) content: Content,
+    /// What the event that is being taken has of an unknown kind.
+    unknown: Vec<UnknownKind>,
 }
 
 impl Run {
@@ -33,6 +36,7 @@ impl Run {
             place: start.clone(),
             rounds: Rounds::default(),
             content: Content::default(),
+            unknown: Vec::new(),
         }
     }
 
@@ -48,10 +52,8 @@ impl Run {
                 remarks.add(Remark::Gap, &self.place);
             }
         }
-        match numbered.event {
-            Event::Unknown(name) => remarks.unknown(&name),
-            event => self.apply(event),
-        }
+        self.apply(numbered.event);
+        remarks.unknown.extend(self.unknown.drain(..));
     }
 
     pub(in crate::dialect) fn apply(&mut self, event: Event) {
@@ -62,7 +64,17 @@ impl Run {
                 let round = self.rounds.find(turn_id.as_ref());
                 self.rounds.list[round].place.get_or_insert_with(|| self.place.clone());
             }
-            Event::TurnDone(record) => self.rounds.close(record, &self.place),
+            Event::TurnDone(record) => {
+                self.unknown.extend(record.unknown_outcome());
+                self.rounds.close(record, &self.place);
+            }
+            Event::PromptBlocked { turn_id, reason } => {
+                self.rounds.block(turn_id.as_ref(), Category::ContentRefusal, reason);
+            }
+            Event::Guardrail(guardrail) if guardrail.stops_turn() => {
+                let reason = guardrail.reason.or(guardrail.guardrail_name);
+                self.rounds.block(guardrail.turn_id.as_ref(), Category::ApprovalStop, reason);
+            }
             Event::TurnError { turn_id, message, code, usage } => {
                 let outcome = Some(RoundEnding::Error { message, code });
                 let record = TurnRecord { turn_id, outcome, usage, ..TurnRecord::default() };
@@ -98,10 +110,13 @@ impl Run {
                 self.content.passages[passage].reasoning.push(&piece.delta.unwrap_or_default());
             }
             Event::ContentBlock(mut piece) => {
-                let block = piece.block.take().filter(|block| !matches!(**block, Block::Other));
-                if let Some(block) = block.filter(|_| !piece.transient) {
-                    let message = self.target(&piece, false);
-                    self.add_block(message, *block);
+                match piece.block.take().filter(|_| !piece.transient).map(|block| *block) {
+                    None | Some(Block::Other) => {}
+                    Some(Block::Unknown(kind)) => self.unknown.push(kind),
+                    Some(block) => {
+                        let message = self.target(&piece, false);
+                        self.add_block(message, block);
+                    }
                 }
             }
             Event::ToolStart(piece) => {
@@ -117,6 +132,7 @@ impl Run {
             Event::ToolDone(result) => self.add_result(result, None),
             Event::Snapshot { messages, turns } => {
                 let ids = messages.iter().filter_map(|message| message.turn_id.as_ref());
+                self.unknown.extend(turns.iter().flatten().filter_map(TurnRecord::unknown_outcome));
                 self.rounds.restore(turns.unwrap_or_default(), ids, &self.place);
                 self.content = Content::default();
                 for message in messages {
@@ -124,7 +140,8 @@ impl Run {
                     self.content.messages[message].has_ended = true;
                 }
             }
-            Event::Unknown(_) | Event::Ignored => {}
+            Event::Unknown(kind) => self.unknown.push(kind),
+            Event::Guardrail(_) | Event::Ignored => {}
         }
     }
 
@@ -135,6 +152,14 @@ impl Run {
         let message = known.unwrap_or_else(|| self.begin(response, Rounds::find_open));
         self.content.messages[message].is_one_response = true;
         blocks.into_iter().for_each(|block| self.add_block(message, block));
+    }
+
+    /// Marks a call as denied, if it was recorded. A subagent's was not.
+    pub(in crate::dialect) fn deny(&mut self, id: Text) {
+        if self.content.calls.contains_key(&id) {
+            let (tool_call_id, outcome) = (Some(id), Some("denied".to_owned()));
+            self.add_result(ToolResult { tool_call_id, outcome, ..ToolResult::default() }, None);
+        }
     }
 
     /// Takes text that belongs to no message. An unbroken run of it is one response.
@@ -277,6 +302,7 @@ impl Run {
             }
             Block::ToolResult(result) => self.add_result(result, Some(message)),
             Block::Other => {}
+            Block::Unknown(kind) => self.unknown.push(kind),
         }
     }
 

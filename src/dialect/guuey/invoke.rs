@@ -10,6 +10,7 @@ use crate::dialect::agjson::exchange::{Exchange, Link};
 use crate::dialect::agjson::remarks::{Remark, Remarks};
 use crate::dialect::agjson::run::Run;
 use crate::dialect::agjson::text::{begin_paragraph, paragraphs};
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::sse::Frame;
 use crate::json::{self, Flaw, Peek, Text};
 use crate::model::{Category, Outcome, Phase, Status};
@@ -130,7 +131,7 @@ impl Invoke {
             "message" if must_parse => self.take_messages(data.as_bytes(), remarks),
             "profile-link-needed" => control().map(drop),
             _ if !frame.is_finished && json::check(data.as_bytes()).is_err() => Err(Flaw::Syntax),
-            name => return remarks.unknown(name),
+            name => return remarks.unknown.add(UnknownKind::new(name, Peek::new(&frame.data))),
         };
         self.has_frames = true;
         match (taken, data) {
@@ -153,7 +154,7 @@ impl Invoke {
 
     fn take_message(&mut self, data: &[u8], remarks: &mut Remarks) -> Result<(), Flaw> {
         let name = Peek::new(data).get("type").str().unwrap_or_default();
-        if bypass::is_type(name) {
+        if bypass::is_type(name) || bypass::is_progress(name) {
             let offer = bypass::take(data, &mut self.run, remarks)?;
             offer.into_iter().for_each(|tools| self.offer.get_or_insert_default().extend(tools));
             return Ok(());
@@ -166,7 +167,11 @@ impl Invoke {
             event @ (Numbered { seq: Some(_), .. } | Numbered { event: Event::Unknown(_), .. }) => {
                 self.run.take(event, remarks);
             }
-            Numbered { seq: None, .. } => remarks.unknown(&format!("{name} without seq")),
+            Numbered { seq: None, event: Event::Ignored } => {}
+            Numbered { seq: None, .. } => {
+                let name = format!("{name} without seq");
+                remarks.unknown.add(UnknownKind::new(&name, Peek::new(data)));
+            }
         }
         Ok(())
     }
@@ -197,7 +202,13 @@ impl Invoke {
             if matches!(stop_reason.as_deref(), Some("error" | "max_turns")) {
                 exchange.outcome = Outcome { error_code: stop_reason, ..Status::Failed.into() };
             } else {
-                exchange.outcome.status = Status::Completed;
+                let outcome = &mut exchange.outcome;
+                outcome.status = Status::Completed;
+                let is_usual = matches!(stop_reason.as_deref(), None | Some("end_turn"));
+                if !is_usual && outcome.likely_category.is_none() {
+                    outcome.stop_reason = stop_reason;
+                    outcome.likely_category = Some(Category::Unknown);
+                }
             }
             exchange.end = place;
         } else if is_undecided && exchange.awaits_tool() {
