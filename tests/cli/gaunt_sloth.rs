@@ -219,3 +219,96 @@ fn a_crash_is_a_failure_of_the_run() {
 fn another_test_runners_results_are_not_claimed() {
     assert_eq!(read(summary(&[json!({"name": "adds", "status": "ok"})]).to_string()).code, 3);
 }
+
+fn shown(prompt: &str, reply: &str) -> [Value; 2] {
+    let turn = json!({"segments": [{"kind": "text", "text": reply}]});
+    [
+        json!({"kind": "user", "id": 1, "text": prompt}),
+        json!({"kind": "assistant", "id": 2, "turn": turn}),
+    ]
+}
+
+#[test]
+fn a_notice_in_place_of_the_answer_gives_the_reason_where_none_is_recorded() {
+    let looped =
+        "Looking.Stopped after 3 identical calls to the `ls` tool with the same arguments.";
+    for (answer, category, findings) in [
+        (looped, "tool_loop_guard", &["warning turn-stopped"][..]),
+        (
+            "Stopped after 5 consecutive failed tool calls to avoid more.",
+            "tool_error_budget",
+            &["warning turn-stopped"],
+        ),
+        ("Tool execution failed: disk full", "tool_error", &["warning turn-stopped"]),
+        ("Interrupted by user.", "cancelled", &["info cancelled"]),
+        ("The log has: Tool execution failed: disk full", "completed", &[]),
+        ("Stopped after 3 laps.", "completed", &[]),
+    ] {
+        let messages = json!([
+            message("HumanMessage", json!({"content": "Go."})),
+            message("AIMessage", json!({"content": answer})),
+        ]);
+        for recording in [case("a", answer), json!(shown("Go.", answer)), messages] {
+            let run = read(recording.to_string());
+            assert_eq!(run.ending(0)["terminationReason"]["category"], category, "{recording}");
+            assert_eq!(run.findings(), findings, "{recording}");
+        }
+    }
+    let run = read(case("a", "Tool execution failed: disk full").to_string());
+    assert_has(run.analysis["cause"]["message"].as_str().unwrap(), "disk full");
+
+    let reason = json!({"category": "tool_loop_guard", "detail": "3 identical calls to ls"});
+    let recorded = with(case("a", looped), "terminationReason", reason);
+    let fingerprint = |case: Value| read(case.to_string()).analysis["cause"]["fingerprint"].clone();
+    assert_eq!(fingerprint(recorded), fingerprint(case("a", looped)));
+}
+
+#[test]
+fn the_screen_has_restored_turns_and_the_reason_of_each_unusual_ending() {
+    let restored = json!({"kind": "restored", "id": 0, "prompt": "Hi.", "response": "Hello."});
+    let ended =
+        |category| json!({"kind": "termination", "id": 3, "reason": {"category": category}});
+    let [user, reply] = shown("Go.", "Half");
+    let error = json!({"kind": "system", "id": 4, "level": "error", "text": "Oh.", "raw": "429"});
+    let items = json!([
+        restored,
+        user,
+        reply,
+        ended("cancelled"),
+        user,
+        ended("tool_loop_guard"),
+        reply,
+        user,
+        error,
+        reply,
+        user,
+        reply,
+        ended("output_truncated"),
+    ]);
+    let run = folder(&[env(), ("transcript.json", items)]);
+    assert_eq!(run.statuses(), ["completed", "cancelled", "failed", "failed", "completed"]);
+    let category = |turn| run.ending(turn)["terminationReason"]["category"].as_str().unwrap();
+    assert_eq!([2, 3, 4].map(category), ["tool_loop_guard", "rate_limited", "output_truncated"]);
+    assert_eq!((&run.turn(0)["final"], &*run.warnings()), (&json!("Hello."), ""));
+}
+
+#[test]
+fn unknown_items_segments_classes_and_blocks_are_told_with_the_version() {
+    let [user, _] = shown("Go.", "");
+    let segments = json!({"segments": [{"kind": "whisper", "text": "Psst"}, "[Circular]"]});
+    let screen = json!([user, {"kind": "steer", "text": "Left."}, {"kind": "notice", "text": "Tip"},
+        {"kind": "assistant", "turn": segments}]);
+    let blocks = json!([{"type": "robot_call"}, {"type": "tool_call", "id": "c"}]);
+    let messages = json!([
+        message("AIMessage", json!({"content": blocks})),
+        message("ChatMessage", json!({}))
+    ]);
+    for (file, kinds) in [
+        (("transcript.json", screen), ["steer (1)", "whisper (1)"]),
+        (("model-messages.json", messages), ["ChatMessage (1)", "robot_call (1)"]),
+    ] {
+        let warnings = folder(&[env(), file]).warnings();
+        assert_has(&warnings, "2 items of an unknown kind from Gaunt Sloth 2.0.0");
+        assert_in_order(&warnings, &kinds);
+    }
+}

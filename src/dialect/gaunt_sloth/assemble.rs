@@ -70,7 +70,8 @@ pub(super) fn assemble(files: Files<Vec<Document>>, assembly: &mut Assembly) {
             Document::Case(place, case) => output.case(&place, *case, None),
             Document::TurnResults(turns) => output.conversation(&Place::file(path), turns, None),
             Document::Crash(place, crash) => {
-                output.slots.push(Slot::Conversation(crash.into_conversation(place).into()))
+                let conversation = crash.into_conversation(place, &mut assembly.log);
+                output.slots.push(Slot::Conversation(conversation.into()));
             }
             Document::Dump(part) => {
                 match open_dumps.get(folder).and_then(|&at| output.slots.get_mut(at)) {
@@ -84,10 +85,13 @@ pub(super) fn assemble(files: Files<Vec<Document>>, assembly: &mut Assembly) {
         }
     }
     output.report(&mut assembly.log);
-    assembly.add(output.slots.into_iter().filter_map(|slot| match slot {
-        Slot::Conversation(builder) => Some(*builder),
-        Slot::Dump(dump) => dump.into_conversation(),
-    }));
+    for slot in output.slots {
+        let conversation = match slot {
+            Slot::Conversation(builder) => Some(*builder),
+            Slot::Dump(dump) => dump.into_conversation(&mut assembly.log),
+        };
+        assembly.add(conversation);
+    }
 }
 
 enum Slot {

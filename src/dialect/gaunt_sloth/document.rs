@@ -37,7 +37,7 @@ pub(super) enum Kind {
     Index,
     Case,
     TurnResult,
-    /// A `user` or `assistant` item of the full-screen UI.
+    /// A `user`, `assistant` or `restored` item of the full-screen UI.
     ScreenMessage,
     Message,
     Request,
@@ -62,6 +62,7 @@ impl Kind {
         Some(match kind {
             "crash" if has(&["origin", "error"]) => Self::Crash,
             "user" if has(&["id", "text"]) => Self::ScreenMessage,
+            "restored" if has(&["id", "prompt", "response"]) => Self::ScreenMessage,
             "assistant" if get("turn").has("segments") => Self::ScreenMessage,
             _ if has(&["sutOk", "id"]) || has(&["inputIndex", "retries", "id", "ok"]) => Self::Case,
             _ if has(&["ok"]) && get("answer").is_string() && get("tools").is_array() => {

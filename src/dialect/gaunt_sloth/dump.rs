@@ -2,12 +2,15 @@
 
 use serde::Deserialize;
 
-use super::fields::{Loose, Named, each, names, recorded_reason, status_by_reason};
+use super::fields::{Loose, Named, each, names};
 use super::messages::{self, Message};
 use super::screen;
-use crate::build::{ConversationBuilder, Ending, Endings, Stamp, Time};
-use crate::json::{self, Text, Value};
-use crate::model::{Category, Outcome, Status};
+use super::termination::RecordedEnding;
+use crate::build::{ConversationBuilder, Endings, Stamp, Time};
+use crate::dialect::unknown_kinds::UnknownKinds;
+use crate::json::Text;
+use crate::log::Log;
+use crate::model::Outcome;
 use crate::place::Place;
 
 /// One file of a dump.
@@ -15,20 +18,13 @@ pub(in crate::dialect) enum Part {
     Screen(Vec<(Place, screen::Item)>),
     Messages(Vec<(Place, Message)>),
     Request(Request),
-    Ending(Place, LastEnding),
+    Ending(Place, RecordedEnding),
     Env(Env),
 }
 
 #[derive(Deserialize)]
 pub(in crate::dialect) struct Request {
     tools: Loose<Named>,
-}
-
-/// How the last turn ended.
-#[derive(Deserialize)]
-pub(in crate::dialect) struct LastEnding {
-    #[serde(default, deserialize_with = "json::present")]
-    reason: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -38,35 +34,14 @@ pub(in crate::dialect) struct Env {
     model: Option<String>,
 }
 
-impl LastEnding {
-    /// Overrules what the dump's other files imply for the last turn.
-    fn apply(self, place: Place, builder: &mut ConversationBuilder) {
-        let Some(reason) = recorded_reason(self.reason.as_ref()) else { return };
-        let shown = builder.open_turn().map(|turn| turn.ending().outcome).unwrap_or_default();
-        let status = reason.as_ref().map_or(shown.status, |reason| {
-            use Category::{Completed, ContentRefusal, OutputTruncated};
-            status_by_reason(reason).unwrap_or(match reason.category {
-                Completed | ContentRefusal | OutputTruncated => Status::Completed,
-                _ => Status::Failed,
-            })
-        });
-        if !builder.has_turns() && status.is_aborted() {
-            // A failure is kept even if the turn that it ended is not in the dump.
-            builder.at(&place).prompt_or_derive(None);
-        }
-        let Some(turn) = builder.open_turn() else { return };
-        let place = if status == shown.status { turn.end_place().clone() } else { place };
-        let error = shown.error.filter(|_| status != Status::Completed);
-        let outcome =
-            Outcome { error, termination: reason, is_termination_recorded: true, ..status.into() };
-        turn.end(Ending::new(outcome, turn.inferred_ending().answer), &place.into());
-    }
-}
-
 impl Env {
-    fn describe(self, builder: &mut ConversationBuilder) {
-        builder.meta.version = self.gth_version.filter(|version| version != "unknown");
-        self.model.iter().for_each(|model| builder.default_model(model));
+    fn version(&self) -> Option<String> {
+        self.gth_version.clone().filter(|version| version != "unknown")
+    }
+
+    fn report(&self, unknown: UnknownKinds, path: &str, log: &mut Log) {
+        let producer = self.version().map(|version| format!("Gaunt Sloth {version}"));
+        unknown.report(path, producer.as_deref(), log);
     }
 }
 
@@ -86,7 +61,7 @@ impl Dump {
     }
 
     /// `None` if the dump was made before the first prompt.
-    pub(super) fn into_conversation(self) -> Option<ConversationBuilder> {
+    pub(super) fn into_conversation(self, log: &mut Log) -> Option<ConversationBuilder> {
         let (mut items, mut messages) = (Vec::new(), Vec::new());
         let (mut tools, mut ending, mut env) = (None, None, Env::default());
         for part in self.0 {
@@ -102,12 +77,17 @@ impl Dump {
         let is_screen_used = has_prompt || messages.is_empty();
         // Which file is the conversation's source is known once its first turn has begun.
         let mut builder = ConversationBuilder::new(Place::file(&"".into()), Endings::Inferred);
-        if is_screen_used {
+        builder.meta.version = env.version();
+        let (first, unknown) = if is_screen_used {
             builder.meta.records = items.len() as u64;
-            screen::add_items(items, &mut builder);
+            (items.first().map(|it| it.0.clone()), screen::add_items(items, &mut builder))
         } else {
             builder.meta.records = messages.len() as u64;
-            messages::add_messages(messages, &mut builder);
+            let first = messages.first().map(|it| it.0.clone());
+            (first, messages::add_messages(messages, &mut builder))
+        };
+        if let Some(first) = first {
+            env.report(unknown, first.path(), log);
         }
         if let Some((place, ending)) = ending {
             ending.apply(place, &mut builder);
@@ -115,7 +95,7 @@ impl Dump {
         let source = Place::file(&builder.turns().next()?.place().path);
         builder.source = source;
         tools.into_iter().for_each(|tools| builder.offer(tools));
-        env.describe(&mut builder);
+        env.model.iter().for_each(|model| builder.default_model(model));
         Some(builder)
     }
 }
@@ -137,14 +117,25 @@ struct Thrown {
 
 impl Crash {
     /// The last few messages, and then a failure of the whole process.
-    pub(super) fn into_conversation(self, place: Place) -> ConversationBuilder {
+    pub(super) fn into_conversation(self, place: Place, log: &mut Log) -> ConversationBuilder {
         let mut builder = ConversationBuilder::new(place.clone(), Endings::Inferred);
-        builder.meta.records = 1;
+        let env = self.env.unwrap_or_default();
+        (builder.meta.records, builder.meta.version) = (1, env.version());
         let tail = each(self.transcript_tail).map(|message| (place.clone(), message)).collect();
-        messages::add_messages(tail, &mut builder);
-        self.env.unwrap_or_default().describe(&mut builder);
+        env.report(messages::add_messages(tail, &mut builder), place.path(), log);
+        env.model.iter().for_each(|model| builder.default_model(model));
         let Thrown { name, message } = self.error.unwrap_or_default();
         builder.at(Stamp::new(place, self.timestamp)).fail_run(Outcome::failed(message, name));
         builder
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_turn_has_the_version_that_its_dump_names() {
+        let dump = r#"[{"kind":"user","id":1,"text":"Go."}] {"gthVersion":"2.0.3"}"#;
+        let report = crate::Reader::new().read_from("a", dump.as_bytes());
+        assert_eq!(report.conversations[0].turns[0].version.as_deref(), Some("2.0.3"));
     }
 }

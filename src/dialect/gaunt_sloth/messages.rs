@@ -3,11 +3,25 @@
 use serde::Deserialize;
 
 use super::fields::{Loose, each};
+use super::notices;
 use crate::build::ConversationBuilder;
 use crate::dialect::content::Block;
-use crate::json::{Text, Value};
+use crate::dialect::unknown_kinds::{UnknownKind, UnknownKinds};
+use crate::json::{Peek, Text, Value};
 use crate::model::{AssistantStep, Call, ToolStep, Usage};
 use crate::place::Place;
+
+/// The types of content block in LangChain and its providers. Those that hold a call only repeat the
+/// message's `tool_calls`, or tell of a tool that the provider ran itself.
+#[rustfmt::skip]
+const BLOCK_TYPES: [&str; 29] = [
+    "text", "text-plain", "text_delta", "thinking", "redacted_thinking", "reasoning",
+    "reasoning_content", "image", "image_url", "audio", "video", "file", "document", "media",
+    "inlineData", "tool_use", "tool_call", "tool_call_chunk", "input_json_delta", "functionCall",
+    "server_tool_use", "server_tool_call", "server_tool_call_result", "web_search_tool_result",
+    "web_fetch_tool_result", "code_execution_tool_result", "executableCode", "codeExecutionResult",
+    "non_standard",
+];
 
 #[derive(Deserialize)]
 pub(in crate::dialect) struct Message {
@@ -78,23 +92,42 @@ fn texts(content: Option<&Value>) -> (Option<Text>, Option<Text>) {
     (visible, reasoning)
 }
 
-pub(super) fn add_messages(messages: Vec<(Place, Message)>, builder: &mut ConversationBuilder) {
+fn unknown_blocks(content: &Value) -> Vec<UnknownKind> {
+    let blocks = Peek::new(content.as_str().as_bytes()).items();
+    let is_unknown =
+        |block: &Peek| block.get("type").str().is_some_and(|name| !BLOCK_TYPES.contains(&name));
+    blocks.filter(is_unknown).map(UnknownKind::of).collect()
+}
+
+/// Returns the messages and blocks that are of an unknown kind.
+pub(super) fn add_messages(
+    messages: Vec<(Place, Message)>,
+    builder: &mut ConversationBuilder,
+) -> UnknownKinds {
+    let mut unknown = UnknownKinds::default();
     for (place, Message { id, kwargs }) in messages {
         builder.at(place);
-        match id.last().map(|class| class.trim_end_matches("Chunk")) {
-            Some("HumanMessage") => {
-                builder.prompt(texts(kwargs.content.as_ref()).0.unwrap_or_default())
-            }
-            Some("AIMessage") => add_response(kwargs, builder),
-            Some("ToolMessage") => add_result(kwargs, builder),
-            _ => {}
+        let class = id.last().map_or("no class", |class| class.trim_end_matches("Chunk"));
+        // A tool's blocks are its own data.
+        if matches!(class, "HumanMessage" | "AIMessage") {
+            let blocks = kwargs.content.iter().filter(|content| content.as_text().is_none());
+            unknown.extend(blocks.flat_map(unknown_blocks));
+        }
+        match class {
+            "HumanMessage" => builder.prompt(texts(kwargs.content.as_ref()).0.unwrap_or_default()),
+            "AIMessage" => add_response(kwargs, builder),
+            "ToolMessage" => add_result(kwargs, builder),
+            "SystemMessage" | "RemoveMessage" => {}
+            _ => unknown.add(UnknownKind::new(class, Peek::default())),
         }
     }
+    unknown
 }
 
 fn add_response(message: Fields, builder: &mut ConversationBuilder) {
     let (content, reasoning) = texts(message.content.as_ref());
     let metadata = message.response_metadata.unwrap_or_default();
+    let notice = content.clone().filter(|text| notices::reason_in(text).is_some());
     builder.response(AssistantStep {
         content: content.unwrap_or_default(),
         reasoning,
@@ -105,6 +138,9 @@ fn add_response(message: Fields, builder: &mut ConversationBuilder) {
         usage: message.usage_metadata.map(Usage::from),
         tool_call_count: None,
     });
+    if notice.is_some() {
+        builder.turn().may_end(notices::ending_at(notice));
+    }
     for ToolCall { id, name, args } in each(message.tool_calls) {
         builder.call(Call { name, id, args });
     }

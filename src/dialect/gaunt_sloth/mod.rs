@@ -5,8 +5,10 @@ mod document;
 mod dump;
 mod fields;
 mod messages;
+mod notices;
 mod results;
 mod screen;
+mod termination;
 
 use self::document::{Document, Kind};
 use super::format::{Assembly, Dialect, Files};

@@ -5,15 +5,13 @@ use std::collections::HashSet;
 use serde::Deserialize;
 
 use super::fields::{Loose, Named, each, names, recorded_reason, status_by_reason};
+use super::notices;
 use crate::build::{ConversationBuilder, Ending};
 use crate::json::{self, Text, Value};
-use crate::model::{
-    AssistantStep, Basis, Call, Category, Outcome, Phase, Status, Termination, ToolStep, Usage,
-};
+use crate::model::{AssistantStep, Call, Outcome, Phase, Status, ToolStep, Usage};
 use crate::place::Place;
 
 const RUN_FAILED: &str = "SUT run failed: ";
-const REFUSAL_NOTICE: &str = "The model declined to respond";
 
 /// A case, a cell or a turn. They share their fields, as a single-shot case is its own turn.
 #[derive(Deserialize)]
@@ -90,20 +88,20 @@ impl Entry {
 
     fn outcome(&mut self, is_first: bool) -> Outcome {
         let recorded = recorded_reason(self.termination_reason.as_ref());
+        let is_termination_recorded = recorded.is_some();
+        let answer = self.answer.as_deref().filter(|_| self.is_ok());
+        let termination = recorded.unwrap_or_else(|| notices::reason_in(answer?));
+        let exception = answer.and_then(notices::tool_exception_in);
         let by_ok = if self.is_ok() { Status::Completed } else { Status::Failed };
-        let status = recorded.iter().flatten().find_map(status_by_reason).unwrap_or(by_ok);
+        let status = termination.as_ref().and_then(status_by_reason).unwrap_or(by_ok);
         let never_started = is_first && !self.is_ok() && self.answer.is_none();
-        let has_refused =
-            self.is_ok() && self.answer.as_ref().is_some_and(|it| it.contains(REFUSAL_NOTICE));
-        let refusal =
-            has_refused.then(|| Termination::new(Category::ContentRefusal, Basis::FinishReason));
         let mut reasons = each(self.reasons.take());
         Outcome {
             phase: Some(if never_started { Phase::PrepareTurn } else { Phase::Turn }),
-            error: (self.error.take())
+            error: (self.error.take().or(exception))
                 .or_else(|| reasons.find_map(|it| it.strip_prefix(RUN_FAILED).map(Text::from))),
-            is_termination_recorded: recorded.is_some(),
-            termination: recorded.unwrap_or(refusal),
+            is_termination_recorded,
+            termination,
             ..status.into()
         }
     }

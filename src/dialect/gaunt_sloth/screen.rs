@@ -3,8 +3,11 @@
 use serde::Deserialize;
 
 use super::fields::{Loose, each};
-use crate::build::{ConversationBuilder, Ending};
-use crate::json::{Text, Value};
+use super::notices;
+use super::termination::RecordedEnding;
+use crate::build::ConversationBuilder;
+use crate::dialect::unknown_kinds::{UnknownKind, UnknownKinds};
+use crate::json::{Peek, Text, Value};
 use crate::model::{AssistantStep, Basis, Call, Category, Outcome, Status, Termination, ToolStep};
 use crate::place::Place;
 
@@ -17,16 +20,28 @@ pub(in crate::dialect) enum Item {
     Assistant {
         turn: Option<Reply>,
     },
+    /// A whole turn from before the chat was resumed.
+    Restored {
+        prompt: Option<Text>,
+        response: Option<Text>,
+    },
     System {
         level: Option<String>,
         text: Option<Text>,
+        /// The original of an error that `text` rewords.
+        raw: Option<Text>,
     },
     /// The approval gate ended the turn.
     Stop {
         parts: Loose<Value>,
     },
-    #[serde(other)]
-    Other,
+    /// Why the turn ended, if the model did not simply finish.
+    Termination(RecordedEnding),
+    /// The UI's own words, or a part of a turn shown again.
+    #[serde(alias = "reasoning", alias = "approval")]
+    Notice,
+    #[serde(rename = "$unknown")]
+    Unknown(Value),
 }
 
 #[derive(Deserialize)]
@@ -37,9 +52,17 @@ pub(in crate::dialect) struct Reply {
 #[derive(Deserialize)]
 #[serde(rename = "kind", rename_all = "snake_case")]
 enum Segment {
-    Text { text: Text },
-    Reasoning { text: Text },
-    Tool { tool: Tool },
+    Text {
+        text: Text,
+    },
+    Reasoning {
+        text: Text,
+    },
+    Tool {
+        tool: Tool,
+    },
+    #[serde(rename = "$unknown")]
+    Unknown(Value),
 }
 
 /// Its `status` is not read, as that says `done` even of a call that never returned.
@@ -54,30 +77,63 @@ struct Tool {
     is_error: bool,
 }
 
-pub(super) fn add_items(items: Vec<(Place, Item)>, builder: &mut ConversationBuilder) {
-    // What ended a turn is shown before its reply. After the reply, an error is not the turn's.
+/// Returns the items and segments that are of an unknown kind.
+pub(super) fn add_items(
+    items: Vec<(Place, Item)>,
+    builder: &mut ConversationBuilder,
+) -> UnknownKinds {
+    let mut unknown = UnknownKinds::default();
+    // An error that ended a turn is shown before its reply. After the reply, it is not the turn's.
     let mut is_waiting = false;
+    let mut recorded: Option<(Place, RecordedEnding)> = None;
     for (place, item) in items {
-        builder.at(place);
         let is_prompt = matches!(item, Item::User { .. });
+        let begins_turn = is_prompt || matches!(item, Item::Restored { .. });
+        if let Some((place, ending)) = recorded.take_if(|_| begins_turn) {
+            ending.apply(place, builder);
+        }
+        builder.at(&place);
         match item {
             Item::User { text } => builder.prompt_or_derive(text),
-            Item::System { level: Some(level), text } if is_waiting && level == "error" => {
-                builder.set_outcome(Outcome::failed(text, None));
+            Item::Restored { prompt, response } => {
+                builder.prompt_or_derive(prompt);
+                let content = response.clone().unwrap_or_default();
+                builder.response(AssistantStep { content, ..AssistantStep::default() });
+                builder.end(notices::ending_at(response));
+            }
+            Item::System { level: Some(level), text, raw } if is_waiting && level == "error" => {
+                builder.set_outcome(Outcome { raw_error: raw, ..Outcome::failed(text, None) });
             }
             Item::Stop { parts } if is_waiting => builder.set_outcome(stopped(parts)),
             Item::Assistant { turn: reply } => {
-                if !builder.has_turns() {
+                if builder.open_turn().is_none() {
                     builder.prompt_or_derive(None);
                 }
-                add_reply(reply.and_then(|reply| reply.segments), builder);
+                add_reply(reply.and_then(|reply| reply.segments), builder, &mut unknown);
                 let turn = builder.turn();
-                turn.may_end(Ending::completed(turn.last_reply()));
+                turn.may_end(notices::ending_at(turn.last_reply()));
             }
-            _ => continue,
+            Item::Termination(ending) => {
+                recorded = Some((place, ending));
+                continue;
+            }
+            Item::Unknown(item) => {
+                unknown.extend(unknown_kind(&item));
+                continue;
+            }
+            Item::System { .. } | Item::Stop { .. } | Item::Notice => continue,
         }
         is_waiting = is_prompt;
     }
+    recorded.into_iter().for_each(|(place, ending)| ending.apply(place, builder));
+    unknown
+}
+
+/// `None` for what has no kind, as `"[Circular]"` has not.
+fn unknown_kind(value: &Value) -> Option<UnknownKind> {
+    let json = value.to_json();
+    let value = Peek::new(json.as_bytes());
+    Some(UnknownKind::new(value.get("kind").str()?, value))
 }
 
 fn stopped(parts: Loose<Value>) -> Outcome {
@@ -95,13 +151,21 @@ fn stopped(parts: Loose<Value>) -> Outcome {
 }
 
 /// One response is a run of text and the calls that follow it.
-fn add_reply(segments: Loose<Segment>, builder: &mut ConversationBuilder) {
+fn add_reply(
+    segments: Loose<Segment>,
+    builder: &mut ConversationBuilder,
+    unknown: &mut UnknownKinds,
+) {
     let mut responses: Vec<(AssistantStep, Vec<Tool>)> = Vec::new();
     let mut thought: Option<Text> = None;
     for segment in each(segments) {
         let (text, tool) = match segment {
             Segment::Reasoning { text } => {
                 thought.get_or_insert_default().push(&text);
+                continue;
+            }
+            Segment::Unknown(segment) => {
+                unknown.extend(unknown_kind(&segment));
                 continue;
             }
             Segment::Text { text } => (text, None),
