@@ -27,4 +27,4 @@ pub(crate) use metadata::{Metadata, OwnId};
 pub(crate) use responses::Reply;
 pub(crate) use running_total::RunningTotal;
 pub(crate) use stamp::{Stamp, Time};
-pub(crate) use turn::TurnStart;
+pub(crate) use turn::{TurnBuilder, TurnStart};

@@ -124,6 +124,12 @@ impl TurnBuilder {
         self.recorded.as_ref().map_or(&self.latest.place, |(_, place)| place)
     }
 
+    /// The turn had begun by this time. That becomes its start, unless an earlier one is known.
+    pub(crate) fn start_by(&mut self, time: Option<Time>) {
+        let times = self.turn.started_ms.into_iter().chain(time.map(|time| time.0));
+        self.turn.started_ms = times.min();
+    }
+
     pub(crate) fn set_endings(&mut self, endings: Endings) {
         self.endings = endings;
     }
