@@ -5,11 +5,14 @@ use serde::Deserialize;
 use super::content::Content;
 use super::provider::AnthropicUsage;
 use crate::build::Ending;
-use crate::json::Text;
-use crate::model::{Outcome, Status, Usage};
+use crate::json::{Text, Value};
+use crate::model::{Basis, Category, Outcome, Status, Termination, Usage};
 
 /// The model name on a message that the SDK wrote itself, such as an error.
 pub(super) const SYNTHETIC: &str = "<synthetic>";
+
+/// The stop reason of a response that filled the context window.
+pub(super) const FULL_WINDOW: &str = "model_context_window_exceeded";
 
 #[derive(Deserialize)]
 pub(super) struct Message {
@@ -34,6 +37,19 @@ pub(super) struct RunResult {
     duration_ms: Option<f64>,
     pub result: Option<Text>,
     pub permission_denials: Option<Vec<Denial>>,
+    structured_output: Option<Value>,
+    /// Set if the prompt never reached the model.
+    prompt_ending: Option<PromptEnding>,
+    /// How often the model was asked.
+    pub num_turns: Option<u64>,
+    /// The name of the slash command that the turn consisted of.
+    pub local_command: Option<Text>,
+    pub result_index: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct PromptEnding {
+    kind: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -46,28 +62,124 @@ impl RunResult {
         Usage::from(self.usage.unwrap_or_default()).with_cost(self.total_cost_usd)
     }
 
-    /// `last_error` is the API error that came just before, which has the code that a result lacks.
-    pub(super) fn into_ending(mut self, last_error: Outcome) -> Ending {
+    /// The model's closing answer, if the turn ended with one.
+    pub(super) fn answer(&self) -> Option<&Text> {
+        let is_answer = !self.is_error && self.stop_reason.as_deref() != Some("tool_use");
+        self.result.as_ref().filter(|text| is_answer && !text.trim().is_empty())
+    }
+
+    /// The model ended the turn without a word.
+    pub(super) fn is_empty_response(&self) -> bool {
+        self.stop_reason.as_deref() == Some("end_turn")
+            && self.structured_output.is_none()
+            && self.result.as_ref().is_some_and(|text| text.trim().is_empty())
+    }
+
+    /// `last` is the API error or the hook's notice that came just before, which has details that a
+    /// result lacks.
+    pub(super) fn into_ending(mut self, last: Outcome) -> Ending {
+        let outcome = self.outcome(last);
         let totals = self.totals();
-        let unless_empty = |text: &Text| !text.is_empty();
-        let errors = self.errors.map(|errors| Text::join(errors, "\n")).filter(unless_empty);
-        let is_aborted =
-            matches!(self.terminal_reason.as_deref(), Some("aborted_streaming" | "aborted_tools"));
-        let outcome = match self.subtype {
-            _ if is_aborted => Status::Cancelled.into(),
-            Some(subtype) if subtype.starts_with("error_") => {
-                Outcome::failed(errors.or_else(|| Some(subtype.clone())), Some(subtype))
-            }
-            _ if self.is_error => {
-                let error = self.result.take().filter(unless_empty).or(errors);
-                Outcome::failed(error.or(last_error.error), last_error.error_code)
-            }
-            _ => Status::Completed.into(),
+        let is_stopped = outcome.termination.is_some();
+        // A stopped turn has a notice or nothing in place of an answer.
+        self.result.take_if(|text| is_stopped && (text.is_empty() || self.num_turns == Some(0)));
+        let structured = self.structured_output.map(Value::into_text);
+        let answer = match self.result {
+            Some(text) if !text.is_empty() => Some(text),
+            empty => structured.or(empty),
         };
-        Ending {
-            totals,
-            duration_ms: self.duration_ms,
-            ..Ending::new(Outcome { stop_reason: self.stop_reason, ..outcome }, self.result)
+        let outcome = Outcome { stop_reason: self.stop_reason, ..outcome };
+        Ending { totals, duration_ms: self.duration_ms, ..Ending::new(outcome, answer) }
+    }
+
+    fn outcome(&self, last: Outcome) -> Outcome {
+        let reason = self.terminal_reason.as_deref().filter(|&reason| reason != "completed");
+        let subtype = self.subtype.as_deref().filter(|&subtype| subtype != "success");
+        let stop_reason = self.stop_reason.as_deref();
+        let repeats_error =
+            last.error_code.is_some() && last.error.is_some() && last.error == self.result;
+        if matches!(reason, Some("aborted_streaming" | "aborted_tools")) {
+            Status::Cancelled.into()
+        } else if self.is_error
+            || repeats_error
+            || subtype.is_some_and(|subtype| subtype.starts_with("error"))
+            || reason.is_some_and(|reason| FAILURES.contains(&reason))
+        {
+            self.failure(last)
+        } else if [reason, stop_reason].contains(&Some("tool_deferred")) {
+            Status::Paused.into()
+        } else if let Some(PromptEnding { kind }) = &self.prompt_ending {
+            let kind = kind.as_deref().unwrap_or("prompt_ending");
+            stopped(category_of(kind), kind, last.error.or_else(|| self.result.clone()))
+        } else if let Some(word) =
+            reason.or(subtype).or(stop_reason.filter(|&it| it == FULL_WINDOW))
+        {
+            stopped(category_of(word), word, last.error)
+        } else if last.category() == Some(Category::ApprovalStop) {
+            last
+        } else {
+            Status::Completed.into()
         }
     }
+
+    fn failure(&self, last: Outcome) -> Outcome {
+        let unless_empty = |text: &Text| !text.is_empty();
+        let errors = self.errors.clone().map(|it| Text::join(it, "\n")).filter(unless_empty);
+        let reason = self.terminal_reason.as_deref().unwrap_or_default();
+        let mut failure = match self.subtype.clone().filter(|it| it.starts_with("error")) {
+            Some(subtype) => Outcome::failed(errors.or(Some(subtype.clone())), Some(subtype)),
+            None => {
+                let error = self.result.clone().filter(unless_empty).or(errors).or(last.error);
+                // Unless it is marked as an error, only the reason says that the turn failed.
+                let code = last.error_code.or((!self.is_error).then(|| reason.into()));
+                Outcome { likely_category: last.likely_category, ..Outcome::failed(error, code) }
+            }
+        };
+        failure.termination =
+            last.termination.filter(|it| it.category == Category::ContextOverflow);
+        match category_of(reason) {
+            Category::ContextOverflow => failure.termination = Some(overflow(reason)),
+            Category::Unknown => {}
+            likely => failure.likely_category = Some(likely),
+        }
+        failure
+    }
+}
+
+/// The values of `terminal_reason` that mean a failure, whatever the other keys say.
+#[rustfmt::skip]
+const FAILURES: [&str; 12] = [
+    "api_error", "blocking_limit", "budget_exhausted", "image_error", "malformed_tool_use_exhausted",
+    "max_turns", "model_error", "prompt_too_long", "rapid_refill_breaker",
+    "structured_output_retry_exhausted", "tool_deferred_unavailable", "turn_setup_failed",
+];
+
+/// The kind of ending that a `terminal_reason`, a `prompt_ending` or a stop reason names.
+fn category_of(word: &str) -> Category {
+    match word {
+        "blocking_limit" | "prompt_too_long" | "rapid_refill_breaker" | FULL_WINDOW => {
+            Category::ContextOverflow
+        }
+        "five_hour_line_reached" => Category::RateLimited,
+        "image_error" => Category::InvalidRequest,
+        _ if word.contains("hook") => Category::ApprovalStop,
+        _ => Category::Unknown,
+    }
+}
+
+/// A turn that ended with no error, but not because the model had finished.
+pub(super) fn stopped(category: Category, word: &str, notice: Option<Text>) -> Outcome {
+    Outcome {
+        termination: Some(Termination::new(category, Basis::Control).with_detail(word)),
+        error: notice.filter(|notice| !notice.is_empty()),
+        ..Status::Completed.into()
+    }
+}
+
+pub(super) fn overflow(word: &str) -> Termination {
+    Termination::new(Category::ContextOverflow, Basis::Error).with_detail(word)
+}
+
+pub(super) fn empty_response() -> Termination {
+    Termination::new(Category::EmptyResponse, Basis::Control)
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::unknown_kinds::UnknownKind;
 use crate::build::Reply;
-use crate::json::{Text, TextOr, Value};
+use crate::json::{Peek, Text, TextOr, Value};
 use crate::model::{Call, ToolStep};
 
 /// A message's `content`.
@@ -76,6 +76,24 @@ impl Parts {
         }
     }
 
+    /// The parts of a tool's result that have no text, and are of no kind that is known to have none.
+    pub(super) fn unknown_kinds(&self) -> impl Iterator<Item = UnknownKind> {
+        #[rustfmt::skip]
+        const KNOWN: [&str; 10] = [
+            "text", "image", "image_url", "audio", "document", "resource", "resource_link",
+            "search_result", "tool_reference", "browser_state",
+        ];
+        let parts = match self {
+            Self::Text(_) => &[][..],
+            Self::Parts(parts) => parts,
+        };
+        let kinds =
+            parts.iter().filter(|it| it.text.is_none()).filter_map(|it| it.r#type.as_deref());
+        kinds
+            .filter(|kind| !KNOWN.contains(kind))
+            .map(|kind| UnknownKind::new(&format!("tool_result/{kind}"), Peek::default()))
+    }
+
     /// The text parts, a line each. `None` if there are none.
     pub(super) fn into_text(self) -> Option<Text> {
         self.join(|part| part.text)
@@ -123,6 +141,7 @@ impl From<Content> for Sorted {
                     sorted.calls.push(Call::new(name, id, args));
                 }
                 Block::ToolResult { tool_use_id, content, is_error } => {
+                    sorted.unknown.extend(content.iter().flat_map(Parts::unknown_kinds));
                     let result = content.map(Parts::into_result).unwrap_or_default();
                     let step = ToolStep::answering(tool_use_id, Some(result.into()), is_error);
                     sorted.results.push(step);

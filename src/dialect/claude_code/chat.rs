@@ -1,8 +1,9 @@
 //! Adds the lines of one conversation to a builder.
 
-use super::line::Entry;
-use crate::build::{ConversationBuilder, Ending, Endings, Reply, Stamp};
-use crate::dialect::claude_sdk::RunResult;
+use super::line::{Entry, Launch, ServerWork};
+use super::run::{Run, failed_command};
+use crate::build::{ConversationBuilder, Ending, Endings, Reply, Stamp, StepId, TurnStart};
+use crate::dialect::claude_sdk::{FULL_WINDOW, RunResult, empty_response, overflow};
 use crate::json::Text;
 use crate::model::{Call, Outcome, Status, ToolStep};
 use crate::place::Place;
@@ -18,8 +19,14 @@ pub(super) struct Chat {
     pub early_retries: Vec<Option<Text>>,
     /// A command or notice, which opens a turn only if the model goes on to answer it.
     tentative: Option<(Text, Stamp)>,
-    /// The model that a stream announced.
+    /// How the turn ends unless the model is asked again. Results of parallel calls may follow it.
+    stop: Option<Ending>,
+    /// The position of the latest turn.
+    position: usize,
+    run: Run,
+    /// The model and the tools that a stream announced.
     model: Option<String>,
+    tools: Option<Vec<String>>,
     has_replied: bool,
 }
 
@@ -27,8 +34,18 @@ impl Chat {
     pub(super) fn new(source: Place) -> Self {
         let mut builder = ConversationBuilder::new(source, Endings::Inferred);
         builder.meta.agent = Some("Claude Code".into());
-        let (launches, early_retries) = Default::default();
-        Self { builder, launches, early_retries, tentative: None, model: None, has_replied: false }
+        Self {
+            builder,
+            launches: Vec::new(),
+            early_retries: Vec::new(),
+            tentative: None,
+            stop: None,
+            position: 0,
+            run: Run::default(),
+            model: None,
+            tools: None,
+            has_replied: false,
+        }
     }
 
     /// A stream's turns end with a `result` record, and a session file's with the next prompt.
@@ -53,31 +70,69 @@ impl Chat {
         {
             self.builder.at(stamp);
             self.begin_turn(Some(text));
+            if let Entry::CommandOutput { error: Some(error), .. } = &entry {
+                self.builder.turn().may_end(failed_command(error.clone()));
+            }
         }
-        let (is_stream, is_in_turn) = (self.is_stream(), self.builder.open_turn().is_some());
+        let is_in_turn = self.builder.open_turn().is_some();
         match entry {
-            Entry::Other => return,
-            Entry::Tentative(_) if is_stream && is_in_turn => return,
-            Entry::Tentative(text) => return self.tentative = Some((text, stamp)),
-            _ => self.builder.at(stamp),
-        };
-        match entry {
-            Entry::Prompt(text) if !is_stream => {
-                (self.tentative, self.early_retries) = (None, Vec::new());
-                self.begin_turn(Some(text));
+            Entry::Other => {}
+            Entry::Tentative(_) if self.is_stream() && is_in_turn => {}
+            Entry::Tentative(text) => self.tentative = Some((text, stamp)),
+            entry => {
+                let time = stamp.time;
+                self.builder.at(stamp.clone());
+                self.add(entry, stamp, is_in_turn);
+                // Older streams give a time only to tool results.
+                if self.is_stream() {
+                    self.builder.open_turn().into_iter().for_each(|turn| turn.start_by(time));
+                }
             }
+        }
+    }
+
+    fn add(&mut self, entry: Entry, stamp: Stamp, is_in_turn: bool) {
+        let is_stream = self.is_stream();
+        match entry {
+            Entry::Prompt(text) if !is_stream => self.prompt(Some(text)),
             Entry::Prompt(text) | Entry::Queued(text) => self.in_turn().add_to_prompt(text),
-            Entry::Interrupt if is_in_turn && is_stream => self.builder.advance().expect_more(),
-            Entry::Interrupt if is_in_turn => self.builder.advance().may_end(Status::Cancelled),
-            Entry::ApiError { message, code } => {
-                // A stream that stops here lacks its `result`, whatever the error was.
-                let status = if is_stream { Status::Incomplete } else { Status::Failed };
-                self.in_turn().error(Outcome { status, ..Outcome::failed(message, code) });
+            Entry::Interrupt(prompt) => {
+                match (is_in_turn, is_stream) {
+                    (true, true) => self.builder.advance().expect_more(),
+                    (true, false) => self.builder.advance().may_end(Status::Cancelled),
+                    (false, _) => {}
+                }
+                prompt
+                    .into_iter()
+                    .for_each(|it| self.add(Entry::Prompt(it), stamp.clone(), is_in_turn));
             }
-            Entry::Reply(reply) => self.reply(*reply),
-            Entry::Results { results, agent_id } => self.results(results, agent_id),
+            Entry::CommandOutput { error, .. } => {
+                self.run.is_command = true;
+                self.run.command_error = error.or(self.run.command_error.take());
+            }
+            Entry::ApiError(failure) => self.api_error(*failure),
+            Entry::Reply(reply, server_work) => self.reply(*reply, server_work),
+            Entry::EmptyReply if is_in_turn && !is_stream => {
+                let termination = Some(empty_response());
+                // After structured output, the model has nothing left to say.
+                if self.stop.is_none() {
+                    self.builder
+                        .advance()
+                        .may_end(Outcome { termination, ..Status::Completed.into() });
+                }
+            }
+            Entry::Results { results, launch, ends_turn } => {
+                self.results(results, launch, ends_turn)
+            }
+            Entry::Stop(ending) if is_in_turn || is_stream => self.stop(*ending),
+            Entry::Blocked { prompt, outcome } => {
+                if !is_stream || !is_in_turn {
+                    self.prompt(prompt);
+                }
+                self.stop((*outcome).into());
+            }
             Entry::Retry(error) if is_in_turn && self.tentative.is_none() => {
-                self.builder.retry(error);
+                self.builder.retry(error)
             }
             Entry::Retry(error) => self.early_retries.push(error),
             Entry::Delta(text) if is_in_turn && !text.is_empty() => {
@@ -86,27 +141,31 @@ impl Chat {
             Entry::TurnDuration(duration_ms) if is_in_turn && self.tentative.is_none() => {
                 self.builder.turn().set_duration(duration_ms);
             }
+            Entry::TaskStart(task) => self.run.has_background |= task.is_backgrounded,
+            Entry::TaskEnd(task) => self.run.was_notified |= task.reason.is_none(),
             Entry::Init { tools, model } => {
-                self.builder.close_turn();
-                self.model = model;
-                tools.into_iter().for_each(|tools| self.builder.offer(tools));
+                self.run.next_turn(&mut self.builder, self.position);
+                (self.model, self.run.began) = (model, stamp.time);
+                tools.into_iter().for_each(|tools| self.offer(tools));
             }
-            Entry::RunResult(result) => self.end_run(*result),
+            Entry::RunResult(result) => self.end_run(*result, stamp),
             _ => {}
         }
     }
 
-    /// A stream may omit a sub-agent's closing answer, but the parent's call returns it.
-    pub(super) fn end_with_result(&mut self, returned: Text, is_error: bool, stamp: Stamp) {
-        self.builder.at(stamp);
-        match is_error {
-            true => self.in_turn().end(Outcome::failed(Some(returned), None)),
-            false => self.in_turn().end(Ending::completed(Some(returned))),
+    /// Adds what only the end of the file shows.
+    pub(super) fn finish(&mut self) {
+        self.pause_if_asking();
+        let Some(mut tools) = self.tools.take() else { return };
+        // `init` lists the sub-agent tool by its former name.
+        if self.builder.calls().any(|call| call.name.as_str() == "Agent") {
+            tools.iter_mut().filter(|name| *name == "Task").for_each(|name| *name = "Agent".into());
         }
+        self.builder.offer(tools);
     }
 
     /// A session that stops while it waits for a person's answer is paused.
-    pub(super) fn pause_if_asking(&mut self) {
+    fn pause_if_asking(&mut self) {
         let asks = |call: &Call| QUESTIONS.contains(&call.name.as_str());
         if !self.is_stream()
             && self.builder.waiting_calls().any(asks)
@@ -117,15 +176,27 @@ impl Chat {
         }
     }
 
-    /// Whether the entry shows that the model was asked about what came before it.
+    /// Every turn's `init` lists the tools again, and mostly the same ones.
+    fn offer(&mut self, tools: Vec<String>) {
+        let offered = self.tools.get_or_insert_default();
+        if !offered.ends_with(&tools) {
+            offered.extend(tools);
+        }
+    }
+
+    /// Whether the entry shows that what came before it was meant as a turn.
     fn answers_tentative(&self, entry: &Entry) -> bool {
         match entry {
             _ if self.tentative.is_none() => false,
             Entry::Prompt(_) => self.is_stream(),
-            Entry::Reply(reply) => !self.is_continuation(reply),
-            Entry::Queued(_) | Entry::Interrupt | Entry::ApiError { .. } | Entry::RunResult(_) => {
-                true
-            }
+            Entry::Reply(reply, _) => !self.is_continuation(reply),
+            Entry::CommandOutput { error, is_headless } => error.is_some() && *is_headless,
+            Entry::Queued(_)
+            | Entry::Interrupt(_)
+            | Entry::ApiError(_)
+            | Entry::EmptyReply
+            | Entry::Stop(_)
+            | Entry::RunResult(_) => true,
             _ => false,
         }
     }
@@ -134,8 +205,15 @@ impl Chat {
         reply.id.as_ref().is_some_and(|id| self.builder.has_response(id))
     }
 
+    fn prompt(&mut self, user: Option<Text>) {
+        (self.tentative, self.early_retries) = (None, Vec::new());
+        self.begin_turn(user);
+    }
+
     fn begin_turn(&mut self, user: Option<Text>) {
-        self.builder.prompt(user);
+        self.position = self.builder.begin_turn(TurnStart { user, ..TurnStart::default() });
+        self.builder.turn().start_by(self.run.began.take());
+        self.stop = None;
         self.early_retries.drain(..).for_each(|error| self.builder.retry(error));
     }
 
@@ -147,56 +225,131 @@ impl Chat {
         &mut self.builder
     }
 
-    fn reply(&mut self, reply: Reply) {
+    /// An answer that came before the stop stays the turn's answer.
+    fn stop(&mut self, mut ending: Ending) {
+        let so_far = self.in_turn().turn().inferred_ending();
+        if ending.outcome.status == Status::Completed {
+            // A hook also runs after an error or an interrupt, and does not undo it.
+            if so_far.outcome.status.is_aborted() {
+                return;
+            }
+            ending.answer = ending.answer.or(so_far.answer);
+        }
+        self.builder.advance().may_end(ending.clone());
+        self.stop = Some(ending);
+    }
+
+    /// A result or a late part of a response does not undo a stop.
+    fn keep_stop(&mut self) {
+        let is_answered = self.stop.is_some() && self.builder.waiting_calls().next().is_none();
+        self.stop.take_if(|stop| stop.outcome.status == Status::Paused && is_answered);
+        if let (Some(stop), Some(turn)) = (&self.stop, self.builder.open_turn()) {
+            turn.may_end(stop.clone());
+        }
+    }
+
+    fn api_error(&mut self, mut failure: Outcome) {
+        let last = self.in_turn().turn().responses().next_back();
+        if last.is_some_and(|last| last.stop_reason.as_deref() == Some(FULL_WINDOW))
+            && failure.error_code.as_deref() == Some("max_output_tokens")
+        {
+            failure.termination.get_or_insert_with(|| overflow(FULL_WINDOW));
+        }
+        // A stream that stops here lacks its `result`, whatever the error was.
+        let status = if self.is_stream() { Status::Incomplete } else { Status::Failed };
+        self.stop = None;
+        self.builder.error(Outcome { status, ..failure });
+    }
+
+    fn reply(&mut self, reply: Reply, server_work: Option<Box<ServerWork>>) {
         if !self.is_continuation(&reply) {
-            self.in_turn().assume_request();
+            // A response that opens its turn has no earlier record to be timed from.
+            match self.builder.open_turn() {
+                Some(_) => self.builder.assume_request(),
+                None => self.begin_turn(None),
+            }
+            self.stop = None;
         }
         self.has_replied = true;
         let step = self.builder.reply(reply);
-        if self.is_stream() || !self.builder.is_last(step) {
-            return;
+        let response = self.builder.response_mut(step);
+        if let Some(usage) = response.usage.as_mut().filter(|it| it.output_tokens.is_some()) {
+            // The API sends the true count together with the stop reason.
+            usage.is_output_lower_bound = response.stop_reason.is_none();
         }
+        server_work.into_iter().for_each(|work| self.server_work(*work, step));
+        if !self.is_stream() && self.builder.is_last(step) {
+            self.judge_stop_reason(step);
+        }
+        self.keep_stop();
+    }
+
+    /// In a session file, a response that calls no tool is an answer unless its stop reason objects.
+    fn judge_stop_reason(&mut self, step: StepId) {
         let response = self.builder.response_mut(step);
         match response.stop_reason.as_deref() {
             Some("end_turn" | "stop_sequence") => {}
             // Many versions leave the reason null on a finished answer.
             None if !response.content.is_empty() => {}
-            Some("max_tokens" | "refusal") => {
+            Some(reason @ ("max_tokens" | "refusal" | FULL_WINDOW)) => {
+                let termination = (reason == FULL_WINDOW).then(|| overflow(FULL_WINDOW));
                 let failure = Outcome::failed(None, response.stop_reason.clone());
-                self.builder.turn().may_end(failure);
+                self.builder.turn().may_end(Outcome { termination, ..failure });
             }
             _ => self.builder.turn().expect_more(),
         }
     }
 
-    fn results(&mut self, results: Vec<ToolStep>, mut agent_id: Option<Text>) {
+    /// These calls are answered within the response, so they do not count among its calls.
+    fn server_work(&mut self, ServerWork { calls, results, advisors }: ServerWork, step: StepId) {
+        self.builder.uses_models(advisors);
+        for call in calls {
+            // `init` does not list the API's own tools.
+            self.tools.iter_mut().for_each(|tools| tools.push(call.name.to_string()));
+            self.in_turn().call(call);
+        }
+        for result in results {
+            self.in_turn().result(result);
+            self.builder.continue_response(step);
+        }
+    }
+
+    fn results(
+        &mut self,
+        results: Vec<ToolStep>,
+        mut launch: Option<Box<Launch>>,
+        ends_turn: bool,
+    ) {
         self.in_turn();
+        self.run.has_background |= launch.as_ref().is_some_and(|launch| launch.is_background);
         for step in results {
             let is_awaited = |id: &&Text| {
                 self.builder.find_call(id).is_some_and(|call| self.builder.is_waiting(call))
             };
             if let Some(call) =
-                step.call.id.as_ref().filter(|_| agent_id.is_some()).filter(is_awaited)
+                step.call.id.as_ref().filter(|_| launch.is_some()).filter(is_awaited)
             {
-                self.launches.extend(agent_id.take().map(|agent| (agent, call.clone())));
+                self.launches.extend(launch.take().map(|launch| (launch.agent_id, call.clone())));
             }
             self.builder.result(step);
         }
+        if ends_turn {
+            self.stop.get_or_insert_with(|| Ending::completed(None));
+        }
+        self.keep_stop();
     }
 
-    fn end_run(&mut self, result: RunResult) {
+    fn end_run(&mut self, result: RunResult, stamp: Stamp) {
+        if let Some(position) = self.run.take_held(&mut self.builder, &result) {
+            return Run::end_held(&mut self.builder, position, result, stamp);
+        }
         // The Action's job log shows a run's totals and none of its text.
         let is_bare = self.builder.open_turn().is_none() && result.result.is_none();
         self.builder.meta.is_content_withheld |= is_bare;
-        let ending = result.into_ending(self.in_turn().turn().take_error().unwrap_or_default());
+        self.in_turn().turn().start_by(stamp.time);
         if !self.has_replied && self.model.is_some() {
             self.builder.request(self.model.clone());
         }
-        if ending.totals.output_tokens.is_some() {
-            // A streamed message's own output count is a placeholder.
-            let usages = self.builder.turn().responses_mut().filter_map(|it| it.usage.as_mut());
-            usages.for_each(|usage| usage.output_tokens = None);
-        }
-        self.builder.end(ending);
+        self.run.end_open(&mut self.builder, result);
     }
 }

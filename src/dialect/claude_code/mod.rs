@@ -2,11 +2,18 @@
 //!
 //! A [`record`] becomes a [`line`](mod@line), [`split`] sorts a file's lines by conversation,
 //! [`chat`] adds each conversation's lines to its builder, and [`assemble`] joins the files.
+//! In a stream, [`run`] ends the main agent's turns, and [`handback`] those of its sub-agents.
 
 mod assemble;
+mod blocks;
 mod chat;
+mod faults;
+mod handback;
 mod line;
+mod notice;
+mod passed_over;
 mod record;
+mod run;
 mod split;
 mod wording;
 

@@ -1,15 +1,22 @@
 //! Parses one record. Session files and streams share their messages, so one type reads both.
+//!
+//! [`Fields`] has only the keys that most records need. A rare record is parsed a second time for
+//! the rest, which makes every other line quicker to parse.
 
 use serde::Deserialize;
 
-use super::line::{Entry, Line, Links};
-use super::wording;
+use super::blocks::RareBlocks;
+use super::line::{Entry, Launch, Line, Links};
+use super::notice::{Attachment, Notice};
+use super::{faults, passed_over, wording};
 use crate::build::{Reply, Stamp, Time};
-use crate::dialect::claude_sdk::{Message, SYNTHETIC};
-use crate::dialect::content::{Content, Sorted, paragraphs};
+use crate::dialect::claude_sdk::{Message, SYNTHETIC, stopped};
+use crate::dialect::content::{Parts, Sorted, paragraphs};
+use crate::dialect::provider::AnthropicUsage;
+use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
-use crate::model::Usage;
+use crate::model::{Category, Outcome, Usage};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,11 +26,18 @@ struct Fields {
     parent_uuid: Option<String>,
     session_id: Option<Text>,
     timestamp: Option<Time>,
+    /// The time of a stream's record that is no message.
+    #[serde(rename = "written_at")]
+    written_at: Option<Time>,
     version: Option<String>,
     message: Option<Message>,
     #[serde(default)]
     is_sidechain: bool,
-    tool_use_result: Option<Launch>,
+    tool_use_result: Option<AgentId>,
+    #[serde(rename = "tool_use_result")]
+    streamed_result: Option<AgentId>,
+    #[serde(default)]
+    tool_ends_turn: bool,
     agent_id: Option<Text>,
     #[serde(rename = "session_id")]
     stream_id: Option<Text>,
@@ -38,14 +52,15 @@ struct Fields {
     is_compact_summary: bool,
     #[serde(default)]
     is_api_error_message: bool,
-    /// A code, or on a retry notice the provider's whole answer.
+    #[serde(default, rename = "is_api_error_message")]
+    is_streamed_error: bool,
+    /// On a message, the code of an API error.
     error: Option<Value>,
-    #[serde(rename = "error_status")]
-    error_status: Option<u16>,
     subtype: Option<Notice>,
-    duration_ms: Option<f64>,
     attachment: Option<Attachment>,
     event: Option<StreamEvent>,
+    #[serde(skip)]
+    unknown: Vec<UnknownKind>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -58,36 +73,35 @@ enum Kind {
     Progress,
     StreamEvent,
     Result,
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Notice {
-    Init,
-    ApiError,
-    ApiRetry,
-    TurnDuration,
+    #[serde(rename = "ended-by-model")]
+    EndedByModel,
     #[serde(other)]
     Other,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Launch {
+struct AgentId {
     agent_id: Option<Text>,
 }
 
+/// A stream's result of a call that started a sub-agent.
 #[derive(Deserialize)]
-#[serde(rename = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
-enum Attachment {
-    QueuedCommand {
-        prompt: Content,
-        command_mode: String,
-    },
-    #[serde(other)]
-    Other,
+struct Delegation {
+    tool_use_result: AgentResult,
+}
+
+#[derive(Deserialize)]
+struct AgentResult {
+    status: Option<String>,
+    content: Option<Parts>,
+    usage: Option<AnthropicUsage>,
+}
+
+/// A stream's message that holds what a slash command printed.
+#[derive(Deserialize)]
+struct CommandMessage {
+    local_command_source: Option<Text>,
 }
 
 #[derive(Deserialize)]
@@ -107,22 +121,12 @@ struct Init {
     claude_code_version: Option<String>,
 }
 
-/// The parts of a failed request that are safe to keep: its headers are not.
-#[derive(Deserialize)]
-struct Failure {
-    status: Option<u16>,
-    message: Option<Text>,
-    code: Option<Text>,
-    error: Option<Box<Self>>,
-    cause: Option<Box<Self>>,
-}
-
 impl Line {
     pub(super) fn read(record: Record) -> Result<Self, Flaw> {
         let mut fields: Fields = record.parse()?;
         let entry = fields.take_entry(record)?;
-        let can_begin =
-            matches!(fields.r#type, Some(Kind::User | Kind::Attachment | Kind::Progress));
+        let can_begin = matches!(entry, Entry::Blocked { .. })
+            || matches!(fields.r#type, Some(Kind::User | Kind::Attachment | Kind::Progress));
         let is_of_stream =
             fields.stream_id.is_some() || matches!(entry, Entry::Init { .. } | Entry::RunResult(_));
         let links = Links {
@@ -135,91 +139,121 @@ impl Line {
             agent_id: fields.agent_id,
             parent_call: fields.parent_call,
         };
-        let stamp = Stamp::new(record.place(), fields.timestamp);
-        Ok(Self { entry, stamp, links, version: fields.version })
+        let stamp = Stamp::new(record.place(), fields.timestamp.or(fields.written_at));
+        Ok(Self { entry, stamp, links, version: fields.version, unknown: fields.unknown })
     }
 }
 
 impl Fields {
-    /// `init` and `result` records are parsed a second time. They are rare, and leaving their keys
-    /// out of [`Fields`] makes every other line quicker to parse.
     fn take_entry(&mut self, record: Record) -> Result<Entry, Flaw> {
         Ok(match (self.r#type.unwrap_or(Kind::Other), self.subtype) {
-            (Kind::User, _) => self.take_user()?,
-            (Kind::Assistant, _) => self.take_assistant()?,
+            (Kind::User, _) => self.take_user(record)?,
+            (Kind::Assistant, _) => self.take_assistant(record)?,
             (Kind::Result, _) => Entry::RunResult(record.parse()?),
             (Kind::System, Some(Notice::Init)) => {
                 let Init { tools, model, claude_code_version } = record.parse()?;
                 self.version = claude_code_version;
                 Entry::Init { tools, model }
             }
-            (Kind::System, Some(Notice::ApiError | Notice::ApiRetry)) => {
-                Entry::Retry(self.retried_error())
-            }
-            (Kind::System, Some(Notice::TurnDuration)) => Entry::TurnDuration(self.duration_ms),
+            (Kind::System, Some(Notice::Other)) => self.pass_over(passed_over::notice(record)),
+            (Kind::System, Some(notice)) => notice.read(record)?,
             (Kind::Attachment, _) => match self.attachment.take() {
-                Some(Attachment::QueuedCommand { prompt, command_mode })
-                    if command_mode == "prompt" =>
-                {
-                    wording::prompt_text(prompt.into()).map_or(Entry::Other, Entry::Queued)
-                }
-                _ => Entry::Other,
+                Some(Attachment::Other) => self.pass_over(passed_over::attachment(record)),
+                attachment => attachment.map_or(Entry::Other, Attachment::into_entry),
             },
             (Kind::StreamEvent, _) => {
                 let text = self.event.take().and_then(|event| event.delta?.text);
                 text.map_or(Entry::Other, Entry::Delta)
             }
-            _ => Entry::Other,
-        })
-    }
-
-    fn take_user(&mut self) -> Result<Entry, Flaw> {
-        let mut blocks = Sorted::from(self.message.take().ok_or(Flaw::Shape)?.content);
-        Ok(if !blocks.results.is_empty() {
-            for step in &mut blocks.results {
-                (step.fault, step.exit_code) = (wording::fault(step), wording::exit_code(step));
+            (Kind::EndedByModel, _) => {
+                let outcome = stopped(Category::Unknown, "conversation_ended", None);
+                Entry::Stop(Box::new(outcome.into()))
             }
-            let agent_id = self.tool_use_result.take().and_then(|launch| launch.agent_id);
-            Entry::Results { results: blocks.results, agent_id }
-        } else if self.is_meta || self.is_synthetic || self.is_compact_summary {
-            Entry::Other
-        } else {
-            wording::prompt_text(blocks).map_or(Entry::Other, wording::classify)
+            (Kind::System | Kind::Progress, _) => Entry::Other,
+            (Kind::Other, _) => self.pass_over(passed_over::record(record)),
         })
     }
 
-    fn take_assistant(&mut self) -> Result<Entry, Flaw> {
+    fn pass_over(&mut self, unknown: Option<UnknownKind>) -> Entry {
+        self.unknown.extend(unknown);
+        Entry::Other
+    }
+
+    /// Reads the blocks that only Claude's API has, if the message has any that are not common.
+    fn rare_blocks(&mut self, blocks: &Sorted, record: Record) -> Result<Option<RareBlocks>, Flaw> {
+        if blocks.unknown.is_empty() {
+            return Ok(None);
+        }
+        let mut rare = RareBlocks::read(record)?;
+        self.unknown.append(&mut rare.unknown);
+        Ok(Some(rare))
+    }
+
+    fn take_user(&mut self, record: Record) -> Result<Entry, Flaw> {
+        let mut blocks = Sorted::from(self.message.take().ok_or(Flaw::Shape)?.content);
+        let rare = self.rare_blocks(&blocks, record)?;
+        Ok(if !blocks.results.is_empty() {
+            faults::explain_failures(&mut blocks.results, record);
+            let (launch, ends_turn) = (self.take_launch(record)?, self.tool_ends_turn);
+            Entry::Results { results: blocks.results, launch, ends_turn }
+        } else if self.is_meta || self.is_synthetic || self.is_compact_summary {
+            let is_empty_reply = blocks.texts.first().is_some_and(|it| wording::is_nudge(it));
+            if is_empty_reply { Entry::EmptyReply } else { Entry::Other }
+        } else {
+            let document = || rare.filter(|rare| rare.has_document).map(|_| "[document]".into());
+            wording::prompt_text(blocks).or_else(document).map_or(Entry::Other, wording::classify)
+        })
+    }
+
+    fn take_launch(&mut self, record: Record) -> Result<Option<Box<Launch>>, Flaw> {
+        let id_in = |result: &mut Option<AgentId>| result.take()?.agent_id;
+        let Some(agent_id) = id_in(&mut self.streamed_result) else {
+            // A session's sub-agent has its own file, which says how it ended.
+            let launch = |agent_id| Box::new(Launch { agent_id, ..Launch::default() });
+            return Ok(id_in(&mut self.tool_use_result).map(launch));
+        };
+        let Delegation { tool_use_result: result } = record.parse()?;
+        Ok(Some(Box::new(Launch {
+            agent_id,
+            is_background: result.status.is_some_and(|status| status.ends_with("_launched")),
+            report: result.content.map(|content| content.into_text().unwrap_or_default()),
+            usage: result.usage.map(Usage::from),
+        })))
+    }
+
+    fn take_assistant(&mut self, record: Record) -> Result<Entry, Flaw> {
         let Message { id, model, content, stop_reason, usage } =
             self.message.take().ok_or(Flaw::Shape)?;
         let blocks = Sorted::from(content);
+        let rare = self.rare_blocks(&blocks, record)?;
         let is_local = model.as_deref() == Some(SYNTHETIC);
         let code = self.error.as_ref().and_then(Value::as_text).cloned();
-        Ok(if self.is_api_error_message || (is_local && code.is_some()) {
-            Entry::ApiError { message: paragraphs(blocks.texts), code }
-        } else if is_local
-            && matches!(&blocks.texts[..], [text] if text.trim() == "No response requested.")
-        {
-            Entry::Other
-        } else {
-            let (model, usage) =
-                if is_local { (None, None) } else { (model, usage.map(Usage::from)) };
-            Entry::Reply(Box::new(Reply { id, model, stop_reason, usage, ..blocks.into_reply() }))
-        })
-    }
-
-    /// The status and the innermost message: "529 Overloaded".
-    fn retried_error(&self) -> Option<Text> {
-        let (mut status, mut message) = (self.error_status, None);
-        if let Some(error) = &self.error {
-            message = error.as_text().cloned();
-            let mut next = error.parse::<Box<Failure>>();
-            while let Some(failure) = next {
-                status = status.or(failure.status);
-                message = failure.message.or(failure.code).or(message);
-                next = failure.error.or(failure.cause);
-            }
+        if self.is_api_error_message || self.is_streamed_error || (is_local && code.is_some()) {
+            let failure = Outcome::failed(paragraphs(blocks.texts), code);
+            let failure = faults::explain_api_error(Outcome { stop_reason, ..failure }, record);
+            return Ok(Entry::ApiError(Box::new(failure)));
         }
-        let parts = status.map(|status| status.to_string().into()).into_iter().chain(message);
-        Some(Text::join(parts, " ")).filter(|text| !text.is_empty())
+        let mut reply = Box::new(Reply { id, stop_reason, ..blocks.into_reply() });
+        if is_local {
+            return local_entry(reply, record);
+        }
+        (reply.model, reply.usage) = (model, usage.map(Usage::from));
+        let Some(RareBlocks { server_work, advisor_usage, .. }) = rare else {
+            return Ok(Entry::Reply(reply, None));
+        };
+        reply.usage = reply.usage.map(|usage| usage + advisor_usage);
+        Ok(Entry::Reply(reply, Some(Box::new(server_work))))
     }
+}
+
+/// What a message is that Claude Code wrote in the model's role.
+fn local_entry(reply: Box<Reply>, record: Record) -> Result<Entry, Flaw> {
+    if reply.text.as_ref().is_some_and(|text| text.trim() == "No response requested.") {
+        return Ok(Entry::Other);
+    }
+    let CommandMessage { local_command_source: source } = record.parse()?;
+    Ok(match source.and_then(|source| wording::command_error(&source)) {
+        None => Entry::Reply(reply, None),
+        error => Entry::CommandOutput { error, is_headless: true },
+    })
 }

@@ -7,9 +7,11 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::chat::Chat;
+use super::handback::{Handbacks, Returned};
 use super::line::{Entry, Line, Links};
-use crate::build::Time;
+use crate::build::{Stamp, Time};
 use crate::dialect::format::warn_of_strays;
+use crate::dialect::unknown_kinds::UnknownKinds;
 use crate::json::Text;
 use crate::log::Log;
 use crate::model::{Call, ToolFault};
@@ -67,6 +69,10 @@ pub(super) struct Splitter {
     sub_agents: HashMap<Role, usize>,
     by_uuid: HashMap<String, usize>,
     denied_calls: HashSet<Text>,
+    handbacks: Handbacks,
+    unknown: UnknownKinds,
+    /// The version that wrote the latest unknown kind.
+    unknown_version: Option<String>,
 }
 
 impl Extend<Line> for Splitter {
@@ -87,6 +93,9 @@ impl Splitter {
             sub_agents: HashMap::default(),
             by_uuid: HashMap::default(),
             denied_calls: HashSet::default(),
+            handbacks: Handbacks::default(),
+            unknown: UnknownKinds::default(),
+            unknown_version: None,
         };
         splitter.begin(Role::Main);
         splitter
@@ -99,11 +108,11 @@ impl Splitter {
         self.parts.len() - 1
     }
 
-    fn take(&mut self, Line { mut entry, stamp, links, version }: Line) {
+    fn take(&mut self, Line { mut entry, stamp, links, version, unknown }: Line) {
         let seen_in = links.uuid.as_ref().and_then(|uuid| self.by_uuid.get(uuid).copied());
         let at = match (&links.parent_call, &links.agent_id) {
             // A tool's progress record also has a parent call, but is no sub-agent's.
-            (Some(_), _) if matches!(entry, Entry::Other) => self.main,
+            (Some(_), _) if entry.is_aside() => self.main,
             (Some(call), _) => self.sub_agent(Role::Called(call.clone()), &links),
             (_, Some(id)) if links.is_sidechain => self.sub_agent(Role::Agent(id.clone()), &links),
             _ if links.is_sidechain => seen_in.unwrap_or_else(|| self.sidechain(&links)),
@@ -113,15 +122,44 @@ impl Splitter {
         if seen_in == Some(at) {
             return;
         }
+        self.note_calls(&mut entry, &stamp, &links);
         self.by_uuid.extend(links.uuid.map(|uuid| (uuid, at)));
-        if let Entry::RunResult(result) = &mut entry {
-            let denials = result.permission_denials.take().into_iter().flatten();
-            self.denied_calls.extend(denials.filter_map(|denial| denial.tool_use_id));
-        }
         let Part { chat, started, .. } = &mut self.parts[at];
         *started = started.or(stamp.time);
-        chat.builder.meta.version = version.or(chat.builder.meta.version.take());
+        let known = &mut chat.builder.meta.version;
+        if !unknown.is_empty() {
+            self.unknown_version = version.clone().or_else(|| known.clone());
+            self.unknown.extend(unknown);
+        }
+        // A record that is no message may come from the next session.
+        if version.is_some() && (known.is_none() || !entry.is_aside()) {
+            *known = version;
+        }
         chat.take(entry, stamp);
+    }
+
+    /// Keeps what a stream says about a call, which may be another conversation's.
+    fn note_calls(&mut self, entry: &mut Entry, stamp: &Stamp, links: &Links) {
+        match entry {
+            Entry::RunResult(result) => {
+                let denials = result.permission_denials.take().into_iter().flatten();
+                self.denied_calls.extend(denials.filter_map(|denial| denial.tool_use_id));
+            }
+            Entry::Denial(call) => self.denied_calls.extend([call.clone()]),
+            Entry::Results { results, launch: Some(launch), .. } if links.is_stream => {
+                if let Some(call) = results.first().and_then(|step| step.call.id.as_ref()) {
+                    self.handbacks.launch(call, launch);
+                }
+            }
+            Entry::TaskStart(task) => self.handbacks.start(task),
+            Entry::TaskEnd(task) => {
+                // A sub-agent can fail before any message of its own.
+                if let Some(call) = self.handbacks.end(task, stamp) {
+                    self.sub_agent(Role::Called(call), links);
+                }
+            }
+            _ => {}
+        }
     }
 
     fn sub_agent(&mut self, role: Role, links: &Links) -> usize {
@@ -130,10 +168,12 @@ impl Splitter {
 
     fn begin_sub_agent(&mut self, role: Role, links: &Links) -> usize {
         let at = self.begin(role.clone());
+        let version = self.parts[self.main].chat.builder.meta.version.clone();
         let chat = &mut self.parts[at].chat;
         chat.builder.meta.session_id.clone_from(&links.session);
         if let Role::Called(call) = &role {
             chat.builder.meta.parent_call = Some(call.clone());
+            chat.builder.meta.version = version;
             chat.set_stream(true);
         }
         self.sub_agents.insert(role, at);
@@ -151,7 +191,7 @@ impl Splitter {
 
     fn session(&mut self, entry: &Entry, links: &Links) -> usize {
         // A record that is no message may carry the next session's id before that session begins.
-        if matches!(entry, Entry::Other) && (links.is_stream || !links.is_root) {
+        if entry.is_aside() && (links.is_stream || !links.is_root) {
             return self.main;
         }
         let chat = &mut self.parts[self.main].chat;
@@ -186,7 +226,7 @@ impl Splitter {
         self.link_stream_agents();
         self.link_sidechains();
         for Part { chat, .. } in &mut self.parts {
-            chat.pause_if_asking();
+            chat.finish();
             for step in chat.builder.results_mut() {
                 if step.call.id.as_ref().is_some_and(|id| self.denied_calls.contains(id)) {
                     step.fault.get_or_insert(ToolFault::Denied);
@@ -194,6 +234,10 @@ impl Splitter {
             }
         }
         warn_of_strays(self.parts.iter().map(|part| &part.chat.builder), log);
+        let version_of = |part: &Part| part.chat.builder.meta.version.clone();
+        let version = self.unknown_version.or_else(|| self.parts.iter().find_map(version_of));
+        let producer = format!("Claude Code {}", version.unwrap_or_default());
+        self.unknown.report(&self.path, Some(producer.trim_end()), log);
         let retries: usize = self.parts.iter().map(|part| part.chat.early_retries.len()).sum();
         if retries > 0 {
             let calls = counted(retries, "failed model call");
@@ -202,24 +246,31 @@ impl Splitter {
         self.parts
     }
 
-    /// Finds the call behind each of a stream's sub-agents, and ends it as that call's result says.
+    /// Finds the call behind each of a stream's sub-agents, and ends it as its parent was told.
     fn link_stream_agents(&mut self) {
-        let (mut callers, mut returns) = (Vec::new(), HashMap::default());
+        let mut callers = Vec::new();
         let started_by =
             |call: &Call| self.sub_agents.get(&Role::Called(call.id.clone()?)).copied();
         for (caller, part) in self.parts.iter().enumerate().filter(|(_, it)| it.chat.is_stream()) {
             let builder = &part.chat.builder;
             callers.extend(builder.calls().filter_map(started_by).map(|at| (at, caller)));
-            returns.extend(builder.results().filter_map(|(step, stamp)| {
-                let (at, text) = (started_by(&step.call)?, step.result.as_ref()?.as_str());
-                Some((at, (Text::from(text), step.is_error, stamp())))
-            }));
+            for (step, stamp) in builder.results().filter(|(it, _)| started_by(&it.call).is_some())
+            {
+                let (Some(call), Some(result)) = (&step.call.id, &step.result) else { continue };
+                let (text, is_error) = (result.as_str().into(), step.is_error);
+                let handback = self.handbacks.by_call.entry(call.clone()).or_default();
+                handback.returned = Some(Returned { text, is_error, stamp: stamp() });
+            }
         }
         for (at, caller) in callers {
             self.parts[at].parent = Some(caller);
         }
-        for (at, (text, is_error, stamp)) in returns {
-            self.parts[at].chat.end_with_result(text, is_error, stamp);
+        for Part { chat, role, .. } in &mut self.parts {
+            if let Role::Called(call) = role
+                && let Some(handback) = self.handbacks.by_call.remove(call)
+            {
+                handback.apply(chat);
+            }
         }
     }
 
