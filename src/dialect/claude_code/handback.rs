@@ -89,18 +89,16 @@ impl Handback {
         chat.builder.at(stamp);
         let own = chat.builder.turn().inferred_ending().outcome;
         let ending = match status {
-            Status::Failed => failure(text.or_else(|| own.error.clone()), own),
-            // The parent can be handed an API error as an ordinary answer.
-            Status::Completed if own.error.is_some() => failure(own.error.clone(), own),
+            // The parent can be handed an API error as an ordinary answer, or in other words.
+            Status::Failed | Status::Completed if own.error.is_some() => {
+                Outcome { status: Status::Failed, ..own }.into()
+            }
+            Status::Failed => Outcome::failed(text.map(wording::sub_agent_error), None).into(),
             Status::Completed => answer(chat, text, usage.filter(|_| !has_own_answer)),
             other => other.into(),
         };
         chat.builder.end(ending);
     }
-}
-
-fn failure(error: Option<Text>, own: Outcome) -> Ending {
-    Outcome { status: Status::Failed, error, ..own }.into()
 }
 
 /// `omitted` has the tokens of a closing answer that the stream leaves out.

@@ -68,6 +68,9 @@ pub(super) enum Entry {
     },
     /// The id of a call that was not allowed to run.
     Denial(Text),
+    /// In US dollars, what the run may cost, and what the session has cost when a run ends.
+    CostLimit(f64),
+    SessionCost(f64),
     TaskStart(Box<Task>),
     TaskEnd(Box<Task>),
     TurnDuration(Option<f64>),
@@ -82,7 +85,15 @@ pub(super) enum Entry {
 impl Entry {
     /// It adds nothing to a turn, so it does not say which conversation is under way.
     pub(super) fn is_aside(&self) -> bool {
-        matches!(self, Self::Other | Self::Denial(_) | Self::TaskStart(_) | Self::TaskEnd(_))
+        matches!(
+            self,
+            Self::Other
+                | Self::CostLimit(_)
+                | Self::SessionCost(_)
+                | Self::Denial(_)
+                | Self::TaskStart(_)
+                | Self::TaskEnd(_)
+        )
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod assemble;
 mod blocks;
+mod budget;
 mod chat;
 mod faults;
 mod handback;

@@ -139,6 +139,9 @@ pub(super) enum Attachment {
     MaxTurnsReached {
         max_turns: Option<u64>,
     },
+    BudgetUsd {
+        total: Option<f64>,
+    },
     StructuredOutput {
         data: Option<Value>,
     },
@@ -159,6 +162,7 @@ impl Attachment {
                 let error = max_turns.map(|it| format!("Reached maximum number of turns ({it})"));
                 stop(Outcome::failed(error.map(Text::from), Some("error_max_turns".into())))
             }
+            Self::BudgetUsd { total } => total.map_or(Entry::Other, Entry::CostLimit),
             Self::StructuredOutput { data } => stop(Ending::completed(data.map(Value::into_text))),
             Self::QueuedCommand { .. } | Self::Other => Entry::Other,
         }

@@ -12,7 +12,7 @@ const RECORDS: &[&str] = &[
     "api-request-blob", "api-request-route", "api-request-shape", "atis-latch",
     "attribution-snapshot", "auth_status", "bridge-session", "call-started", "content-replacement",
     "control_cancel_request", "control_request", "control_response", "conversation_reset",
-    "cost-state", "custom-title", "data-flow-incomplete", "data-flow-records", "derived-from",
+    "custom-title", "data-flow-incomplete", "data-flow-records", "derived-from",
     "file-history-delta", "file-history-snapshot", "fork-context-ref", "history-suppression",
     "isolation-latch", "keep_alive", "last-prompt", "marble-origami-commit",
     "marble-origami-snapshot", "memory-mode", "mode", "permission-mode", "pr-link",
@@ -38,23 +38,27 @@ const NOTICES: &[&str] = &[
 /// By `attachment.type`.
 #[rustfmt::skip]
 const ATTACHMENTS: &[&str] = &[
-    "agent_listing_delta", "agent_mention", "already_read_file", "async_hook_response", "auto_mode",
-    "auto_mode_exit", "budget_usd", "command_permissions", "compact_file_reference",
-    "compaction_reminder", "companion_intro", "context_efficiency", "critical_system_reminder",
-    "current_session_memory", "date", "date_change", "deferred_tools_delta", "diagnostics",
-    "directory", "dynamic_skill", "edited_image_file", "edited_text_file", "environment", "file",
-    "fork_briefing", "goal_status", "hook_additional_context", "hook_blocking_error",
-    "hook_cancelled", "hook_error_during_execution", "hook_non_blocking_error",
-    "hook_permission_decision", "hook_success", "hook_system_message", "instructions",
-    "invoked_skills", "mcp_instructions_delta", "mcp_resource", "model", "nested_memory",
-    "opened_file_in_ide", "output_style", "output_token_usage", "pdf_reference",
-    "plan_file_reference", "plan_mode", "plan_mode_exit", "plan_mode_reentry", "prompt_snapshot",
-    "relevant_memories", "remote_session_change", "selected_lines_in_ide", "session_context",
-    "session_cron_carry", "skill_discovery", "skill_listing", "task_reminder", "task_status",
-    "team_context", "teammate_mailbox", "todo", "todo_reminder", "token_usage",
-    "total_tokens_reminder", "ultrathink_effort", "unknown_command_fallback",
-    "verify_plan_reminder",
+    "already_read_file", "async_hook_response", "auto_mode", "auto_mode_exit",
+    "command_permissions", "companion_intro", "context_efficiency", "credential_org",
+    "current_session_memory", "date", "date_change", "deferred_tools_record", "diagnostics",
+    "dir_sync_notice", "directory", "dynamic_skill", "edited_image_file", "edited_text_file",
+    "environment", "file", "fork_briefing", "goal_status", "goals", "hook_additional_context",
+    "hook_blocking_error", "hook_cancelled", "hook_error_during_execution",
+    "hook_non_blocking_error", "hook_permission_decision", "hook_success", "hook_system_message",
+    "inlined_image_paths", "instructions", "invoked_skills", "language", "mcp_resource",
+    "memory_update", "model", "model_call", "nested_memory", "opened_file_in_ide", "output_style",
+    "output_style_instructions", "output_token_usage", "plan_mode", "plan_mode_exit",
+    "plan_mode_reentry", "prompt_snapshot", "read_truncation_notice", "relevant_memories",
+    "remote_session_change", "selected_lines_in_diff", "selected_lines_in_ide", "session_context",
+    "session_cron_carry", "skill_discovery", "task_status", "team_context", "teammate_mailbox",
+    "teammate_shutdown_batch", "thinking_drop", "thinking_stripped", "todo", "token_usage",
+    "ultra_effort_enter", "ultra_effort_exit", "ultrathink_effort", "unknown_command_fallback",
+    "workflow_keyword_request",
 ];
+
+/// Most releases add attachments whose names end like this, and all are context for the model.
+const CONTEXT_ENDINGS: &[&str] =
+    &["_delta", "_listing", "_mention", "_note", "_reference", "_reminder", "_reminder_sent"];
 
 pub(super) fn record(record: Record) -> Option<UnknownKind> {
     unless_listed(RECORDS, "", record.peek(), "type")
@@ -65,7 +69,12 @@ pub(super) fn notice(record: Record) -> Option<UnknownKind> {
 }
 
 pub(super) fn attachment(record: Record) -> Option<UnknownKind> {
-    unless_listed(ATTACHMENTS, "attachment/", record.peek().get("attachment"), "type")
+    let attachment = record.peek().get("attachment");
+    let is_context = |name: &str| CONTEXT_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    if attachment.get("type").str().is_some_and(is_context) {
+        return None;
+    }
+    unless_listed(ATTACHMENTS, "attachment/", attachment, "type")
 }
 
 fn unless_listed(list: &[&str], prefix: &str, value: Peek, key: &str) -> Option<UnknownKind> {

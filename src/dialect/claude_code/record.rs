@@ -75,6 +75,8 @@ enum Kind {
     Result,
     #[serde(rename = "ended-by-model")]
     EndedByModel,
+    #[serde(rename = "cost-state")]
+    CostState,
     #[serde(other)]
     Other,
 }
@@ -102,6 +104,12 @@ struct AgentResult {
 #[derive(Deserialize)]
 struct CommandMessage {
     local_command_source: Option<Text>,
+}
+
+#[derive(Deserialize)]
+struct CostState {
+    #[serde(rename = "totalCostUSD")]
+    total_usd: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -168,6 +176,9 @@ impl Fields {
             (Kind::EndedByModel, _) => {
                 let outcome = stopped(Category::Unknown, "conversation_ended", None);
                 Entry::Stop(Box::new(outcome.into()))
+            }
+            (Kind::CostState, _) => {
+                record.parse::<CostState>()?.total_usd.map_or(Entry::Other, Entry::SessionCost)
             }
             (Kind::System | Kind::Progress, _) => Entry::Other,
             (Kind::Other, _) => self.pass_over(passed_over::record(record)),

@@ -68,7 +68,10 @@ pub(super) struct Splitter {
     /// The entry for [`Role::Sidechain`] is the latest sidechain.
     sub_agents: HashMap<Role, usize>,
     by_uuid: HashMap<String, usize>,
+    /// The calls that a `result` lists as denied, which includes those that a person refused.
     denied_calls: HashSet<Text>,
+    /// Those that were denied without asking anyone.
+    blocked_calls: HashSet<Text>,
     handbacks: Handbacks,
     unknown: UnknownKinds,
     /// The version that wrote the latest unknown kind.
@@ -93,6 +96,7 @@ impl Splitter {
             sub_agents: HashMap::default(),
             by_uuid: HashMap::default(),
             denied_calls: HashSet::default(),
+            blocked_calls: HashSet::default(),
             handbacks: Handbacks::default(),
             unknown: UnknownKinds::default(),
             unknown_version: None,
@@ -140,13 +144,14 @@ impl Splitter {
 
     /// Keeps what a stream says about a call, which may be another conversation's.
     fn note_calls(&mut self, entry: &mut Entry, stamp: &Stamp, links: &Links) {
+        let is_stream = self.parts[self.main].chat.is_stream();
         match entry {
             Entry::RunResult(result) => {
                 let denials = result.permission_denials.take().into_iter().flatten();
                 self.denied_calls.extend(denials.filter_map(|denial| denial.tool_use_id));
             }
-            Entry::Denial(call) => self.denied_calls.extend([call.clone()]),
-            Entry::Results { results, launch: Some(launch), .. } if links.is_stream => {
+            Entry::Denial(call) => self.blocked_calls.extend([call.clone()]),
+            Entry::Results { results, launch: Some(launch), .. } if is_stream => {
                 if let Some(call) = results.first().and_then(|step| step.call.id.as_ref()) {
                     self.handbacks.launch(call, launch);
                 }
@@ -228,7 +233,10 @@ impl Splitter {
         for Part { chat, .. } in &mut self.parts {
             chat.finish();
             for step in chat.builder.results_mut() {
-                if step.call.id.as_ref().is_some_and(|id| self.denied_calls.contains(id)) {
+                let Some(id) = &step.call.id else { continue };
+                if self.blocked_calls.contains(id) {
+                    step.fault = Some(ToolFault::Denied);
+                } else if self.denied_calls.contains(id) {
                     step.fault.get_or_insert(ToolFault::Denied);
                 }
             }

@@ -93,6 +93,12 @@ pub(super) fn is_background_launch(result: &str) -> bool {
     result.starts_with("Async agent launched")
 }
 
+/// A sub-agent's error without its lead-in, whose "terminated" would pass for a lost connection.
+pub(super) fn sub_agent_error(error: Text) -> Text {
+    let own = error.strip_prefix("Agent terminated early due to an API error: ");
+    own.map(Text::from).unwrap_or(error)
+}
+
 /// Claude Code reports a call that it did not run in fixed words.
 pub(super) fn fault(error: &str) -> Option<ToolFault> {
     const REFUSED: &[&str] = &["The user doesn't want to ", INTERRUPT];

@@ -1,9 +1,12 @@
 //! Adds the lines of one conversation to a builder.
 
-use super::line::{Entry, Launch, ServerWork};
+mod responses;
+
+use super::budget::Budget;
+use super::line::{Entry, Launch};
 use super::run::{Run, failed_command};
-use crate::build::{ConversationBuilder, Ending, Endings, Reply, Stamp, StepId, TurnStart};
-use crate::dialect::claude_sdk::{FULL_WINDOW, RunResult, empty_response, overflow};
+use crate::build::{ConversationBuilder, Ending, Endings, Reply, Stamp, TurnStart};
+use crate::dialect::claude_sdk::{RunResult, empty_response};
 use crate::json::Text;
 use crate::model::{Call, Outcome, Status, ToolStep};
 use crate::place::Place;
@@ -24,6 +27,7 @@ pub(super) struct Chat {
     /// The position of the latest turn.
     position: usize,
     run: Run,
+    budget: Budget,
     /// The model and the tools that a stream announced.
     model: Option<String>,
     tools: Option<Vec<String>>,
@@ -42,6 +46,7 @@ impl Chat {
             stop: None,
             position: 0,
             run: Run::default(),
+            budget: Budget::default(),
             model: None,
             tools: None,
             has_replied: false,
@@ -141,6 +146,12 @@ impl Chat {
             Entry::TurnDuration(duration_ms) if is_in_turn && self.tentative.is_none() => {
                 self.builder.turn().set_duration(duration_ms);
             }
+            Entry::CostLimit(usd) => self.budget.set_limit(usd, self.position == 0),
+            Entry::SessionCost(usd) => {
+                if let Some(outcome) = self.budget.end_run(usd).filter(|_| is_in_turn) {
+                    self.stop(outcome.into());
+                }
+            }
             Entry::TaskStart(task) => self.run.has_background |= task.is_backgrounded,
             Entry::TaskEnd(task) => self.run.was_notified |= task.reason.is_none(),
             Entry::Init { tools, model } => {
@@ -207,6 +218,7 @@ impl Chat {
 
     fn prompt(&mut self, user: Option<Text>) {
         (self.tentative, self.early_retries) = (None, Vec::new());
+        self.budget.forget_limit();
         self.begin_turn(user);
     }
 
@@ -228,11 +240,11 @@ impl Chat {
     /// An answer that came before the stop stays the turn's answer.
     fn stop(&mut self, mut ending: Ending) {
         let so_far = self.in_turn().turn().inferred_ending();
+        // An error or an interrupt that came first is why the turn ended.
+        if so_far.outcome.status.is_aborted() {
+            return;
+        }
         if ending.outcome.status == Status::Completed {
-            // A hook also runs after an error or an interrupt, and does not undo it.
-            if so_far.outcome.status.is_aborted() {
-                return;
-            }
             ending.answer = ending.answer.or(so_far.answer);
         }
         self.builder.advance().may_end(ending.clone());
@@ -245,72 +257,6 @@ impl Chat {
         self.stop.take_if(|stop| stop.outcome.status == Status::Paused && is_answered);
         if let (Some(stop), Some(turn)) = (&self.stop, self.builder.open_turn()) {
             turn.may_end(stop.clone());
-        }
-    }
-
-    fn api_error(&mut self, mut failure: Outcome) {
-        let last = self.in_turn().turn().responses().next_back();
-        if last.is_some_and(|last| last.stop_reason.as_deref() == Some(FULL_WINDOW))
-            && failure.error_code.as_deref() == Some("max_output_tokens")
-        {
-            failure.termination.get_or_insert_with(|| overflow(FULL_WINDOW));
-        }
-        // A stream that stops here lacks its `result`, whatever the error was.
-        let status = if self.is_stream() { Status::Incomplete } else { Status::Failed };
-        self.stop = None;
-        self.builder.error(Outcome { status, ..failure });
-    }
-
-    fn reply(&mut self, reply: Reply, server_work: Option<Box<ServerWork>>) {
-        if !self.is_continuation(&reply) {
-            // A response that opens its turn has no earlier record to be timed from.
-            match self.builder.open_turn() {
-                Some(_) => self.builder.assume_request(),
-                None => self.begin_turn(None),
-            }
-            self.stop = None;
-        }
-        self.has_replied = true;
-        let step = self.builder.reply(reply);
-        let response = self.builder.response_mut(step);
-        if let Some(usage) = response.usage.as_mut().filter(|it| it.output_tokens.is_some()) {
-            // The API sends the true count together with the stop reason.
-            usage.is_output_lower_bound = response.stop_reason.is_none();
-        }
-        server_work.into_iter().for_each(|work| self.server_work(*work, step));
-        if !self.is_stream() && self.builder.is_last(step) {
-            self.judge_stop_reason(step);
-        }
-        self.keep_stop();
-    }
-
-    /// In a session file, a response that calls no tool is an answer unless its stop reason objects.
-    fn judge_stop_reason(&mut self, step: StepId) {
-        let response = self.builder.response_mut(step);
-        match response.stop_reason.as_deref() {
-            Some("end_turn" | "stop_sequence") => {}
-            // Many versions leave the reason null on a finished answer.
-            None if !response.content.is_empty() => {}
-            Some(reason @ ("max_tokens" | "refusal" | FULL_WINDOW)) => {
-                let termination = (reason == FULL_WINDOW).then(|| overflow(FULL_WINDOW));
-                let failure = Outcome::failed(None, response.stop_reason.clone());
-                self.builder.turn().may_end(Outcome { termination, ..failure });
-            }
-            _ => self.builder.turn().expect_more(),
-        }
-    }
-
-    /// These calls are answered within the response, so they do not count among its calls.
-    fn server_work(&mut self, ServerWork { calls, results, advisors }: ServerWork, step: StepId) {
-        self.builder.uses_models(advisors);
-        for call in calls {
-            // `init` does not list the API's own tools.
-            self.tools.iter_mut().for_each(|tools| tools.push(call.name.to_string()));
-            self.in_turn().call(call);
-        }
-        for result in results {
-            self.in_turn().result(result);
-            self.builder.continue_response(step);
         }
     }
 
