@@ -1,31 +1,6 @@
 use super::*;
 use crate::support::{assert_has, lines, read, read_folder, read_sample};
 
-/// The records as one chain, whose uuids begin with `tag`. A record's own keys stay.
-fn chain(tag: &str, shared: Value, records: &[Value]) -> Vec<Value> {
-    let link = |(at, record): (usize, &Value)| {
-        let parent = at.checked_sub(1).map(|at| format!("{tag}{at}"));
-        let links =
-            json!({"parentUuid": parent, "isSidechain": false, "uuid": format!("{tag}{at}")});
-        with(with(links, shared.clone()), record.clone())
-    };
-    records.iter().enumerate().map(link).collect()
-}
-
-fn session(id: &str, records: &[Value]) -> String {
-    lines(&chain(id, json!({"sessionId": id}), records))
-}
-
-fn agent(id: &str, second: u8, records: &[Value]) -> String {
-    let time = format!("2026-06-02T09:00:{second:02}Z");
-    let shared = json!({"sessionId": "s", "isSidechain": true, "agentId": id, "timestamp": time});
-    lines(&chain(id, shared, records))
-}
-
-fn read_session(records: &[Value]) -> Run {
-    read(session("s", records))
-}
-
 #[test]
 fn the_sample_is_a_session_and_its_sub_agent() {
     let run = read_sample("claude-code/project");

@@ -1,18 +1,6 @@
 use super::*;
 use crate::support::{lines, read, read_sample};
 
-fn init(id: &str) -> Value {
-    json!({"type": "system", "subtype": "init", "session_id": id, "tools": ["Bash"]})
-}
-
-fn end(fields: Value) -> Value {
-    with(json!({"type": "result", "num_turns": 1}), fields)
-}
-
-fn success(words: &str) -> Value {
-    end(json!({"subtype": "success", "result": words}))
-}
-
 #[test]
 fn the_sample_ends_at_its_step_limit() {
     let run = read_sample("claude-code/max-turns.jsonl");
