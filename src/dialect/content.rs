@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::unknown_kinds::UnknownKind;
+use super::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::build::Reply;
 use crate::json::{Peek, Text, TextOr, Value};
 use crate::model::{Call, ToolStep};
@@ -76,8 +76,14 @@ impl Parts {
         }
     }
 
-    /// The parts of a tool's result that have no text, and are of no kind that is known to have none.
+    /// As [`Self::unknown_kinds_in`], for a tool's result.
     pub(super) fn unknown_kinds(&self) -> impl Iterator<Item = UnknownKind> {
+        self.unknown_kinds_in("tool_result")
+    }
+
+    /// The parts that have no text, and are of no kind that is known to have none. Each is named
+    /// after `holder`.
+    pub(super) fn unknown_kinds_in(&self, holder: &str) -> impl Iterator<Item = UnknownKind> {
         #[rustfmt::skip]
         const KNOWN: [&str; 10] = [
             "text", "image", "image_url", "audio", "document", "resource", "resource_link",
@@ -91,7 +97,7 @@ impl Parts {
             parts.iter().filter(|it| it.text.is_none()).filter_map(|it| it.r#type.as_deref());
         kinds
             .filter(|kind| !KNOWN.contains(kind))
-            .map(|kind| UnknownKind::new(&format!("tool_result/{kind}"), Peek::default()))
+            .map(move |kind| UnknownKind::new(&format!("{holder}/{kind}"), Peek::default()))
     }
 
     /// The text parts, a line each. `None` if there are none.
@@ -123,7 +129,7 @@ pub(super) struct Sorted {
     pub thoughts: Vec<Text>,
     pub calls: Vec<Call>,
     pub results: Vec<ToolStep>,
-    /// For the file's [`UnknownKinds`](super::unknown_kinds::UnknownKinds).
+    /// For the file's [`UnknownKinds`].
     pub unknown: Vec<UnknownKind>,
     has_image: bool,
 }
@@ -156,6 +162,13 @@ impl From<Content> for Sorted {
 }
 
 impl Sorted {
+    /// Sorts the blocks, and counts those of unknown kinds in `unknown`.
+    pub(super) fn counting(content: Content, unknown: &mut UnknownKinds) -> Self {
+        let mut sorted = Self::from(content);
+        unknown.extend(sorted.unknown.drain(..));
+        sorted
+    }
+
     /// The prompt in these blocks, if there is one.
     pub(super) fn into_prompt(self) -> Option<Text> {
         paragraphs(self.texts).or_else(|| self.has_image.then(|| "[image]".into()))

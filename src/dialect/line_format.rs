@@ -29,7 +29,13 @@ pub(super) trait LineFormat: Default + 'static {
     fn begins_conversation(line: &Self::Line) -> bool;
 
     /// Adds what the line holds to the builder. Lines come in order, with their stamp already set.
-    fn take(&mut self, line: Self::Line, builder: &mut ConversationBuilder);
+    /// What is of an unknown kind within the line goes to `unknown`.
+    fn take(
+        &mut self,
+        line: Self::Line,
+        builder: &mut ConversationBuilder,
+        unknown: &mut UnknownKinds,
+    );
 }
 
 impl<F: LineFormat> Dialect for F {
@@ -57,9 +63,9 @@ impl<F: LineFormat> Dialect for F {
             }
             let builder = conversations.last_mut().expect("one has begun");
             builder.meta.records += 1;
-            format.take(line, builder.at(Stamp::new(place, time)));
+            format.take(line, builder.at(Stamp::new(place, time)), &mut unknown);
         });
-        unknown.report(&source.path, None, &mut source.log);
+        unknown.report(&source.path, Some(F::NAME), &mut source.log);
         warn_of_strays(&conversations, &mut source.log);
         Ok(conversations)
     }

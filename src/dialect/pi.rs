@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::content::{Content, Parts, Sorted};
 use super::line_format::{LineFormat, Timed};
+use super::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::build::{ConversationBuilder, Endings, Reply, Time};
 use crate::frame::Record;
 use crate::json::{self, Flaw, Peek, Text};
@@ -80,8 +81,11 @@ pub(super) enum Message {
         is_error: bool,
     },
     /// Text that pi put in, or a command that the person ran.
-    #[serde(other)]
-    Other,
+    #[serde(rename = "custom", alias = "hookMessage", alias = "bashExecution")]
+    #[serde(alias = "branchSummary", alias = "compactionSummary")]
+    Aside,
+    #[serde(rename = "$unknown")]
+    Unknown(UnknownKind),
 }
 
 #[derive(Deserialize)]
@@ -152,11 +156,11 @@ impl LineFormat for Pi {
         matches!(line, Line::Header { .. })
     }
 
-    fn take(&mut self, line: Line, builder: &mut ConversationBuilder) {
+    fn take(&mut self, line: Line, builder: &mut ConversationBuilder, unknown: &mut UnknownKinds) {
         match line {
             Line::Header { session_id } => builder.meta.session_id = session_id,
             Line::Message { id: Some(id), .. } if !self.seen_entries.insert(id.clone()) => {}
-            Line::Message { id, message } => self.take_message(id, *message, builder),
+            Line::Message { id, message } => self.take_message(id, *message, builder, unknown),
             Line::Other => {}
         }
     }
@@ -168,10 +172,11 @@ impl Pi {
         id: Option<String>,
         message: Message,
         builder: &mut ConversationBuilder,
+        unknown: &mut UnknownKinds,
     ) {
         match message {
             Message::User { content } => {
-                let text = Sorted::from(content).into_prompt();
+                let text = Sorted::counting(content, unknown).into_prompt();
                 // pi delivers a prompt that steers a running turn after that turn's results.
                 if self.follows_result && builder.waiting_calls().next().is_none() {
                     text.into_iter().for_each(|text| builder.add_to_prompt(text));
@@ -182,10 +187,11 @@ impl Pi {
             }
             Message::Assistant(response) if response.is_mirror() => {}
             Message::Assistant(response) => {
-                response.add_to(builder, id);
+                response.add_to(builder, id, unknown);
                 self.follows_result = false;
             }
             Message::ToolResult { tool_call_id, tool_name, content, is_error } => {
+                unknown.extend(content.iter().flat_map(Parts::unknown_kinds));
                 let text = content.map(Parts::into_result).unwrap_or_default();
                 builder.turn();
                 builder.result(ToolStep {
@@ -197,7 +203,8 @@ impl Pi {
                 });
                 self.follows_result = true;
             }
-            Message::Other => {}
+            Message::Aside => {}
+            Message::Unknown(kind) => unknown.add(kind),
         }
     }
 }
@@ -207,7 +214,12 @@ impl Response {
         self.model.as_deref().is_some_and(|model| MIRRORS.contains(&model))
     }
 
-    fn add_to(self, builder: &mut ConversationBuilder, entry_id: Option<String>) {
+    fn add_to(
+        self,
+        builder: &mut ConversationBuilder,
+        entry_id: Option<String>,
+        unknown: &mut UnknownKinds,
+    ) {
         let Self { content, model, usage, stop_reason, error_message, timestamp } = self;
         let broke_off = match stop_reason.as_deref() {
             Some("error") => Some(Outcome::failed(error_message, None)),
@@ -220,7 +232,7 @@ impl Response {
             model,
             stop_reason,
             usage: usage.and_then(Tokens::into_usage),
-            ..Sorted::from(content).into_reply()
+            ..Sorted::counting(content, unknown).into_reply()
         };
 
         builder.assume_request();

@@ -48,9 +48,10 @@ impl UnknownKind {
         Self { name: excerpt(name, 60), may_matter }
     }
 
-    /// For a value that gives its kind under `type`.
+    /// For a value that gives its kind under `type`, or for a message, under `role`.
     pub(super) fn of(value: Peek) -> Self {
-        Self::new(value.get("type").str().unwrap_or("no type"), value)
+        let name = value.get("type").str().or_else(|| value.get("role").str());
+        Self::new(name.unwrap_or("no type"), value)
     }
 }
 

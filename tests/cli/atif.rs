@@ -212,3 +212,10 @@ fn version_2_is_refused_as_newer() {
     assert_has(&run.stderr, "ATIF-v2.0");
     assert_has(&run.stderr, "update turnscribe");
 }
+
+#[test]
+fn a_part_of_an_unknown_kind_is_a_warning() {
+    let run =
+        steps(&[with(step("user", ""), "message", json!([{"type": "image"}, {"type": "form"}]))]);
+    assert_has(&run.warnings(), "1 item of an unknown kind from demo 1: message/form (1)");
+}

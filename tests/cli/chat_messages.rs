@@ -115,3 +115,11 @@ fn damage_costs_only_what_it_hit() {
 fn a_list_of_people_is_no_conversation() {
     assert_eq!(read(r#"[{"role":"user","login":"a"},{"role":"admin","content":""}]"#).code, 3);
 }
+
+#[test]
+fn a_block_of_an_unknown_kind_is_named() {
+    let blocks = json!([{"type": "browse", "input": {"url": "a"}}, {"type": "mood", "level": 3}]);
+    let run = read(json!([say("user", "a"), {"role": "assistant", "content": blocks}]).to_string());
+    assert_has(&run.warnings(), "1 item of an unknown kind: browse (1)");
+    assert_has(&run.notes(), "1 item of an unknown kind: mood (1)");
+}

@@ -128,5 +128,14 @@ fn what_cannot_be_placed_is_named() {
     assert_eq!(column(&run.conversations, "sessionId"), json!(["s", "next"]));
     assert_eq!(run.turn(0)["steps"][0]["name"], "read");
     assert_has(&run.warnings(), "no call was recorded for 1 tool result at line 2");
-    assert_has(&run.notes(), "passed over 2 items of an unknown kind: mood (2)");
+    assert_has(&run.notes(), "passed over 2 items of an unknown kind from pi: mood (2)");
+}
+
+#[test]
+fn a_message_or_a_block_of_an_unknown_kind_is_a_warning() {
+    let handover = json!({"role": "handover", "content": "Take this."});
+    let browses = assistant(json!([{"type": "browse", "arguments": {"url": "a"}}]), "stop");
+    let own_command = json!({"role": "bashExecution", "command": "ls", "output": "a"});
+    let run = read(session("s", &[user("go"), handover, own_command, browses]));
+    assert_has(&run.warnings(), "2 items of an unknown kind from pi: browse (1), handover (1)");
 }

@@ -59,6 +59,15 @@ fn a_recorded_id_leads_to_no_other_folder() {
     assert_eq!(prompts(&scratch.extract(&["q/s.jsonl"])), ["session"]);
 }
 
+#[test]
+fn a_sub_agent_whose_file_is_gone_is_noted() {
+    let record = |role: &str, block: Value| json!({"type": role, "uuid": role, "sessionId": "s", "message": {"content": [block]}});
+    let call = record("assistant", json!({"type": "tool_use", "id": "c", "name": "Agent"}));
+    let result = record("user", json!({"type": "tool_result", "tool_use_id": "c", "content": "4"}));
+    let run = read(lines(&[call, with(result, "toolUseResult", json!({"agentId": "a"}))]));
+    assert_has(&run.notes(), "it started 1 sub-agent whose steps and tokens are in no input");
+}
+
 /// A Codex rollout in which `id` is the prompt too, and which starts the session `child`.
 fn codex(id: &str, parent: Option<&str>, child: &str) -> String {
     let started =

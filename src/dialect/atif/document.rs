@@ -5,9 +5,11 @@ use serde::Deserialize;
 use super::step::Step;
 use super::trial::Trial;
 use crate::dialect::provider::ToolDefinition;
+use crate::dialect::unknown_kinds::UnknownKinds;
 use crate::error::Refusal;
 use crate::frame::Source;
 use crate::json::Text;
+use crate::log::Log;
 use crate::place::Place;
 use crate::words::excerpt;
 
@@ -61,6 +63,7 @@ impl Documents {
                 return Err(Refusal::newer(excerpt(version, 40)));
             }
         }
+        documents.trajectories.iter().for_each(|it| it.report_unknown_parts(&mut source.log));
         Ok(documents)
     }
 
@@ -113,6 +116,16 @@ impl Trajectory {
     fn new(place: Place, embedded_in: Option<usize>) -> Self {
         let (agent, steps) = (Agent::default(), Vec::new());
         Self { place, id: None, session_id: None, agent, steps, continued_in: None, embedded_in }
+    }
+
+    fn report_unknown_parts(&self, log: &mut Log) {
+        let messages = self.steps.iter().filter_map(|(_, step)| step.message.as_ref());
+        let mut unknown = UnknownKinds::default();
+        unknown.extend(messages.flat_map(|message| message.unknown_kinds_in("message")));
+        let Agent { name, version, .. } = &self.agent;
+        let producer =
+            name.iter().chain(version).cloned().reduce(|name, it| format!("{name} {it}"));
+        unknown.report(self.place.path(), producer.as_deref(), log);
     }
 }
 

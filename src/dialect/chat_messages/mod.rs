@@ -9,6 +9,7 @@ use self::message::Message;
 use self::request::Request;
 use super::format::{Assembly, Dialect, Files, warn_of_strays};
 use super::provider::ToolDefinition;
+use super::unknown_kinds::UnknownKinds;
 use crate::build::ConversationBuilder;
 use crate::error::Refusal;
 use crate::frame::{Probe, Record, Source};
@@ -65,8 +66,10 @@ impl Dialect for ChatMessages {
                 }
             }
         }
-        let all = requests.into_iter().map(|it| it.into_conversation(Place::file(&source.path)));
+        let (file, mut unknown) = (Place::file(&source.path), UnknownKinds::default());
+        let all = requests.into_iter().map(|it| it.into_conversation(file.clone(), &mut unknown));
         let conversations: Vec<_> = all.filter(ConversationBuilder::has_turns).collect();
+        unknown.report(&source.path, None, &mut source.log);
         warn_of_strays(&conversations, &mut source.log);
         Ok(conversations)
     }

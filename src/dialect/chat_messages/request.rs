@@ -4,6 +4,7 @@ use super::message::{Message, Response, ToolCall};
 use crate::build::{ConversationBuilder, Endings, Reply};
 use crate::dialect::content::Sorted;
 use crate::dialect::provider::ToolDefinition;
+use crate::dialect::unknown_kinds::UnknownKinds;
 use crate::model::{Call, ToolStep};
 use crate::place::Place;
 
@@ -15,7 +16,11 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub(super) fn into_conversation(self, source: Place) -> ConversationBuilder {
+    pub(super) fn into_conversation(
+        self,
+        source: Place,
+        unknown: &mut UnknownKinds,
+    ) -> ConversationBuilder {
         let mut builder = ConversationBuilder::new(source, Endings::OfRequest);
         builder.meta.records = self.messages.len() as u64;
         if let Some(tools) = self.tools {
@@ -25,9 +30,12 @@ impl Request {
             builder.at(place);
             match message {
                 Message::System => {}
-                Message::User { content } => add_user(content.into(), &mut builder),
+                Message::User { content } => {
+                    add_user(Sorted::counting(content, unknown), &mut builder)
+                }
                 Message::Assistant(response) => {
-                    builder.reply(Reply { model: self.model.clone(), ..response.into() });
+                    builder
+                        .reply(Reply { model: self.model.clone(), ..response.into_reply(unknown) });
                 }
                 Message::Tool(message) => add_result(message.into(), &mut builder),
             }
@@ -50,15 +58,15 @@ fn add_result(step: ToolStep, builder: &mut ConversationBuilder) {
     builder.result(step);
 }
 
-impl From<Response> for Reply {
-    fn from(response: Response) -> Self {
-        let mut blocks = response.content.map(Sorted::from).unwrap_or_default();
-        let older = response.function_call.map(|it| ToolCall { id: None, function: Some(it) });
-        blocks.calls.extend(response.tool_calls.into_iter().chain(older).map(Call::from));
-        let refusal = response.refusal.filter(|refusal| !refusal.is_empty());
-        let stop_reason = response.stop_reason.or(refusal.as_ref().map(|_| "refusal".into()));
+impl Response {
+    fn into_reply(self, unknown: &mut UnknownKinds) -> Reply {
+        let mut blocks = self.content.map(|it| Sorted::counting(it, unknown)).unwrap_or_default();
+        let older = self.function_call.map(|it| ToolCall { id: None, function: Some(it) });
+        blocks.calls.extend(self.tool_calls.into_iter().chain(older).map(Call::from));
+        let refusal = self.refusal.filter(|refusal| !refusal.is_empty());
+        let stop_reason = self.stop_reason.or(refusal.as_ref().map(|_| "refusal".into()));
         blocks.texts.extend(refusal);
-        blocks.thoughts.splice(..0, response.reasoning_content);
-        Self { stop_reason, ..blocks.into_reply() }
+        blocks.thoughts.splice(..0, self.reasoning_content);
+        Reply { stop_reason, ..blocks.into_reply() }
     }
 }

@@ -1,11 +1,13 @@
 //! What concerns several files: sub-agents go under their parents, and copied tokens count once.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::split::{Part, Role};
 use crate::build::{count_copies_once, link};
 use crate::dialect::format::{Assembly, Files};
+use crate::dialect::sub_agent_files::note_missing;
 use crate::json::Text;
+use crate::log::Log;
 use crate::words::{counted, listed};
 
 pub(super) fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {
@@ -15,6 +17,8 @@ pub(super) fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {
         let moved = |part: Part| Part { parent: part.parent.map(|at| at + offset), ..part };
         parts.extend(file.into_iter().map(moved));
     }
+
+    note_missing_sub_agents(&parts, &mut assembly.log);
 
     // A parent must come first in this order, which rules out cycles.
     let rank = |at: usize| match parts[at].role {
@@ -44,6 +48,20 @@ pub(super) fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {
         assembly.log.notes.push(format!("Read {count} whose session was not given: {files}."));
     }
     assembly.families.extend(link(builders).into_iter().filter(|family| !family.is_empty()));
+}
+
+fn note_missing_sub_agents(parts: &[Part], log: &mut Log) {
+    // A stream knows a sub-agent by its call, and a session by its id.
+    let keys = parts.iter().filter_map(|part| match &part.role {
+        Role::Agent(key) | Role::Called(key) => Some(key),
+        Role::Main | Role::Sidechain => None,
+    });
+    let read: HashSet<_> = keys.collect();
+    for Part { chat, .. } in parts {
+        let missing =
+            chat.launches.iter().filter(|(id, call)| !read.contains(id) && !read.contains(call));
+        note_missing(&chat.builder.source, missing.map(|(id, _)| id.clone()).collect(), log);
+    }
 }
 
 /// The part and the call that started a sub-agent.
