@@ -34,7 +34,7 @@ pub use outcome::{Outcome, Phase, Status};
 pub use report::Report;
 pub(crate) use rule_id::RuleId;
 pub(crate) use secret::{Secret, SecretKind, SecretList};
-pub(crate) use stored::StoredFindings;
+pub(crate) use stored::{StoredFinding, StoredFindings};
 pub(crate) use termination::Basis;
 pub use termination::{Category, Termination};
 pub use tool_facts::{ShellCommand, TextChange, ToolFacts};

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Finding, RuleId};
+use super::{Finding, RuleId, Severity};
 
 /// What a finding is about: its rule, and the positions of its turn and its step.
 pub(crate) type FindingKey = (RuleId, Option<usize>, Option<usize>);
@@ -10,23 +10,34 @@ pub(crate) type FindingKey = (RuleId, Option<usize>, Option<usize>);
 /// Those of one conversation.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct StoredFindings {
-    /// In the order of the findings. `None` stands for one that is not well formed.
-    pub fingerprints: HashMap<FindingKey, VecDeque<Option<String>>>,
-    /// The report lacks facts that the rules need, so any other finding would be a guess.
+    /// Those with one key are in the report's order.
+    pub by_key: HashMap<FindingKey, VecDeque<StoredFinding>>,
+    /// The report lacks facts that the rules need, so to judge it otherwise would be a guess.
     pub are_final: bool,
+}
+
+/// A field is `None` if the report's value is not well formed.
+#[derive(Clone, Debug)]
+pub(crate) struct StoredFinding {
+    pub fingerprint: Option<String>,
+    pub severity: Option<Severity>,
 }
 
 impl StoredFindings {
     /// Gives each finding the fingerprint that it had, which scrubbed or shortened text may not give
-    /// again, and drops the guesses.
+    /// again. If the stored ones are final, they also decide which findings stay, and how grave they are.
     pub(crate) fn apply(mut self, findings: &mut Vec<Finding>) {
         findings.retain_mut(|finding| {
             let key = (finding.rule_id, finding.turn, finding.step);
-            let stored = self.fingerprints.get_mut(&key).and_then(VecDeque::pop_front);
-            if let Some(Some(fingerprint)) = &stored {
-                finding.fingerprint.clone_from(fingerprint);
+            let Some(stored) = self.by_key.get_mut(&key).and_then(VecDeque::pop_front) else {
+                return !self.are_final;
+            };
+            if let Some(fingerprint) = stored.fingerprint {
+                finding.fingerprint = fingerprint;
             }
-            stored.is_some() || !self.are_final
+            finding.severity =
+                stored.severity.filter(|_| self.are_final).unwrap_or(finding.severity);
+            true
         });
     }
 }

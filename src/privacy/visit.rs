@@ -97,7 +97,7 @@ impl<'a> Visitor<'a> {
             no_text((*time_ms, *after_turns));
         }
         no_text((*dialect, *is_content_withheld));
-        // Only hashes, and gone once the conversation is analysed.
+        // It holds no text but hashes, and is gone once the conversation is analysed.
         never_masked(stored_findings);
     }
 

@@ -23,13 +23,13 @@ fn a_report_reads_back_and_its_known_issue_still_matches() {
 }
 
 /// Its findings rest on retries, faults and open model calls, which that version did not store. It
-/// also has parallel agents, and a stopped turn that today's rules would report.
+/// also has parallel agents, and a stopped turn and a failed command that today's rules judge otherwise.
 #[test]
 fn a_report_keeps_its_findings_and_gains_none() {
     let scratch = stored();
     let (written, run) =
         (json(&scratch.path("faults/analysis.json")), scratch.extract(&["faults"]));
-    assert_eq!(items(&written["findings"]).count(), 6);
+    assert_eq!(items(&written["findings"]).count(), 7);
     for key in
         ["rule", "severity", "message", "side", "fingerprint", "conversation", "turn", "step"]
     {

@@ -44,8 +44,8 @@ function reportedCalls(turn, wanted) {
   return listed(
     [...finished, ...turn.unfinishedCalls].map((call, index) => {
       const scripted = wanted.find(({ command }) => command && JSON.stringify(call.args ?? "").includes(command));
-      const seen = index >= finished.length ? "unfinished" : call.error ? "failed" : "ok";
-      // An interrupted call has an error or no result, as its producer chooses.
+      const seen = index >= finished.length ? "unfinished" : call.error || call.fault ? "failed" : "ok";
+      // An interrupted call has an error, a fault or no result, as its producer chooses.
       const ends = scripted?.ends === "interrupted" && seen !== "ok" ? "interrupted" : seen;
       return { name: toolNames[call.name] ?? call.name, command: scripted?.command, ends };
     }),
@@ -91,12 +91,12 @@ export function check(wanted, dialect, { manifest, analysis, conversation }) {
     ),
     ...wanted.conversations.flatMap((turns, c) =>
       turns.flatMap((turn, t) => {
-        const got = {
-          steps: [],
-          unfinishedCalls: [],
-          ...conversations[c]?.turns[t],
-          ...conversation.conversations[c]?.turns[t],
-        };
+        const [facts, said] = [conversations, conversation.conversations].map((all) => all[c]?.turns[t]);
+        const steps = (said?.steps ?? []).map((/** @type {any} */ step, /** @type {number} */ s) => ({
+          ...facts.steps[s],
+          ...step,
+        }));
+        const got = { unfinishedCalls: [], ...facts, ...said, steps };
         return checkTurn(`${c > 0 ? "sub-agent " : ""}turn ${t + 1}`, turn, got);
       }),
     ),

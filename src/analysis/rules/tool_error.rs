@@ -1,9 +1,10 @@
-//! A call failed. That is a warning, unless the tool succeeded later in the turn or the user refused it.
+//! A call failed. That is a warning, unless the user refused it, the tool succeeded later in the turn,
+//! or it ran a command: a failing test or a search with no match is what the agent wanted to learn.
 
 use crate::analysis::draft::{Draft, tool_name};
 use crate::analysis::rule::{Rule, Scope};
 use crate::analysis::tool_results::Successes;
-use crate::model::{RuleId, Severity, Side, ToolFault, Turn};
+use crate::model::{RuleId, Severity, Side, ToolFault, ToolKind, Turn};
 
 pub(super) const RULE: Rule = Rule {
     explained_by: &[RuleId::UnknownTool, RuleId::PermissionDenied],
@@ -23,6 +24,8 @@ fn check(turn: &Turn) -> Vec<Draft> {
             (Severity::Info, format!("The user refused {name}"), (Side::User, "Nothing to do."))
         } else if successes.after(at, tool) {
             (Severity::Info, format!("{name} failed, and worked later"), (Side::Tool, ADVICE))
+        } else if tool.call.kind() == ToolKind::Shell {
+            (Severity::Info, format!("{name} failed"), (Side::Tool, ADVICE))
         } else {
             (Severity::Warning, format!("{name} failed"), (Side::Tool, ADVICE))
         };

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use crate::build::{ConversationBuilder, Stamp, Time};
 use crate::json::Text;
-use crate::model::{Basis, Finding, Outcome, RuleId, Status, StoredFindings, Termination};
+use crate::model::{
+    Basis, Finding, Outcome, RuleId, Severity, Status, StoredFinding, StoredFindings, Termination,
+};
 use crate::wire::analysis::FindingV1;
 
 /// The findings of one conversation.
@@ -61,8 +63,12 @@ impl<'a> Findings<'a> {
         for finding in self.of_turns.iter().chain(self.failures.iter().map(|it| &it.finding)) {
             if let Some(rule) = RuleId::named(&finding.rule) {
                 let fingerprint = Some(&*finding.fingerprint).filter(|it| is_fingerprint(it));
-                let alike = stored.fingerprints.entry((rule, finding.turn, finding.step));
-                alike.or_default().push_back(fingerprint.map(str::to_owned));
+                let severities = [Severity::Info, Severity::Warning, Severity::Error];
+                let alike = stored.by_key.entry((rule, finding.turn, finding.step));
+                alike.or_default().push_back(StoredFinding {
+                    fingerprint: fingerprint.map(str::to_owned),
+                    severity: severities.into_iter().find(|it| it.as_str() == finding.severity),
+                });
             }
         }
         stored

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::*;
 
-const FAILED: &[&str] = &["warning tool-error"];
-const DENIED: &[&str] = &["warning tool-error", "warning permission-denied"];
-const UNKNOWN: &[&str] = &["warning tool-error", "warning unknown-tool"];
+const FAILED: &[&str] = &["info tool-error"];
+const DENIED: &[&str] = &["info tool-error", "warning permission-denied"];
+const UNKNOWN: &[&str] = &["info tool-error", "warning unknown-tool"];
 const REFUSED: &[&str] = &["info tool-error"];
 
 fn call_in(namespace: &str, name: &str) -> Value {

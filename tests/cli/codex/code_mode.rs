@@ -23,7 +23,7 @@ fn command(exit_code: i64) -> Value {
 fn the_sample_has_a_failing_command_inside_a_script_that_completes() {
     let run = read_sample("codex/code-mode.jsonl");
     assert_eq!(tools(&run), [("command_execution", true), ("exec", false)]);
-    assert_eq!(run.findings(), ["warning tool-error"]);
+    assert_eq!(run.findings(), ["info tool-error"]);
     assert_eq!(run.warnings() + &run.notes(), "");
 }
 
@@ -89,7 +89,7 @@ fn a_call_is_declined_by_a_policy_unless_the_user_is_named() {
         let declined = with(with(command(-1), "status", "declined"), "aggregated_output", text);
         turn_with(&[script(), done(declined), script_ends("completed", "")]).findings()
     };
-    assert_eq!(findings("not here"), ["warning tool-error", "warning permission-denied"]);
+    assert_eq!(findings("not here"), ["info tool-error", "warning permission-denied"]);
     assert_eq!(findings("exec command rejected by user"), ["info tool-error"]);
 }
 
@@ -106,7 +106,7 @@ fn a_failure_that_left_no_item_is_read_from_the_scripts_output() {
     assert_eq!(findings("completed", &result(0)), [""; 0]);
     assert_eq!(findings("completed", &result(1)), ["warning tool-error"]);
     let with_item = turn_with(&[script(), done(command(1)), script_ends("completed", &result(1))]);
-    assert_eq!(with_item.findings(), ["warning tool-error"]);
+    assert_eq!(with_item.findings(), ["info tool-error"]);
 }
 
 #[test]
