@@ -1,7 +1,7 @@
 //! Tokens, cost, times and versions.
 
 use super::*;
-use crate::support::{Scratch, parse_lines};
+use crate::support::{Scratch, assert_has, assert_in_order, parse_lines};
 
 fn output(run: &Run) -> (Option<u64>, bool) {
     let usage = &run.ending(0)["usage"];
@@ -23,6 +23,17 @@ fn a_count_written_before_the_stop_reason_is_a_lower_bound() {
     assert_eq!(output(&read_session(&[user("go"), early.clone()])), (Some(1), true));
     assert_eq!(output(&read_session(&[early.clone(), last, late])), (Some(90), false));
     assert_eq!(output(&read_stream(&[early, totals(3, 50, 90)])), (Some(90), false));
+}
+
+#[test]
+fn a_sum_that_holds_a_lower_bound_is_shown_as_one() {
+    let records = [user("go"), line("m", text("Long."), None, 1), user("more"), answer("Done.")];
+    let scratch = Scratch::new().with("in/s.jsonl", session("s", &records));
+    let shown = scratch.run(&["show", "in"]).stdout;
+    assert_in_order(&shown, &["≥6 out", "≥1 out", ", 5 out"]);
+    scratch.run(&["batch", "in", "-o", "batch"]);
+    assert_has(&scratch.run(&["groups", "batch"]).stdout, "≥6 out");
+    assert_has(&scratch.text("batch/index.html"), "≥112");
 }
 
 #[test]
