@@ -150,3 +150,12 @@ pub(super) fn whole_milliseconds<S: Serializer>(
 ) -> Result<S::Ok, S::Error> {
     duration.map(|duration| duration.round() as u64).serialize(out)
 }
+
+/// For `#[serde(serialize_with)]`, on a list that is so long that indenting would double its size.
+pub(super) fn a_line_each<S: Serializer>(
+    items: &Option<Vec<impl Serialize>>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    let lines = items.iter().flatten().map(serde_json::value::to_raw_value);
+    lines.collect::<Result<Vec<_>, _>>().map_err(serde::ser::Error::custom)?.serialize(out)
+}

@@ -10,7 +10,7 @@ use super::step::StepV1;
 use super::usage::UsageV1;
 use crate::json::{Text, Value};
 use crate::model::{Call, Outcome, Phase, Status, Termination, Turn};
-use crate::wire::fields::{LossyText, UtcTime, WriteOnly, flag, whole_milliseconds};
+use crate::wire::fields::{LossyText, UtcTime, WriteOnly, a_line_each, flag, whole_milliseconds};
 use crate::wire::termination::{self, TerminationV1};
 
 #[skip_serializing_none]
@@ -53,6 +53,8 @@ pub(crate) struct TurnV1<'a> {
     /// The parallel agent that ended it.
     pub ending_branch: Option<Cow<'a, str>>,
     /// One for each step in `conversation.json`. Reports of version 0.1.0 have no such list.
+    #[serde(serialize_with = "a_line_each")]
+    #[schemars(with = "Option<Vec<StepV1>>")]
     pub steps: Option<Vec<StepV1<'a>>>,
 }
 
