@@ -27,6 +27,7 @@ mod input;
 mod json;
 mod limits;
 mod log;
+mod matching;
 mod model;
 mod output;
 mod parallel;

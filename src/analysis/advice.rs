@@ -1,7 +1,9 @@
 //! Whose side each kind of ending is on, and what to do about it.
 
-use super::error_catalogue::{REFUSED_BY_EVIDENCE, SCHEMA_BROKEN_BY_MIDDLEWARE, SCHEMA_UNMET};
 use crate::model::Category::{self, *};
+use crate::model::ending_codes::{
+    NOT_AUTHORIZED, REFUSED_BY_EVIDENCE, SCHEMA_BROKEN_BY_MIDDLEWARE, SCHEMA_UNMET,
+};
 use crate::model::{Outcome, Side};
 
 /// As [`advice_for`], but a code that is known to say more than its category has advice of its own.
@@ -16,7 +18,7 @@ pub(super) fn advice_for_ending(outcome: &Outcome) -> (Side, &'static str) {
         Some(SCHEMA_BROKEN_BY_MIDDLEWARE) => {
             (Side::Setup, "Fix the output middleware, which rewrote an answer that had passed.")
         }
-        Some("credential.authorization_required") => {
+        Some(NOT_AUTHORIZED) => {
             (Side::Setup, "Have the user authorize the service that the tool needs, and run again.")
         }
         Some(

@@ -1,12 +1,10 @@
 //! The error codes, finish reasons and error texts that we know, and the category of each.
 
 use crate::model::Category::{self, *};
+use crate::model::ending_codes::{
+    NOT_AUTHORIZED, REFUSED_BY_EVIDENCE, SCHEMA_BROKEN_BY_MIDDLEWARE, SCHEMA_UNMET,
+};
 use crate::model::{Basis, Termination};
-
-/// The codes of an answer that the agent's own checks did not accept. No category stands for that.
-pub(super) const REFUSED_BY_EVIDENCE: &str = "evidence.refused";
-pub(super) const SCHEMA_UNMET: &str = "output_contract.unmet";
-pub(super) const SCHEMA_BROKEN_BY_MIDDLEWARE: &str = "output_contract.broken";
 
 /// Looks up a code that an agent's runtime records, such as `error_max_turns`.
 pub(super) fn by_code(code: &str) -> Option<Termination> {
@@ -28,7 +26,7 @@ pub(super) fn by_code(code: &str) -> Option<Termination> {
         | "UNAUTHORIZED"
         | "AUTH_REQUIRED"
         | "FORBIDDEN"
-        | "credential.authorization_required"
+        | NOT_AUTHORIZED
         | "acpx_auth_required" => (AuthFailed, Basis::Error),
         _ => return None,
     };

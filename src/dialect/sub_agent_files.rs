@@ -8,7 +8,6 @@ use crate::place::Place;
 use crate::words::counted;
 
 /// Describes some files by their place and name. A session that is given alone is read with them.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SubAgentFiles {
     /// As a path of the input: with its final `/`, or empty.
     pub folder: String,
@@ -18,11 +17,6 @@ pub(crate) struct SubAgentFiles {
     pub name_parts: [String; 2],
     /// Where the names fit other sessions' files too, the key that their [`Ties`](super::Ties) want.
     pub tie: Option<String>,
-}
-
-/// Whether a recorded id can be part of a path without leading out of its folder.
-pub(super) fn is_plain_id(id: &str) -> bool {
-    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }
 
 /// Says that `session` started the sub-agents with these ids, and that no input holds them.

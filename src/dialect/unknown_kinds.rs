@@ -53,6 +53,13 @@ impl UnknownKind {
         let name = value.get("type").str().or_else(|| value.get("role").str());
         Self::new(name.unwrap_or("no type"), value)
     }
+
+    /// The items of `list` that have a `type` other than the `known` ones.
+    pub(super) fn among(list: Peek, known: &[&str]) -> Vec<Self> {
+        let is_unknown =
+            |item: &Peek| item.get("type").str().is_some_and(|it| !known.contains(&it));
+        list.items().filter(is_unknown).map(Self::of).collect()
+    }
 }
 
 impl<'de> Deserialize<'de> for UnknownKind {

@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use super::buffer::Buffer;
 use super::starts::record_starts;
 use crate::log::Log;
+use crate::matching::starts_with_shape;
 
 /// How much text is looked at for wrapping, and the most of one line that is held at once.
 const PIECE: usize = 64 << 10;
@@ -98,8 +99,7 @@ fn timestamp_length(line: &[u8]) -> Option<usize> {
     const SHAPE: &[u8] = b"0000-00-00T00:00:00";
     let stamp_at = |start: usize| {
         let text = line[start..].strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line[start..]);
-        let fits = |(want, got): (&u8, &u8)| want == got || (*want == b'0' && got.is_ascii_digit());
-        let rest = text.get(SHAPE.len()..).filter(|_| SHAPE.iter().zip(text).all(fits))?;
+        let rest = text.get(SHAPE.len()..).filter(|_| starts_with_shape(text, SHAPE))?;
         let fraction = rest.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.');
         let rest = rest[fraction.count()..].strip_prefix(b"Z")?;
         Some(line.len() - rest.strip_prefix(b" ").unwrap_or(rest).len())

@@ -4,6 +4,7 @@ mod arguments;
 mod call_facts;
 mod conversation;
 mod count;
+pub(crate) mod ending_codes;
 mod finding;
 mod input_paths;
 mod known;

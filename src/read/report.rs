@@ -10,6 +10,7 @@ use super::gather::Gathered;
 use crate::analysis::{self, KnownIssues};
 use crate::build::{ConversationBuilder, OwnId};
 use crate::log::{Log, sum_up};
+use crate::matching::is_plain_id;
 use crate::model::{Conversation, Counts, Manifest, Report};
 use crate::words::{counted, listed};
 
@@ -85,10 +86,7 @@ fn flatten(families: Vec<Assembled>) -> Vec<(ConversationBuilder, &'static str)>
 fn ids(own_ids: &[Option<OwnId>]) -> Vec<String> {
     let own: Vec<_> = own_ids.iter().flatten().collect();
     // An id names a file, so one that was recorded must be harmless there.
-    let is_plain = |id: &&String| {
-        (1..=64).contains(&id.len())
-            && id.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
-    };
+    let is_plain = |id: &&String| id.len() <= 64 && is_plain_id(id);
     let distinct: HashSet<_> = own.iter().map(|own| &own.id).filter(is_plain).collect();
     if distinct.len() == own_ids.len() && own.iter().all(|other| other.given_by == own[0].given_by)
     {

@@ -6,10 +6,10 @@ use super::payloads::{
 };
 use crate::build::Ending;
 use crate::json::Text;
+use crate::model::ending_codes::{
+    NOT_AUTHORIZED, REFUSED_BY_EVIDENCE, SCHEMA_BROKEN_BY_MIDDLEWARE, SCHEMA_UNMET,
+};
 use crate::model::{Category, Outcome, Status, Usage};
-
-const SCHEMA_UNMET: &str = "output_contract.unmet";
-const SCHEMA_BROKEN: &str = "output_contract.broken";
 
 /// What the library puts before an error that it has no sentence of its own for.
 const QUOTING: &str = "The AI call failed: ";
@@ -43,12 +43,12 @@ pub(super) fn denial(why: Option<Text>) -> Box<Outcome> {
 pub(super) fn missing_consent(service: Option<String>) -> Box<Outcome> {
     let service = service.as_deref().unwrap_or("a service");
     let error = format!("a tool did not run, as the user has not authorized {service}");
-    failure(Some(error.into()), Some("credential.authorization_required"))
+    failure(Some(error.into()), Some(NOT_AUTHORIZED))
 }
 
 fn refusal_by_evidence() -> Box<Outcome> {
     let error = "the evidence gate refused the answer, which has values that no tool returned";
-    failure(Some(error.into()), Some("evidence.refused"))
+    failure(Some(error.into()), Some(REFUSED_BY_EVIDENCE))
 }
 
 /// Whether a verdict says more than an earlier one of its turn. A schema is still checked after a
@@ -59,7 +59,7 @@ pub(super) fn replaces(verdict: &Outcome, earlier: &Outcome) -> bool {
 }
 
 fn is_of_schema(verdict: &Outcome) -> bool {
-    matches!(verdict.error_code.as_deref(), Some(SCHEMA_UNMET | SCHEMA_BROKEN))
+    matches!(verdict.error_code.as_deref(), Some(SCHEMA_UNMET | SCHEMA_BROKEN_BY_MIDDLEWARE))
 }
 
 /// Which of a `turn_end`'s own outcome and an earlier verdict stands.
@@ -96,7 +96,7 @@ pub(super) fn evidence_checked(EvidenceChecked { action }: EvidenceChecked) -> O
 pub(super) fn contract_unmet(unmet: ContractUnmet) -> Option<Fact> {
     let why = unmet.error.map(|error| format!(": {}", error.0.as_str())).unwrap_or_default();
     let error = format!("the answer does not fit its schema{why}");
-    let code = if unmet.broken_by.is_some() { SCHEMA_BROKEN } else { SCHEMA_UNMET };
+    let code = if unmet.broken_by.is_some() { SCHEMA_BROKEN_BY_MIDDLEWARE } else { SCHEMA_UNMET };
     let mut outcome = failure(Some(error.into()), Some(code));
     // A fallback gives the caller some value in place of the answer.
     if unmet.fallback_configured == Some(true) {

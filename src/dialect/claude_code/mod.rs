@@ -21,11 +21,12 @@ mod wording;
 use self::line::Line;
 use self::split::{Part, Splitter};
 use super::format::{Assembly, Dialect, Files};
-use super::sub_agent_files::{SubAgentFiles, is_plain_id};
+use super::sub_agent_files::SubAgentFiles;
 use super::ties::{Ties, values_of};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::Peek;
+use crate::matching::is_plain_id;
 use crate::place::split_path;
 
 pub(super) struct ClaudeCode;

@@ -3,6 +3,7 @@
 use super::line::Entry;
 use crate::dialect::content::Sorted;
 use crate::json::Text;
+use crate::matching::starts_with_any;
 use crate::model::ToolFault;
 
 const INTERRUPT: &str = "[Request interrupted by user";
@@ -172,8 +173,4 @@ fn less_trailing_context(text: &str) -> &str {
         text = before.trim_end();
     }
     text
-}
-
-fn starts_with_any(text: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| text.starts_with(start))
 }

@@ -9,6 +9,7 @@ use super::tools::{IMAGE_GENERATION, WEB_SEARCH};
 use crate::dialect::content::Parts;
 use crate::dialect::unknown_kinds::UnknownKind;
 use crate::json::{Text, Value};
+use crate::matching::starts_with_any;
 use crate::model::{Call, ToolStep};
 
 /// How the messages begin that Codex itself sends in the user's role.
@@ -93,7 +94,7 @@ impl Item {
         match self {
             Self::Message { role, content } => {
                 let text = content.into_text().unwrap_or_default();
-                let is_injected = INJECTED.iter().any(|start| text.trim_start().starts_with(start));
+                let is_injected = starts_with_any(text.trim_start(), &INJECTED);
                 match role {
                     Some(Role::Assistant) => Fact::Message(text),
                     Some(Role::User) if !is_injected => Fact::UserItem(text),

@@ -71,6 +71,5 @@ const BLOCKS: [&str; 12] = [
 
 /// The blocks of unknown kinds in a list of content.
 pub(super) fn unknown_blocks(content: Peek) -> Vec<UnknownKind> {
-    let is_unknown = |block: &Peek| block.get("type").str().is_some_and(|it| !BLOCKS.contains(&it));
-    content.items().filter(is_unknown).map(UnknownKind::of).collect()
+    UnknownKind::among(content, &BLOCKS)
 }

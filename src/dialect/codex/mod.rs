@@ -36,6 +36,7 @@ use super::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::{Flaw, Peek};
+use crate::matching::starts_with_shape;
 use crate::place::{Place, split_path};
 
 pub(super) struct Codex;
@@ -124,12 +125,11 @@ impl Dialect for Codex {
 /// which it began, as `YYYY/MM/DD/`, and a sub-agent can begin days after its parent.
 fn home_of_rollouts(path: &str) -> (&str, usize) {
     const DATE: &[u8] = b"0000/00/00/";
-    let fits = |(want, got): (&u8, u8)| *want == got || (*want == b'0' && got.is_ascii_digit());
     let folder = split_path(path).0;
     let parts = folder.len().checked_sub(DATE.len()).and_then(|at| folder.split_at_checked(at));
     match parts {
         Some((home, date))
-            if split_path(home).1.is_empty() && DATE.iter().zip(date.bytes()).all(fits) =>
+            if split_path(home).1.is_empty() && starts_with_shape(date.as_bytes(), DATE) =>
         {
             (home, 4)
         }

@@ -1,6 +1,7 @@
 //! The sentences with which Codex tells the model that a call failed. They have no flag and no exit
 //! code, so only their wording sets them apart from a result.
 
+use crate::matching::starts_with_any;
 use crate::model::ToolFault;
 
 /// How the sentences begin in which a person said no.
@@ -93,10 +94,6 @@ impl Verdict {
 /// A command that failed with this output never ran, since the sandbox could not start.
 pub(super) fn sandbox_fault(output: &str) -> Option<ToolFault> {
     output.starts_with("bwrap: ").then_some(ToolFault::Denied)
-}
-
-fn starts_with_any(text: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| text.starts_with(start))
 }
 
 fn is_complaint(sentence: &str) -> bool {

@@ -93,10 +93,7 @@ fn texts(content: Option<&Value>) -> (Option<Text>, Option<Text>) {
 }
 
 fn unknown_blocks(content: &Value) -> Vec<UnknownKind> {
-    let blocks = Peek::new(content.as_str().as_bytes()).items();
-    let is_unknown =
-        |block: &Peek| block.get("type").str().is_some_and(|name| !BLOCK_TYPES.contains(&name));
-    blocks.filter(is_unknown).map(UnknownKind::of).collect()
+    UnknownKind::among(Peek::new(content.as_str().as_bytes()), &BLOCK_TYPES)
 }
 
 /// Returns the messages and blocks that are of an unknown kind.

@@ -23,6 +23,7 @@ use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
+use crate::matching::starts_with_shape;
 
 pub(super) struct Otel;
 
@@ -73,9 +74,8 @@ impl Dialect for Otel {
     fn ties(_: &Probe, path: &str, ties: &mut Ties) {
         // The Collector rotates `data.json` to `data-2026-03-09T08-15-00.000.json`.
         const STAMP: &[u8] = b"-0000-00-00T00-00-00.000";
-        let fits = |(want, got): (&u8, &u8)| want == got || (*want == b'0' && got.is_ascii_digit());
         if let Some(at) =
-            path.as_bytes().windows(STAMP.len()).rposition(|it| STAMP.iter().zip(it).all(fits))
+            path.as_bytes().windows(STAMP.len()).rposition(|it| starts_with_shape(it, STAMP))
         {
             let current = [&path[..at], &path[at + STAMP.len()..]].concat();
             ties.join(&current);

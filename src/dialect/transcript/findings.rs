@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use crate::build::{ConversationBuilder, Stamp, Time};
+use super::stamp;
+use crate::build::ConversationBuilder;
 use crate::json::Text;
 use crate::model::{
     Basis, Finding, Outcome, RuleId, Severity, Status, StoredFinding, StoredFindings, Termination,
@@ -84,8 +85,7 @@ impl Failure<'_> {
             ..Status::Failed.into()
         };
         builder.meta.version = version.map(Cow::into_owned);
-        let stamp = Stamp::new(builder.source.clone(), time.map(|it| Time(it.milliseconds())));
-        builder.at(stamp).fail_run(outcome);
+        builder.at(stamp(&builder.source, time)).fail_run(outcome);
     }
 }
 

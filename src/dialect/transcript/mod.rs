@@ -9,9 +9,11 @@ use std::collections::HashMap;
 use self::restore::families;
 use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
+use crate::build::{Stamp, Time};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::place::{Place, split_path};
+use crate::wire::UtcTime;
 use crate::wire::analysis::{self, ANALYSIS_FORMAT, AnalysisV1};
 use crate::wire::conversation::{self, ConversationV1};
 use crate::wire::manifest::{self, MANIFEST_FORMAT};
@@ -99,4 +101,8 @@ impl Dialect for Transcript {
             assembly.families.extend(families(&path, Vec::new(), analysis));
         }
     }
+}
+
+fn stamp(place: &Place, time: Option<UtcTime>) -> Stamp {
+    Stamp::new(place.clone(), time.map(|time| Time(time.milliseconds())))
 }

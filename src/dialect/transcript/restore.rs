@@ -5,14 +5,12 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::findings::Findings;
+use super::stamp;
 use super::upgrade::upgrade;
-use crate::build::{
-    ConversationBuilder, Ending, Endings, Family, OwnId, Stamp, Time, TurnStart, link,
-};
+use crate::build::{ConversationBuilder, Ending, Endings, Family, OwnId, TurnStart, link};
 use crate::json::Text;
 use crate::model::{AssistantStep, Retries, Status, StepKind, ToolStep};
 use crate::place::Place;
-use crate::wire::UtcTime;
 use crate::wire::analysis::{self, AnalysisV1};
 use crate::wire::conversation::{ConversationV1, StepV1, TurnV1};
 
@@ -194,8 +192,4 @@ fn add_step(
         }
     };
     builder.set_duration(step, details.duration_ms);
-}
-
-fn stamp(place: &Place, time: Option<UtcTime>) -> Stamp {
-    Stamp::new(place.clone(), time.map(|time| Time(time.milliseconds())))
 }
