@@ -20,7 +20,7 @@ pub(crate) struct SubAgentFiles {
 }
 
 /// Says that `session` started the sub-agents with these ids, and that no input holds them.
-pub(super) fn note_missing(session: &Place, missing: HashSet<Text>, log: &mut Log) {
+pub(super) fn note_missing(session: &Place, missing: HashSet<&Text>, log: &mut Log) {
     if !missing.is_empty() {
         let sub_agents = counted(missing.len(), "sub-agent");
         let fact = format!("it started {sub_agents} whose steps and tokens are in no input");

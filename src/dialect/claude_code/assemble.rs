@@ -60,7 +60,7 @@ fn note_missing_sub_agents(parts: &[Part], log: &mut Log) {
     for Part { chat, .. } in parts {
         let missing =
             chat.launches.iter().filter(|(id, call)| !read.contains(id) && !read.contains(call));
-        note_missing(&chat.builder.source, missing.map(|(id, _)| id.clone()).collect(), log);
+        note_missing(&chat.builder.source, missing.map(|(id, _)| id).collect(), log);
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) struct Session {
     ancestors: HashSet<Text>,
     /// The id and position of each turn that has an id.
     turn_ids: Vec<(String, usize)>,
-    /// The sessions that its events say it started, each with the id of the call.
+    /// The sessions that it started, each with the id of the call.
     spawns: Vec<(Text, Text)>,
 }
 
@@ -100,14 +100,16 @@ impl SessionLines {
             remove_parents_context(&mut lines, own_from);
         }
         mark_summaries(&mut lines);
-        session.spawns = reconcile(&mut lines);
+        let by_events = reconcile(&mut lines);
         let is_prompt = |fact: &Fact| matches!(fact, Fact::Prompt(_) | Fact::Delegation(_));
         let has_prompt_events = lines.iter().any(|(_, line)| is_prompt(&line.fact));
         let mut tasks = Tasks::new(&mut session.builder, has_prompt_events);
         for (place, Line { time, fact, .. }) in lines {
             tasks.take(fact, Stamp::new(place, time));
         }
-        Session { turn_ids: tasks.finish(log), ..session }
+        let turn_ids = tasks.finish(log);
+        let by_results = session.builder.results().filter_map(|(step, _)| spawned(step));
+        Session { turn_ids, spawns: by_results.chain(by_events).collect(), ..session }
     }
 }
 
@@ -121,14 +123,8 @@ impl Session {
     }
 
     /// Its own id with that of each session that it started.
-    pub(super) fn sub_agents(&self) -> impl Iterator<Item = (&Text, Text)> {
-        self.spawns().filter_map(|(child, _)| Some((self.id()?, child)))
-    }
-
-    /// The sessions that it started, each with the id of the call.
-    fn spawns(&self) -> impl Iterator<Item = (Text, Text)> {
-        let by_results = self.builder.results().filter_map(|(step, _)| spawned(step));
-        by_results.chain(self.spawns.iter().cloned())
+    pub(super) fn sub_agents(&self) -> impl Iterator<Item = (&Text, &Text)> {
+        self.spawns.iter().filter_map(|(child, _)| Some((self.id()?, child)))
     }
 }
 
@@ -141,7 +137,8 @@ pub(super) fn families(mut sessions: Vec<Session>) -> Vec<Family> {
         sessions.iter().map(|session| positions.get(session.parent.as_ref()?).copied()).collect();
 
     let callers: BTreeSet<_> = parents.iter().flatten().collect();
-    let spawns: HashMap<_, _> = callers.into_iter().flat_map(|&at| sessions[at].spawns()).collect();
+    let spawns: HashMap<_, _> =
+        callers.into_iter().flat_map(|&at| sessions[at].spawns.clone()).collect();
     let builders = sessions.into_iter().zip(parents).map(|(mut session, parent)| {
         session.builder.meta.parent_call = session.id().and_then(|id| spawns.get(id)).cloned();
         session.builder.meta.parent = parent;
