@@ -16,12 +16,14 @@ use crate::model::Bundle;
 /// [`LineFormat`](super::line_format::LineFormat) instead.
 pub(super) trait Dialect: 'static {
     const NAME: &'static str;
-    /// Which of the format's kinds of file this is.
-    type Layout: Send;
+    /// Which of the format's kinds of file this is. Where a file goes on in another layout, that
+    /// part is read as a file of its own.
+    type Layout: PartialEq + Send;
     /// What is kept of one file until all are read.
     type File: Send;
 
-    /// Asked about each of a file's first records in turn, until some dialect claims one.
+    /// Asked about each of a file's first records in turn, until some dialect claims one. Also asked
+    /// about later records, in case two recordings were joined.
     fn recognise(probe: &Probe) -> Option<Self::Layout>;
 
     /// Asked about the start of a file in which no dialect has claimed a record.

@@ -16,6 +16,7 @@ mod otel;
 mod paperclip;
 mod pi;
 pub(crate) mod pieces;
+mod plain_log;
 mod provider;
 mod records;
 mod sub_agent_files;
@@ -30,7 +31,7 @@ use self::format::{Assembly, Dialect, Files};
 pub(crate) use self::sub_agent_files::SubAgentFiles;
 pub(crate) use self::ties::Ties;
 use crate::error::Refusal;
-use crate::frame::{Probe, Source};
+use crate::frame::{IsOfFormat, Part, Probe, Source};
 use crate::log::Log;
 
 /// Where two dialects would claim a record, the earlier has it.
@@ -47,6 +48,7 @@ pub(crate) const DIALECTS: &[Registered] = &[
     Registered::of::<atif::Atif>(),
     Registered::of::<transcript::Transcript>(),
     Registered::of::<chat_messages::ChatMessages>(),
+    Registered::of::<plain_log::PlainLog>(),
 ];
 
 /// The dialect of turnscribe's own output, which is left out when the recordings that it was made
@@ -55,6 +57,8 @@ pub(crate) const TRANSCRIPT: &str = transcript::Transcript::NAME;
 /// The dialect of a model's request. Other text often quotes such JSON, so a match is weak
 /// evidence.
 pub(crate) const CHAT: &str = chat_messages::ChatMessages::NAME;
+/// The dialect of a log that holds no record, only an error.
+pub(crate) const LOG: &str = plain_log::PlainLog::NAME;
 
 /// A file as some dialect read it.
 pub(crate) struct Recording {
@@ -67,66 +71,140 @@ pub(crate) struct Recording {
 
 /// What became of one stream of text.
 pub(crate) enum Reading {
-    Recording(Recording),
+    /// One for each part of it. Only a stream that joins several formats has more than one.
+    Recordings(Vec<Recording>),
     /// No dialect knows it, which is a failure only if the user named this very file.
     Unknown(Refusal),
     Refused(Refusal),
 }
 
+impl Reading {
+    pub(crate) fn recordings(&self) -> &[Recording] {
+        match self {
+            Self::Recordings(recordings) => recordings,
+            Self::Unknown(_) | Self::Refused(_) => &[],
+        }
+    }
+}
+
 /// Recognises and reads `source`. `only` names the one dialect to try.
 pub(crate) fn read(mut source: Source, only: Option<&str>) -> (Reading, Log) {
-    let is_allowed = |name: &str| only.is_none_or(|only| only == name);
-    let claim = source.probe(|probe| first_claim(is_allowed, |it| (it.recognise)(probe)));
-    let claim = claim.or_else(|| first_claim(is_allowed, |it| (it.recognise_text)(source.head())));
-    let Some((dialect, read)) = claim else {
+    let is_allowed = |name: &str| is_among(only, name);
+    let Some(claim) = claim(&mut source, is_allowed) else {
         return (Reading::Unknown(unknown::describe(source.head(), only)), Log::default());
     };
-    match read(&mut source, dialect) {
-        Ok(recording) => (Reading::Recording(recording), source.finish()),
+    match read_parts(claim, &mut source, is_allowed) {
+        Ok(recordings) => (Reading::Recordings(recordings), source.finish()),
         Err(refusal) => (Reading::Refused(refusal), Log::default()),
     }
 }
 
 /// What ties `source` to other files. `None` if no dialect knows it.
 pub(crate) fn ties(mut source: Source, only: Option<&str>) -> Option<Ties> {
-    let is_allowed = |name: &str| only.is_none_or(|only| only == name);
+    let dialect = &DIALECTS[claim(&mut source, |name| is_among(only, name))?.dialect];
     let path = source.path.clone();
     let of_record = |probe: &Probe| {
-        let (dialect, _) = first_claim(is_allowed, |it| (it.recognise)(probe))?;
-        let mut ties = Ties::default();
-        (DIALECTS[dialect].ties)(probe, &path, &mut ties);
+        let mut ties = (dialect.recognise)(probe).map(|_| Ties::default())?;
+        (dialect.ties)(probe, &path, &mut ties);
         Some(ties)
     };
-    source.probe(of_record).or_else(|| {
-        first_claim(is_allowed, |it| (it.recognise_text)(source.head())).map(|_| Ties::default())
-    })
+    Some(source.probe(of_record).unwrap_or_default())
 }
 
 /// Reads text that a recording in the dialect `host` carries. `None` if no dialect knows it.
 ///
 /// The host is not asked, so a recording cannot nest in its own kind without end.
 fn read_embedded(mut source: Source, host: &str) -> Option<Assembly> {
-    let (dialect, read) =
-        source.probe(|probe| first_claim(|name| name != host, |it| (it.recognise)(probe)))?;
-    let path = source.path.clone();
-    let mut assembly = Assembly::default();
-    match read(&mut source, dialect) {
-        Ok(recording) => {
-            assembly = DIALECTS[dialect].assemble(vec![(path, recording)]);
-            assembly.log.append(source.finish());
+    let is_allowed = |name: &str| name != host && name != LOG;
+    let claim = claim(&mut source, is_allowed)?;
+    let (path, mut all) = (source.path.clone(), Assembly::default());
+    match read_parts(claim, &mut source, is_allowed) {
+        Ok(recordings) => {
+            for recording in recordings {
+                let part = DIALECTS[recording.dialect].assemble(vec![(path.clone(), recording)]);
+                all.families.extend(part.families);
+                all.log.append(part.log);
+            }
+            all.log.append(source.finish());
         }
-        Err(refusal) => assembly.log.warn(path, format!("{}; {}", refusal.problem, refusal.advice)),
+        Err(refusal) => all.log.warn(path, format!("{}; {}", refusal.problem, refusal.advice)),
     }
-    Some(assembly)
+    Some(all)
 }
 
-/// The position of the first allowed dialect that recognises a file, and how to read that file.
-fn first_claim(
+/// An agent of any dialect can leave a log with no records.
+fn is_among(only: Option<&str>, name: &str) -> bool {
+    only.is_none_or(|only| only == name) || name == LOG
+}
+
+/// A dialect's claim on the text at a source's reading position.
+struct Claim {
+    /// Its position in [`DIALECTS`].
+    dialect: usize,
+    read: ReadFile,
+    part: Part,
+}
+
+/// The first allowed dialect that knows a record of the source, or else its text.
+fn claim(source: &mut Source, is_allowed: impl Fn(&str) -> bool) -> Option<Claim> {
+    let allowed = || DIALECTS.iter().enumerate().filter(|(_, it)| is_allowed(it.name));
+    let of_text = |source: &Source, is_log: bool| {
+        allowed().filter(|(_, it)| (it.name == LOG) == is_log).find_map(|(dialect, it)| {
+            let read = (it.recognise_text)(source.head())?;
+            Some(Claim { dialect, read, part: Part::new(None, Box::new(|_| false), format_of) })
+        })
+    };
+    let of_record = |source: &mut Source| {
+        let line = source.place().line().unwrap_or(1);
+        source.probe(|probe| {
+            allowed().find_map(|(dialect, it)| {
+                let (read, is_own) = ((it.recognise)(probe)?, (it.format_of)(probe)?);
+                let part = Part::new(Some(line + probe.earlier_lines()), is_own, format_of);
+                Some(Claim { dialect, read, part })
+            })
+        })
+    };
+    // A log is known to have no records only once every prefix has been tried.
+    (source.recognise(|source| of_record(source).or_else(|| of_text(source, false))))
+        .or_else(|| of_text(source, true))
+}
+
+/// The format of a record amid those of another. Many formats have a `role` and a `content` beside
+/// a `type` of their own, so such a record is not taken for a chat message here.
+fn format_of(probe: &Probe) -> Option<IsOfFormat> {
+    let dialects = DIALECTS.iter().filter(|it| it.name != CHAT || !probe.has("type"));
+    dialects.into_iter().find_map(|it| (it.format_of)(probe))
+}
+
+/// Only the first part can be refused. What cannot be read after it is damage.
+fn read_parts(
+    first: Claim,
+    source: &mut Source,
     is_allowed: impl Fn(&str) -> bool,
-    recognise: impl Fn(&Registered) -> Option<ReadFile>,
-) -> Option<(usize, ReadFile)> {
-    let mut allowed = DIALECTS.iter().enumerate().filter(|(_, dialect)| is_allowed(dialect.name));
-    allowed.find_map(|(position, dialect)| Some((position, recognise(dialect)?)))
+) -> Result<Vec<Recording>, Refusal> {
+    let read = |Claim { dialect, read, part }, source: &mut Source| {
+        source.read_part(part, |source| read(source, dialect))
+    };
+    let (first, mut rest) = read(first, source);
+    let mut recordings = vec![first?];
+    while let Some(line) = rest.take() {
+        let next = claim(source, |name| is_allowed(name) && name != LOG);
+        let problem = match next.map(|claim| read(claim, source)) {
+            Some((Ok(recording), after)) => {
+                recordings.push(recording);
+                rest = after;
+                continue;
+            }
+            Some((Err(refusal), _)) => refusal.problem,
+            None if claim(source, |name| name != LOG).is_some() => {
+                "it is in another dialect".into()
+            }
+            None => "it is in no known format".into(),
+        };
+        let fact = format!("skipped what follows from line {line}: {problem}");
+        source.log.skipped(&source.path, 1, fact);
+    }
+    Ok(recordings)
 }
 
 /// Reads a file that was recognised. The number is its dialect's position in [`DIALECTS`].
@@ -144,11 +222,16 @@ fn reader<D: Dialect>(layout: D::Layout) -> ReadFile {
     })
 }
 
+fn has_layout<D: Dialect>(layout: D::Layout) -> IsOfFormat {
+    Box::new(move |probe| D::recognise(probe).is_some_and(|other| other == layout))
+}
+
 /// A [`Dialect`] without its types, so that all of them fit in one list.
 pub(crate) struct Registered {
     name: &'static str,
     recognise: fn(&Probe) -> Option<ReadFile>,
     recognise_text: fn(&[u8]) -> Option<ReadFile>,
+    format_of: fn(&Probe) -> Option<IsOfFormat>,
     ties: fn(&Probe, &str, &mut Ties),
     assemble: fn(Files<Recording>, &mut Assembly),
 }
@@ -159,6 +242,7 @@ impl Registered {
             name: D::NAME,
             recognise: |probe| D::recognise(probe).map(reader::<D>),
             recognise_text: |head| D::recognise_text(head).map(reader::<D>),
+            format_of: |probe| D::recognise(probe).map(has_layout::<D>),
             ties: D::ties,
             assemble: |recordings, assembly| {
                 let files = recordings.into_iter().map(|(path, Recording { file, .. })| {

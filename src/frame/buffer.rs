@@ -1,6 +1,6 @@
 //! A sliding window over a stream, in blocks that are reused and can be handed to another thread.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -140,32 +140,18 @@ impl<'r> Buffer<'r> {
         }
     }
 
-    /// Everything that has not been consumed.
-    pub(super) fn into_reader(self) -> impl Read + 'r {
-        io::Cursor::new(self.window().to_vec()).chain(self.reader)
+    /// Passes everything that has not been consumed through `filter`.
+    pub(super) fn filter<R: Read + 'r>(&mut self, filter: impl FnOnce(Box<dyn Read + 'r>) -> R) {
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader =
+            Box::new(filter(Box::new(io::Cursor::new(self.window().to_vec()).chain(rest))));
+        (self.block, self.is_at_end) = (Block::copy_of(&[], self.line(), self.block_bytes), false);
+        self.fill();
     }
 
-    pub(super) fn block_bytes(&self) -> usize {
-        self.block_bytes
-    }
-}
-
-impl Read for Buffer<'_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let read = self.fill_buf()?.read(out)?;
-        self.advance(read);
-        Ok(read)
-    }
-}
-
-impl BufRead for Buffer<'_> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        self.fill_to(1);
-        Ok(self.window())
-    }
-
-    fn consume(&mut self, bytes: usize) {
-        self.advance(bytes);
+    /// Puts `text`, which starts on `line`, before the window.
+    pub(super) fn put_back(&mut self, text: &[u8], line: u64) {
+        self.block = Block::copy_of(&[text, self.window()].concat(), line, self.block_bytes);
     }
 }
 

@@ -6,6 +6,7 @@
 use serde::de::DeserializeOwned;
 
 use super::losses::Loss;
+use super::parts::Owner;
 use super::record::Record;
 use super::starts::{content_start, starts_document};
 use super::{Hit, Search, Source};
@@ -15,25 +16,47 @@ use crate::json::{self, Fidelity, Flaw, Peek, Skim};
 const LOOKAHEAD: usize = 16 << 10;
 
 impl Source<'_> {
-    /// Moves to the next top-level object or array, past any other text. False when there is none.
+    /// Moves to the part's next document, past any other text or JSON. False when there is none.
     pub(crate) fn next_document(&mut self) -> bool {
+        loop {
+            match self.next_value() {
+                Owner::Nobody if !is_empty(self.peek()) => {
+                    self.losses.add(Loss::Unknown, self.buffer.line());
+                    self.skip();
+                }
+                owner => return owner != Owner::Other,
+            }
+        }
+    }
+
+    /// As [`Self::next_document`], for a reader that has a use for JSON which tells no format.
+    pub(crate) fn next_json(&mut self) -> bool {
+        self.next_value() != Owner::Other
+    }
+
+    /// Moves to the next top-level object or array. It is [`Owner::Other`] at the part's end.
+    fn next_value(&mut self) -> Owner {
+        let mut is_first_line = true;
         while self.next_byte().is_some() {
             self.buffer.fill_to(LOOKAHEAD);
+            if starts_document(self.buffer.window()) {
+                return self.next_owner();
+            } else if std::mem::take(&mut is_first_line) && self.next_owner() == Owner::Other {
+                break;
+            }
             let window = self.buffer.window();
             let padding = content_start(window);
             if window[..padding].contains(&0) {
                 self.losses.add(Loss::Nuls, self.buffer.line());
             }
-            if starts_document(window) {
-                return true;
-            } else if padding > 0 {
+            if padding > 0 {
                 self.buffer.advance(padding);
             } else {
                 self.losses.add(Loss::Text, self.buffer.line());
                 self.buffer.skip_line();
             }
         }
-        false
+        Owner::Other
     }
 
     /// The start of the next value.
@@ -197,7 +220,7 @@ impl Source<'_> {
     }
 
     /// Skips white space, and returns the byte after it.
-    fn next_byte(&mut self) -> Option<u8> {
+    pub(super) fn next_byte(&mut self) -> Option<u8> {
         while !self.is_broken {
             let window = self.buffer.window();
             let blank = window.len() - window.trim_ascii_start().len();
@@ -224,4 +247,8 @@ impl Source<'_> {
             self.losses.add(Loss::CutOff, self.buffer.line());
         }
     }
+}
+
+fn is_empty(value: Peek) -> bool {
+    matches!(value.onwards()[1..].trim_ascii_start(), [b']' | b'}', ..])
 }

@@ -8,7 +8,7 @@ use crate::json::Peek;
 /// How many items of a list are looked at to tell its format.
 const FIRST_ITEMS: usize = 16;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Framing {
     Lines,
     /// Arrays of records, and any lone records among them.
@@ -39,7 +39,7 @@ impl Source<'_> {
         if let Framing::Lines = framing {
             return self.fold_lines(is_record, collect, sink);
         }
-        while self.next_document() {
+        while self.next_json() {
             if self.peek().is_array() {
                 self.fold_items(&collect, &mut sink);
             } else {

@@ -1,10 +1,15 @@
 //! Records that each begin a line: JSON Lines, `data:` lines, and the same indented by `jq`.
 
+use std::cell::Cell;
+
+use foldhash::HashSet;
+
 use super::Source;
 use super::buffer::Block;
 use super::losses::{Loss, Losses};
+use super::parts::Opening;
 use super::record::{Collect, Map, Record, Take, collect_mapped};
-use super::starts::{content_start, continues, split_line};
+use super::starts::{content_start, continues, is_event_stream_field, split_line};
 use crate::json::{self, Flaw, Peek, Skim};
 use crate::parallel::map_in_order;
 
@@ -14,7 +19,7 @@ use crate::parallel::map_in_order;
 pub(crate) type IsRecord = fn(Peek) -> bool;
 
 impl Source<'_> {
-    /// Maps every object in the rest of the source.
+    /// Maps every object in the rest of the part.
     pub(crate) fn map_lines<T: Send>(&mut self, is_record: IsRecord, map: impl Map<T>) -> Vec<T> {
         let mut all = Vec::new();
         self.fold_lines(is_record, collect_mapped(map), |values| all.extend(values));
@@ -29,32 +34,43 @@ impl Source<'_> {
         mut sink: impl FnMut(C),
     ) {
         let (path, strict) = (self.path.clone(), self.settings.strict);
-        let cut = |block: Block| {
-            let mut gathered = C::default();
+        let cut = |text: &[u8], line: u64| {
+            let (mut gathered, mut openings) = (C::default(), HashSet::default());
             let mut splitter = LineSplitter {
-                rest: block.bytes(),
-                next_line: block.line,
+                rest: text,
+                next_line: line,
                 record: Record { bytes: &[], path: &path, line: 0, item: 0 },
                 strict,
                 is_record,
                 losses: Losses::default(),
-                take: |record: Record| collect(&mut gathered, record),
+                take: |record: Record| {
+                    openings.insert(Opening::of(record.peek()));
+                    collect(&mut gathered, record)
+                },
             };
             splitter.run();
             let losses = splitter.losses;
-            (gathered, losses)
+            (gathered, losses, openings)
         };
-        let mut lost = Losses::default();
-        let blocks = std::iter::from_fn(|| self.next_lines());
+        let (mut lost, mut part, is_over) = (Losses::default(), self.part.take(), Cell::new(false));
+        let blocks = std::iter::from_fn(|| if is_over.get() { None } else { self.next_lines() });
         map_in_order(
             blocks,
             |block| block.bytes().len(),
-            cut,
-            |(gathered, losses)| {
+            |block| (cut(block.bytes(), block.line), block),
+            |((mut gathered, mut losses, openings), block)| {
+                if let Some(part) = &mut part
+                    && !(losses.is_empty() && part.has_only_own(&openings))
+                    && let Some(own) = part.sort(&block, is_record)
+                {
+                    (gathered, losses, _) = cut(&own, block.line);
+                    is_over.set(part.is_over());
+                }
                 lost.append(losses);
                 sink(gathered);
             },
         );
+        self.part = part;
         self.losses.append(lost);
     }
 
@@ -202,10 +218,6 @@ impl<'a, F: Take> LineSplitter<'a, F> {
             self.losses.add(Loss::Nuls, self.record.line);
         }
     }
-}
-
-fn is_event_stream_field(line: &[u8]) -> bool {
-    [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field.as_bytes()))
 }
 
 fn trim_padding(text: &[u8]) -> &[u8] {

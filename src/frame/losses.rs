@@ -11,6 +11,8 @@ pub(super) enum Loss {
     Record(Flaw),
     /// A line that is no record at all.
     Text,
+    /// A document of no known format, beside those of a known one.
+    Unknown,
     Nuls,
     NotUtf8,
     CutOff,
@@ -59,6 +61,7 @@ impl Losses {
                     format!("skipped {} at {at}: {flaw}", counted(*count, "record"))
                 }
                 Loss::Text => format!("skipped text that is no record at {at}"),
+                Loss::Unknown => format!("skipped JSON of no known format at {at}"),
                 Loss::Nuls => format!("dropped NUL bytes, as a power loss leaves them, at {at}"),
                 Loss::NotUtf8 => {
                     format!("replaced bytes that are not UTF-8 at {at}; save the file as UTF-8")
@@ -70,7 +73,7 @@ impl Losses {
                     format!("its JSON breaks at {at}; the whole records before that were read")
                 }
             };
-            if matches!(loss, Loss::Record(_) | Loss::Text) {
+            if matches!(loss, Loss::Record(_) | Loss::Text | Loss::Unknown) {
                 log.skipped_records += *count as u64;
             }
             log.damage(path, fact);

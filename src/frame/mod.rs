@@ -7,10 +7,13 @@
 
 mod buffer;
 mod document;
+mod fence;
 mod framing;
 mod items;
 mod lines;
 mod losses;
+mod parts;
+mod prefix;
 mod probe;
 mod record;
 mod search;
@@ -19,10 +22,11 @@ pub(crate) mod sse;
 mod starts;
 mod unwrap;
 
+pub(crate) use self::fence::is_fenced;
 pub(crate) use self::framing::Framing;
+pub(crate) use self::parts::{IsOfFormat, Part};
 pub(crate) use self::probe::Probe;
 pub(crate) use self::record::{Deferred, Record};
 pub(crate) use self::search::{Hit, Search};
 pub(crate) use self::source::{Settings, Source};
 pub(crate) use self::starts::starts_document;
-pub(crate) use self::unwrap::is_fenced;

@@ -1,7 +1,7 @@
 //! Shows the first records of a source to the dialects, so that one can recognise the format.
 
 use super::Source;
-use super::buffer::BLOCK_BYTES;
+use super::buffer::{BLOCK_BYTES, count_lines};
 use super::starts::record_starts;
 use crate::json::{Peek, Skim};
 
@@ -19,6 +19,17 @@ pub(crate) struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
+    /// The value that begins at `start` of `text`.
+    pub(super) fn at(text: &'a [u8], start: usize) -> Self {
+        let value = Peek::new(&text[start..]);
+        Self { value, before: &text[..start], members: value.members().take(256).collect() }
+    }
+
+    /// How many lines stand before it.
+    pub(crate) fn earlier_lines(&self) -> u64 {
+        count_lines(self.before)
+    }
+
     /// As [`Peek::get`], without skimming the record once more for each question.
     pub(crate) fn get(&self, key: &str) -> Peek<'a> {
         let member = self.members.iter().find(|(name, _)| *name == key.as_bytes());
@@ -42,10 +53,7 @@ impl Source<'_> {
             let head = self.buffer.window();
             let (mut records, mut last) = (0, None);
             for start in record_starts(head).take(RECORDS) {
-                let value = Peek::new(&head[start..]);
-                let members = value.members().take(256).collect();
-                let probe = Probe { value, before: &head[..start], members };
-                if let Some(answer) = recognise(&probe) {
+                if let Some(answer) = recognise(&Probe::at(head, start)) {
                     return Some(answer);
                 }
                 (records, last) = (records + 1, Some(start));

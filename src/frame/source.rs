@@ -1,11 +1,11 @@
 //! A stream of text being read. `lines`, `document`, `items` and `probe` add the ways to read it.
 
-use std::io::{BufRead, Read};
+use std::io::Read;
 use std::sync::Arc;
 
 use super::buffer::{BLOCK_BYTES, Buffer};
 use super::losses::Losses;
-use super::unwrap::unwrapped;
+use super::parts::Part;
 use crate::log::Log;
 use crate::place::Place;
 
@@ -31,16 +31,39 @@ pub(crate) struct Source<'r> {
     pub log: Log,
     pub(super) buffer: Buffer<'r>,
     pub(super) losses: Losses,
+    /// `None` if all of the text is taken to be of one format.
+    pub(super) part: Option<Part>,
     /// The document was cut off or lost its structure, so nothing more can be read from it.
     pub(super) is_broken: bool,
 }
 
 impl<'r> Source<'r> {
     pub(crate) fn new(path: &Arc<str>, reader: impl Read + 'r, settings: Settings) -> Self {
-        let mut log = Log::default();
-        let buffer = unwrapped(Buffer::new(reader, settings.block_bytes), path, &mut log);
-        let losses = Losses::default();
-        Self { path: path.clone(), settings, log, buffer, losses, is_broken: false }
+        let mut source = Self {
+            path: path.clone(),
+            settings,
+            log: Log::default(),
+            buffer: Buffer::new(reader, settings.block_bytes),
+            losses: Losses::default(),
+            part: None,
+            is_broken: false,
+        };
+        source.pass_leading_nuls();
+        source.take_off_fences();
+        source
+    }
+
+    /// A log that was truncated under its writer starts with as many NULs as it had bytes. A few
+    /// stay, to be reported.
+    fn pass_leading_nuls(&mut self) {
+        const KEPT: usize = 8;
+        loop {
+            self.buffer.fill_to(2 * KEPT);
+            match self.head().iter().take_while(|&&byte| byte == 0).count() {
+                ..=KEPT => return,
+                nuls => self.buffer.advance(nuls - KEPT),
+            }
+        }
     }
 
     /// Reads text that a record of this source holds, and takes over what that reading logs.
@@ -54,11 +77,6 @@ impl<'r> Source<'r> {
     /// The unread text that is at hand.
     pub(crate) fn head(&self) -> &[u8] {
         self.buffer.window()
-    }
-
-    /// The rest of the source, for a format that is not cut into JSON records.
-    pub(crate) fn text(&mut self) -> impl BufRead {
-        &mut self.buffer
     }
 
     /// Where the reading stands.

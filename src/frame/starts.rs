@@ -1,5 +1,9 @@
 //! Where records start, judged from the text of a line or two.
 
+use std::ops::Range;
+
+use crate::json::Skim;
+
 /// Where each line that opens a top-level value has its first bracket.
 pub(super) fn record_starts(text: &[u8]) -> impl Iterator<Item = usize> {
     let (mut rest, mut opener) = (text, None);
@@ -18,6 +22,22 @@ pub(super) fn record_starts(text: &[u8]) -> impl Iterator<Item = usize> {
             }
         }
         None
+    })
+}
+
+/// The span of each top-level value, also of one that shares a line with another. A torn one
+/// reaches to the next.
+pub(super) fn top_level_values(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut starts = record_starts(text).peekable();
+    let mut joined = None;
+    std::iter::from_fn(move || {
+        let start = joined.take().or_else(|| starts.next())?;
+        let limit = starts.peek().copied().unwrap_or(text.len());
+        let reach = text[start..limit].trim_ascii_end();
+        let end = start + Skim::length(reach).unwrap_or(reach.len());
+        let rest = text[end..limit].trim_ascii_start();
+        joined = starts_document(rest).then_some(limit - rest.len());
+        Some(start..end)
     })
 }
 
@@ -52,4 +72,9 @@ pub(super) fn continues(rest: &[u8], first: &[u8]) -> bool {
     let indent = |line: &[u8]| line.iter().take_while(|b| b" \t".contains(b)).count();
     let next = indent(rest);
     next > indent(first) || rest.get(next).is_some_and(|byte| b"\r\n\"]}".contains(byte))
+}
+
+/// The lines of an event stream that hold no data.
+pub(super) fn is_event_stream_field(line: &[u8]) -> bool {
+    [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field.as_bytes()))
 }

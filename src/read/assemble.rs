@@ -25,14 +25,16 @@ pub(super) fn assemble(
     let mut positions = HashMap::new();
     let mut files: Vec<_> = DIALECTS.iter().map(|_| Vec::new()).collect();
     for (position, Found { path, argument, recording }) in recordings.into_iter().enumerate() {
-        positions.entry(path.clone()).or_insert((position, argument));
+        positions.entry((recording.dialect, path.clone())).or_insert((position, argument));
         files[recording.dialect].push((path, recording));
     }
-    let origin =
-        |family: &Family| positions.get(family.root().source.path()).copied().unwrap_or_default();
 
     let (mut all, mut bundles, mut loose_records) = (Vec::new(), Vec::new(), 0);
-    for (dialect, files) in DIALECTS.iter().zip(files).filter(|(_, files)| !files.is_empty()) {
+    for (at, files) in files.into_iter().enumerate().filter(|(_, files)| !files.is_empty()) {
+        let origin = |family: &Family| {
+            positions.get(&(at, family.root().source.path.clone())).copied().unwrap_or_default()
+        };
+        let dialect = &DIALECTS[at];
         let assembly = dialect.assemble(files);
         let mut slots: Vec<_> = assembly.families.iter().map(|family| origin(family).0).collect();
         slots.sort_unstable();

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::dialect::{DIALECTS, Reading, Recording};
+use crate::dialect::{DIALECTS, LOG, Reading, Recording};
 use crate::error::{InputError, Refusal};
 use crate::input::Opened;
 use crate::log::Log;
@@ -42,7 +42,8 @@ pub(super) struct Found {
 pub(super) fn gather(arguments: Vec<(String, Vec<File>)>, log: Log) -> Gathered {
     let companions = companions(arguments.iter().flat_map(|(_, files)| files));
     let mut gathered = Gathered { log, ..Gathered::default() };
-    for (argument, (name, files)) in arguments.into_iter().enumerate() {
+    for (argument, (name, mut files)) in arguments.into_iter().enumerate() {
+        pass_over_logs(&mut files, &companions, &mut gathered.log);
         let earlier = gathered.inputs.len();
         let is_companion = companions.contains(name.as_str());
         let bytes = files.iter().map(|file| file.bytes).sum();
@@ -64,12 +65,29 @@ pub(super) fn gather(arguments: Vec<(String, Vec<File>)>, log: Log) -> Gathered 
     gathered
 }
 
+/// A log beside recordings may be the stderr of a run that went on, so its error is no verdict.
+fn pass_over_logs(files: &mut [File], companions: &HashSet<String>, log: &mut Log) {
+    let is_log = |recording: &Recording| DIALECTS[recording.dialect].name() == LOG;
+    let opened = files.iter_mut().filter_map(|file| file.opened.as_mut().ok());
+    let mut streams: Vec<_> = opened.map(|opened| &mut opened.streams).collect();
+    let all = streams.iter().flat_map(|streams| streams.iter());
+    if all.flat_map(|(_, (reading, _))| reading.recordings()).all(is_log) {
+        return;
+    }
+    for streams in &mut streams {
+        let logs = streams.extract_if(.., |(_, (it, _))| it.recordings().iter().any(is_log));
+        for (path, _) in logs.filter(|(path, _)| !companions.contains(&**path)) {
+            log.warn(path, "passed over a log that ends in an error; name it alone to see which");
+        }
+    }
+}
+
 fn companions<'a>(files: impl Iterator<Item = &'a File>) -> HashSet<String> {
     let streams =
         files.filter_map(|file| file.opened.as_ref().ok()).flat_map(|opened| &opened.streams);
     let (mut named, mut read) = (HashSet::new(), HashSet::new());
     for (path, (reading, _)) in streams {
-        if let Reading::Recording(recording) = reading {
+        for recording in reading.recordings() {
             let folder = split_path(path).0;
             let paths = recording.companions.iter().map(|name| format!("{folder}{name}"));
             named.extend(paths.map(|path| (recording.dialect, path)));
@@ -97,10 +115,11 @@ impl Gathered {
                     input.error.get_or_insert_with(|| refusal.problem.clone());
                     self.errors.push(refusal.at(&path));
                 }
-                Reading::Recording(recording) => {
-                    dialect = Some(recording.dialect.min(dialect.unwrap_or(usize::MAX)));
+                Reading::Recordings(recordings) => {
+                    dialect = recordings.iter().map(|it| it.dialect).chain(dialect).min();
                     log.append(stream_log);
-                    self.recordings.push(Found { path, argument, recording });
+                    let found = |recording| Found { path: path.clone(), argument, recording };
+                    self.recordings.extend(recordings.into_iter().map(found));
                 }
             }
         }

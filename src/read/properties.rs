@@ -11,7 +11,7 @@ use zip::CompressionMethod;
 
 use super::Reader;
 use crate::testing::seeded;
-use crate::{Report, Step, StepKind};
+use crate::{Report, Step, StepKind, Verdict};
 
 /// The files of one recording, by name.
 type Files = Vec<(String, Vec<u8>)>;
@@ -124,7 +124,7 @@ fn every_container_gives_the_same() {
     };
     for files in &*SAMPLES {
         let expected = read(&Reader::new(), files);
-        assert!(!expected.conversations.is_empty(), "{}", files[0].0);
+        assert_ne!(expected.verdict(), Verdict::Empty, "{}", files[0].0);
         for (container, bytes) in [
             ("stored zip", zip(files, CompressionMethod::Stored)),
             ("deflated zip", zip(files, CompressionMethod::Deflated)),

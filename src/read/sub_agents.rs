@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Reader;
 use super::gather::File;
-use crate::dialect::{Reading, SubAgentFiles};
+use crate::dialect::SubAgentFiles;
 use crate::input;
 
 pub(super) struct SubAgentSearch<'a> {
@@ -83,8 +83,6 @@ impl<'a> SubAgentSearch<'a> {
 /// An archive is left out, because what belongs to its entries is in it or nowhere.
 fn sub_agent_files(file: &File) -> impl Iterator<Item = &SubAgentFiles> {
     let streams = file.opened.iter().flat_map(|opened| &opened.streams);
-    streams.flat_map(|(path, (reading, _))| match reading {
-        Reading::Recording(recording) if **path == file.name => &recording.sub_agent_files[..],
-        _ => &[],
-    })
+    let own = streams.filter(|(path, _)| **path == file.name);
+    own.flat_map(|(_, (reading, _))| reading.recordings()).flat_map(|it| &it.sub_agent_files)
 }

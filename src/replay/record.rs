@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Completion, StepError, TurnStats};
 use crate::build::{ConversationBuilder, Endings};
-use crate::dialect::CHAT;
+use crate::dialect::{CHAT, LOG};
 use crate::frame;
 use crate::limits::CAPTURED_BYTES;
 use crate::model::{
@@ -173,7 +173,8 @@ impl Record {
 /// Whether what was `read` as a recording is only something that a plain answer quotes.
 fn is_quotation(stdout: &[u8], read: &Report, prompt: &str) -> bool {
     let Some(conversation) = read.conversations.iter().rfind(|it| it.parent.is_none()) else {
-        return frame::is_fenced(stdout);
+        let is_log = read.manifest.inputs.iter().any(|input| input.dialect == Some(LOG));
+        return is_log || frame::is_fenced(stdout);
     };
     // Any answer may show a chat request. The agent's own has a reply, and among other text
     // it also has the prompt that was sent.

@@ -34,6 +34,8 @@ fn what_was_read(report: &Report) -> String {
         return "nothing".to_owned();
     }
     let mut dialects: Vec<_> = read.iter().filter_map(|input| input.dialect).collect();
+    // One file can hold several.
+    dialects.extend(report.conversations.iter().map(|conversation| conversation.dialect));
     dialects.sort_unstable();
     dialects.dedup();
     format!(

@@ -1,34 +1,9 @@
-//! Damaged and wrapped records, which the framing handles for every dialect.
+//! Damaged records, which the framing handles for every dialect.
 
 use serde_json::{Value, json};
 
 use crate::agentfootprint::{answer, chat, event, prompt, reply, result};
 use crate::support::*;
-
-#[test]
-fn a_wrapped_recording_reads_as_a_clean_one() {
-    let log = lines(&chat());
-    let pretty: String = chat().iter().map(|event| format!("{event:#}\n")).collect();
-    let document = format!("{:#}\n", json!({"events": chat()}));
-    let stamp = |prefix: &str, text: &str| -> String {
-        text.lines().map(|line| format!("{prefix}2026-03-04T05:06:07.1234567Z {line}\n")).collect()
-    };
-    let fence = |text: &str| format!("It hangs {{sometimes}}:\n\n```json\n{text}```\n\nThanks!\n");
-    let expected = read(&log).written;
-    for (name, content) in [
-        ("jq", pretty.clone()),
-        ("joined", log.replace('\n', "")),
-        ("carriage returns", log.replace('\n', "\r")),
-        ("stamped", stamp("", &log)),
-        ("stamped jq", stamp("", &pretty)),
-        ("stamped document", stamp("build\tRun the agent\t", &document)),
-        ("fenced", fence(&log)),
-        ("fenced document", fence(&document).replace('\n', "\r\n")),
-    ] {
-        let run = read(content);
-        assert_eq!((&run.written, run.warnings().as_str()), (&expected, ""), "{name}");
-    }
-}
 
 #[test]
 fn damage_costs_only_the_damaged_record_and_names_its_line() {

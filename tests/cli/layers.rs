@@ -28,8 +28,9 @@ const STAGES: &[(&str, &[&str])] = &[
     ("build", &["model"]),
     ("analysis", &["model"]),
     ("wire", &["model", "frame", "analysis"]),
-    // `wire` is for turnscribe's own files, which are an input format too.
-    ("dialect", &["model", "frame", "build", "wire"]),
+    // `wire` is for turnscribe's own files, which are an input format too, and `analysis` for the
+    // catalogue that tells an error from the other lines of a log.
+    ("dialect", &["model", "frame", "build", "wire", "analysis"]),
     // `dialect` is for the table of records that carry streamed text.
     ("privacy", &["model", "dialect"]),
     ("view", &["model", "analysis", "privacy"]),

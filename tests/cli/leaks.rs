@@ -114,7 +114,9 @@ fn outline(run: &Run) -> Vec<(String, usize)> {
 
 #[test]
 fn what_is_planted_in_any_field_of_any_sample_is_in_no_shared_file() {
-    turnscribe::Reader::dialects().collect::<Vec<_>>().par_iter().for_each(|dialect| {
+    // A log has no fields.
+    let dialects = turnscribe::Reader::dialects().filter(|dialect| *dialect != "log");
+    dialects.collect::<Vec<_>>().par_iter().for_each(|dialect| {
         let sample = Sample::new(dialect);
         let keys: BTreeSet<_> = sample.fields.iter().flat_map(BTreeMap::values).collect();
         let intact = outline(&sample.planted(&[]).extract(&["in"]));

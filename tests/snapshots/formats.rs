@@ -28,7 +28,9 @@ fn outputs(dialect: &str) -> String {
     for sample in samples {
         let path = format!("samples/{dialect}/{sample}");
         let report = Reader::new().read([&path]);
-        let is_recognised = report.conversations.iter().any(|it| it.dialect == dialect);
+        // A log has a failure and no conversation.
+        let is_recognised = report.conversations.iter().any(|it| it.dialect == dialect)
+            || (dialect == "log" && report.cause().is_some());
         assert!(is_recognised, "{path} gave no {dialect} conversation");
         assert_reads_back(&Reader::new(), &report, &path);
         for (name, json) in written(&report) {

@@ -28,6 +28,7 @@ use crate::place::split_path;
 
 pub(super) struct Agentfootprint;
 
+#[derive(PartialEq)]
 pub(super) enum Layout {
     Manifest,
     Document,

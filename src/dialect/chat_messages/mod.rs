@@ -19,6 +19,7 @@ use crate::words::counted;
 
 pub(super) struct ChatMessages;
 
+#[derive(PartialEq)]
 pub(super) enum Layout {
     /// A message or a request on each line.
     Lines,

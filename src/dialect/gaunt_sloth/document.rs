@@ -104,7 +104,7 @@ impl Kind {
 
 pub(super) fn read_all(source: &mut Source) -> Vec<Document> {
     let (mut documents, mut skipped) = (Vec::new(), Vec::new());
-    while source.next_document() {
+    while source.next_json() {
         if source.peek().is_array() {
             read_list(source, &mut documents);
         } else {

@@ -19,6 +19,7 @@ use crate::place::Place;
 
 pub(super) struct Guuey;
 
+#[derive(PartialEq)]
 pub(super) enum Layout {
     Stream,
     Har,

@@ -20,6 +20,7 @@ use crate::wire::manifest::{self, MANIFEST_FORMAT};
 
 pub(super) struct Transcript;
 
+#[derive(PartialEq)]
 pub(super) enum Layout {
     Conversations,
     Analysis,

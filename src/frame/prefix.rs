@@ -1,0 +1,136 @@
+//! What a log puts before each line: a time, the name of a container, a process id.
+//!
+//! No list of loggers is kept. Whatever stands before a record that some dialect knows is a prefix.
+//! Its content changes from line to line, so it is remembered by the punctuation of its last word:
+//! `|` for `agent-1  | `, and `w[w]:` for `May  4 10:00:00 build7 agent[41]: `.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::Source;
+use super::starts::{content_start, record_starts, starts_document};
+use super::unwrap::{Kept, unwrapped};
+
+const LONGEST: usize = 512;
+/// How many of the commonest prefixes in a text are tried.
+const TRIED: usize = 4;
+
+impl Source<'_> {
+    /// What `recognise` makes of the source. If it knows the records behind a prefix, that prefix
+    /// is taken off every line from now on.
+    pub(crate) fn recognise<T>(
+        &mut self,
+        recognise: impl Fn(&mut Source) -> Option<T>,
+    ) -> Option<T> {
+        let plain = recognise(self);
+        let head = self.head();
+        let rivals = match plain {
+            Some(_) if starts_document(&head[content_start(head)..]) => return plain,
+            Some(_) => record_starts(head).count(),
+            None => 0,
+        };
+        let reveals_records = |prefix: &Prefix| {
+            let text = unwrapped(head, |line| prefix.judge(line));
+            recognise(&mut Source::new(&self.path, text, self.settings)).is_some()
+        };
+        let Some(prefix) = commonest(head, rivals).find(reveals_records) else { return plain };
+        self.buffer.filter(|text| unwrapped(text, move |line| prefix.judge(line)));
+        self.take_off_fences();
+        recognise(self)
+    }
+}
+
+/// The prefixes that stand before more than `rivals` records of `text`, the commonest first.
+fn commonest(text: &[u8], rivals: usize) -> impl Iterator<Item = Prefix> + use<> {
+    let mut counts = BTreeMap::new();
+    for prefix in text.split(|&byte| byte == b'\n').filter_map(Prefix::before_record) {
+        *counts.entry(prefix).or_insert(0) += 1;
+    }
+    let mut counts: Vec<_> = counts.into_iter().filter(|(_, count)| *count > rivals).collect();
+    counts.sort_by_key(|(_, count)| Reverse(*count));
+    counts.into_iter().take(TRIED).map(|(prefix, _)| prefix)
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Prefix {
+    last_word: Vec<Symbol>,
+    /// How many earlier words look the same.
+    twins: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Symbol {
+    /// A run of letters and digits, with the dots and dashes in names and dates.
+    Name,
+    /// A terminal's escape sequence.
+    Colour,
+    Mark(u8),
+}
+
+impl Prefix {
+    /// The prefix of a line that has a record, or the first bracket of one, after other text.
+    fn before_record(line: &[u8]) -> Option<Self> {
+        let start = (0..reach(line)).find(|&at| starts_document(&line[at..]))?;
+        let before = &line[..start];
+        let before = before.trim_ascii_end().strip_suffix(b"data:").unwrap_or(before);
+        if content_start(before) == before.len() {
+            return None;
+        }
+        let mut word = before.trim_ascii_end().rsplit(u8::is_ascii_whitespace).next()?;
+        let last_word = std::iter::from_fn(|| take_symbol(&mut word)).collect();
+        let first = Self { last_word, twins: 0 };
+        let twins = first.possible_ends(before).count().checked_sub(1)?;
+        Some(Self { twins, ..first })
+    }
+
+    /// A line without the prefix is kept whole.
+    fn judge(&self, line: &[u8]) -> Kept {
+        let end = self.possible_ends(line).nth(self.twins).unwrap_or(0);
+        // Two loggers break long lines, and say so in the prefix: GitLab, and those of containers.
+        let continues = self.last_word == [Symbol::Name] && line[..end].ends_with(b"+");
+        let is_continued =
+            line[..end].ends_with(b" stdout P ") || line[..end].ends_with(b" stderr P ");
+        Kept { from: Some(end), continues, is_continued }
+    }
+
+    /// The end of each word of `line` that looks like the last word, with its gap.
+    fn possible_ends(&self, line: &[u8]) -> impl Iterator<Item = usize> {
+        let starts_word = |&at: &usize| at == 0 || line[at - 1].is_ascii_whitespace();
+        (0..reach(line)).filter(starts_word).filter_map(|at| {
+            let mut rest = &line[at..];
+            self.last_word.iter().all(|it| take_symbol(&mut rest) == Some(*it)).then_some(())?;
+            let end = line.len() - rest.len();
+            match rest {
+                // A line of one plain word is more likely a line without the prefix.
+                [] => (at > 0 || self.last_word != [Symbol::Name]).then_some(end),
+                [b' ' | b'\t', ..] => Some(end + 1),
+                [b'+', ..] if self.last_word == [Symbol::Name] => Some(end + 1),
+                // Punctuation needs no blank behind it, as in `12:{`.
+                _ => (self.last_word.last() != Some(&Symbol::Name)).then_some(end),
+            }
+        })
+    }
+}
+
+/// How much of a line may be prefix. A quote means that JSON has begun.
+fn reach(line: &[u8]) -> usize {
+    let start = &line[..line.len().min(LONGEST)];
+    memchr::memchr(b'"', start).unwrap_or(start.len())
+}
+
+/// `None` at the end of a word.
+fn take_symbol(text: &mut &[u8]) -> Option<Symbol> {
+    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte) || *byte > 0x7F;
+    let (symbol, length) = match *text {
+        [0x1B, b'[', codes @ ..] => {
+            (Symbol::Colour, 3 + codes.iter().take(32).position(u8::is_ascii_alphabetic)?)
+        }
+        [first, ..] if is_name(first) => {
+            (Symbol::Name, text.iter().take_while(|byte| is_name(byte)).count())
+        }
+        [mark, ..] if !mark.is_ascii_whitespace() => (Symbol::Mark(*mark), 1),
+        _ => return None,
+    };
+    *text = &text[length..];
+    Some(symbol)
+}
