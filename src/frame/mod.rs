@@ -25,6 +25,7 @@ mod unwrap;
 pub(crate) use self::fence::is_fenced;
 pub(crate) use self::framing::Framing;
 pub(crate) use self::parts::{IsOfFormat, Part};
+pub(crate) use self::prefix::spans_without_prefix;
 pub(crate) use self::probe::Probe;
 pub(crate) use self::record::{Deferred, Record};
 pub(crate) use self::search::{Hit, Search};

@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::Source;
 use super::starts::{content_start, record_starts, starts_document};
@@ -24,28 +25,45 @@ impl Source<'_> {
     ) -> Option<T> {
         let plain = recognise(self);
         let head = self.head();
-        let rivals = match plain {
-            Some(_) if starts_document(&head[content_start(head)..]) => return plain,
-            Some(_) => record_starts(head).count(),
-            None => 0,
-        };
+        if plain.is_some() && starts_document(&head[content_start(head)..]) {
+            return plain;
+        }
         let reveals_records = |prefix: &Prefix| {
             let text = unwrapped(head, |line| prefix.judge(line));
             recognise(&mut Source::new(&self.path, text, self.settings)).is_some()
         };
-        let Some(prefix) = commonest(head, rivals).find(reveals_records) else { return plain };
+        let Some(prefix) = commonest(head, plain.is_some()).find(reveals_records) else {
+            return plain;
+        };
         self.buffer.filter(|text| unwrapped(text, move |line| prefix.judge(line)));
         self.take_off_fences();
         recognise(self)
     }
 }
 
-/// The prefixes that stand before more than `rivals` records of `text`, the commonest first.
-fn commonest(text: &[u8], rivals: usize) -> impl Iterator<Item = Prefix> + use<> {
+/// If the lines of `text` seem to have a prefix, the spans that are left without it.
+pub(crate) fn spans_without_prefix(text: &[u8]) -> Option<Vec<Range<usize>>> {
+    let prefix = commonest(text, true).next()?;
+    let (mut spans, mut start, mut line_end) = (Vec::new(), 0, None);
+    for line in lines(text) {
+        let content = line.strip_suffix(b"\r").unwrap_or(line);
+        let Kept { from, continues, is_continued } = prefix.judge(content);
+        spans.extend(line_end.filter(|_| !continues));
+        spans.push(start + from.unwrap_or(0)..start + content.len());
+        let next = start + line.len() + 1;
+        (line_end, start) = ((!is_continued).then_some(start + content.len()..next), next);
+    }
+    Some(spans)
+}
+
+/// The prefixes that stand before records of `text`, the commonest first. If `must_prevail`, only
+/// those that do so more often than a record stands bare.
+fn commonest(text: &[u8], must_prevail: bool) -> impl Iterator<Item = Prefix> + use<> {
     let mut counts = BTreeMap::new();
-    for prefix in text.split(|&byte| byte == b'\n').filter_map(Prefix::before_record) {
+    for prefix in lines(text).filter_map(Prefix::before_record) {
         *counts.entry(prefix).or_insert(0) += 1;
     }
+    let rivals = if must_prevail && !counts.is_empty() { record_starts(text).count() } else { 0 };
     let mut counts: Vec<_> = counts.into_iter().filter(|(_, count)| *count > rivals).collect();
     counts.sort_by_key(|(_, count)| Reverse(*count));
     counts.into_iter().take(TRIED).map(|(prefix, _)| prefix)
@@ -110,6 +128,12 @@ impl Prefix {
             }
         })
     }
+}
+
+/// Without their line feeds.
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let ends = memchr::memchr_iter(b'\n', text).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
 }
 
 /// How much of a line may be prefix. A quote means that JSON has begun.

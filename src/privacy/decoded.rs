@@ -14,6 +14,13 @@ pub(super) struct Decoded {
 type Escape = (Option<char>, usize);
 
 impl Decoded {
+    /// These spans of `source`, one after another.
+    pub(super) fn of_spans(source: &str, spans: Vec<Range<usize>>) -> Self {
+        let mut joined = Self::default();
+        spans.into_iter().for_each(|span| joined.add(&source[span.clone()], None, span));
+        joined
+    }
+
     /// Appends the JSON string whose content is spelled at `content` in `source`.
     pub(super) fn push_json(&mut self, source: &str, content: Range<usize>) {
         self.push(source, content, |bytes| memchr::memchr(b'\\', bytes), backslash);

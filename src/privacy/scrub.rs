@@ -9,6 +9,7 @@ use std::ops::Range;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use super::decoded::Decoded;
 use super::edit::{Change, Edit, Hit};
 use super::finder::Finder;
 use super::secrets::KnownValues;
@@ -125,6 +126,13 @@ impl Scrubber {
             ..self.secrets.finder()
         };
         finder.find(text, depth)
+    }
+
+    /// What is to be hidden in the text that these spans of `text` make together.
+    pub(crate) fn find_across(&self, text: &str, spans: Vec<Range<usize>>) -> Vec<Hit> {
+        let joined = Decoded::of_spans(text, spans);
+        let hits = self.find(&joined.text, 0).into_iter();
+        hits.map(|hit| Hit { spans: joined.spelling(&hit.spans), ..hit }).collect()
     }
 
     /// That part of `bytes` with these edits, which must be merged and lie inside it.

@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::cross_references::CrossReferences;
 use super::error::Failure;
 use crate::error::Refusal;
+use crate::frame::spans_without_prefix;
 use crate::limits::HELD_BYTES;
 use crate::privacy::{Boundary, Edit, Hit, Scrubber, legible};
 use crate::words::size;
@@ -118,16 +119,22 @@ impl Window {
     fn search(&self, scrubber: &Scrubber) -> Option<(Vec<Hit>, usize, Boundary)> {
         let (text, depth) = (legible(&self.bytes), self.start.depth);
         if self.is_last {
-            return Some((scrubber.find(&text, depth), text.len(), Boundary::default()));
+            return Some((find(scrubber, &text, depth), text.len(), Boundary::default()));
         } else if self.start.at == 0 && is_packed(&text) {
             return None;
         }
         let end = Boundary::before(text.len() - MARGIN, &text, depth).at;
-        let mut hits = (end > self.done).then(|| scrubber.find(&text, depth))?;
+        let mut hits = (end > self.done).then(|| find(scrubber, &text, depth))?;
         hits.retain(|hit| hit.extent().start < end);
         let next = Boundary::before(end.saturating_sub(MARGIN), &text, depth);
         hits.iter().all(|hit| hit.extent().end < text.len() - EDGE).then_some((hits, end, next))
     }
+}
+
+/// A log's prefixes break up indented JSON and long lines, so the text is searched without them too.
+fn find(scrubber: &Scrubber, text: &str, depth: usize) -> Vec<Hit> {
+    let bare = spans_without_prefix(text.as_bytes()).map(|spans| scrubber.find_across(text, spans));
+    bare.into_iter().flatten().chain(scrubber.find(text, depth)).collect()
 }
 
 /// A packed recording has its names at one end and their values at the other, so it is held whole.

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use crate::agentfootprint::chat;
+use crate::agentfootprint::{chat, event, prompt};
 use crate::support::*;
+use crate::views::fake_token;
 
 /// The prefix of a line, given its number.
 type Prefix = fn(usize) -> String;
@@ -112,4 +113,23 @@ fn an_error_body_on_stderr_does_not_become_a_record() {
     let stream = std::fs::read_to_string(sample("codex/exec.jsonl")).unwrap();
     let run = read(format!("retrying after {}\n{stream}", json!({"kind": "busy"})));
     assert_eq!(run.warnings(), "input: skipped text that is no record at line 1.");
+}
+
+#[test]
+fn redact_finds_a_secret_that_prefixes_break_up() {
+    let token = fake_token(1);
+    let piece = |text: &str| event("stream.token", json!({"content": text}));
+    let pieces = [prompt("Go"), piece(&format!(" {}", &token[..9])), piece(&token[9..])];
+    let indented: String = pieces.iter().map(|event| format!("{event:#}\n")).collect();
+    let line = prompt(&token).to_string();
+    let (first, last) = line.split_at(line.find(&token).unwrap() + 9);
+    let broken = format!("05:06:07 stdout P {first}\n05:06:07 stdout F {last}\n");
+    for log in [prefixed(&indented, PREFIXES[2]), prefixed(&indented, PREFIXES[9]), broken] {
+        let scratch = Scratch::new().with("log", &log);
+        scratch.run(&["redact", "log", "-o", "clean"]);
+        let clean = scratch.text("clean");
+        assert!(!clean.contains(&token[..9]) && !clean.contains(&token[9..]), "{clean}");
+        let run = scratch.extract(&["clean"]);
+        assert_eq!((run.statuses().len(), run.warnings().as_str()), (1, ""), "{clean}");
+    }
 }
