@@ -89,6 +89,11 @@ impl<'r> Source<'r> {
         self.losses.is_empty()
     }
 
+    /// The document is cut off or has lost its structure, so the value just read may lack its end.
+    pub(crate) fn is_broken(&self) -> bool {
+        self.is_broken
+    }
+
     /// Reads to the end, where a container checks its CRC, and sums up what was lost.
     pub(crate) fn finish(mut self) -> Log {
         self.buffer.drain();
