@@ -4,7 +4,7 @@
 //! nothing that reads from here can leak a header.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 
 use memchr::memmem::rfind;
 
@@ -40,6 +40,8 @@ pub(crate) struct Parts<R> {
     max_bytes: usize,
     is_mending: bool,
     line: u64,
+    /// The last line ended in a CR, so an LF that comes next belongs to it.
+    follows_return: bool,
     in_headers: bool,
     is_at_end: bool,
     draft: Option<Draft>,
@@ -65,6 +67,7 @@ impl<R: BufRead> Parts<R> {
             max_bytes: HELD_BYTES,
             is_mending: false,
             line: 0,
+            follows_return: false,
             in_headers: false,
             is_at_end: false,
             draft: None,
@@ -78,20 +81,55 @@ impl<R: BufRead> Parts<R> {
         Self { is_mending: true, ..Self::new(reader) }
     }
 
-    fn read_line(&mut self) -> io::Result<()> {
-        let mut line = Vec::new();
-        self.reader.by_ref().take(self.max_bytes as u64).read_until(b'\n', &mut line)?;
-        self.line += 1;
-        if line.len() == self.max_bytes && !line.ends_with(b"\n") {
-            self.draft().is_too_large = true;
-            return self.reader.skip_until(b'\n').map(drop);
+    /// The text up to the next LF, CRLF or lone CR. `None` if it is past the limit.
+    fn next_line(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let (mut line, mut follows_return) = (Some(Vec::new()), self.follows_return);
+        // The LF is not waited for until now, so that a frame that ends in a CR is given at once.
+        if follows_return && self.fill()?.starts_with(b"\n") {
+            self.reader.consume(1);
+            follows_return = false;
         }
-        self.is_at_end = !line.ends_with(b"\n");
-        let text = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line);
-        let text = match text {
-            _ if self.is_mending => text.trim_ascii(),
-            [text @ .., b'\r', b'\n'] | [text @ .., b'\n'] | text => text,
+        let end = loop {
+            let max_bytes = self.max_bytes;
+            let bytes = self.fill()?;
+            let length = memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len());
+            line.take_if(|line| line.len() + length >= max_bytes);
+            line.iter_mut().for_each(|line| line.extend_from_slice(&bytes[..length]));
+            let end = bytes.get(length).copied();
+            self.reader.consume(length + usize::from(end.is_some()));
+            if end.is_some() || length == 0 {
+                break end;
+            }
         };
+        (self.follows_return, self.is_at_end) = (end == Some(b'\r'), end.is_none());
+        // Saving a CRLF stream as Windows text doubles each CR, which makes no blank line.
+        let is_doubled = follows_return && self.follows_return && line.as_deref() == Some(b"");
+        if is_doubled && self.is_mending && self.fill()?.starts_with(b"\n") {
+            // That call starts at the LF, so it does not come here again.
+            return self.next_line();
+        }
+        Ok(line)
+    }
+
+    fn fill(&mut self) -> io::Result<&[u8]> {
+        loop {
+            match self.reader.fill_buf() {
+                Ok([]) => return Ok(&[]),
+                Ok(_) => return self.reader.fill_buf(),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn read_line(&mut self) -> io::Result<()> {
+        self.line += 1;
+        let Some(line) = self.next_line()? else {
+            self.draft().is_too_large = true;
+            return Ok(());
+        };
+        let text = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line);
+        let text = if self.is_mending { text.trim_ascii() } else { text };
         if let Some(split) = self.is_mending.then(|| next_capture_start(text)).flatten() {
             self.take(&text[..split]);
             self.end_frame(false);
@@ -252,6 +290,18 @@ mod tests {
     }
 
     #[test]
+    fn every_kind_of_line_end_gives_the_same_frames() {
+        let (stream, expected) =
+            ("event: a\ndata: 1\n\n: hi\ndata: 2\n\n", ["1 a 1", "5 message 2"]);
+        for end in ["\n", "\r\n", "\r"] {
+            assert_eq!(shown(Parts::new(stream.replace('\n', end).as_bytes())), expected);
+        }
+        for end in ["\n", "\r\n", "\r", "\r\r\n"] {
+            assert_eq!(shown(Parts::mending(stream.replace('\n', end).as_bytes())), expected);
+        }
+    }
+
+    #[test]
     fn mending_parts_captures_that_ran_together() {
         let stream = "data: {\"cuHTTP/1.1 429 Slow\nx: y\n\n{\"a\":1}event: a\ndata: {}\n\
                       event: b\n  data: []\ndata: {}\n\n: was HTTP/1.1 200 OK\n";
@@ -279,7 +329,7 @@ mod tests {
 
         #[test]
         fn where_the_stream_is_split_means_nothing(
-            stream in "(data: |event: |HTTP/2 200|\n|\n\n|\r\n|é|😀|\\{\"|\\}|:){0,40}",
+            stream in "(data: |event: |HTTP/2 200|\n|\n\n|\r\n|\r|é|😀|\\{\"|\\}|:){0,40}",
             chunk in 1..9usize,
         ) {
             let chunked = || BufReader::with_capacity(chunk, stream.as_bytes());

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use flate2::bufread::DeflateDecoder;
-use zip::ZipArchive;
+use zip::{CompressionMethod, ZipArchive};
 
 use super::compressed::{gunzip, unzstd};
 use super::shared::Shared;
@@ -67,11 +67,12 @@ impl Budget {
     pub(crate) fn declare_zip<R: Read + Seek>(&self, archive: &ZipArchive<R>, zip_bytes: u64) {
         self.count_entries(archive.len() as u64);
         // `decompressed_size` gives up on a streamed zip, though its index has the sizes too.
-        let sizes = (0..archive.len()).flat_map(|at| archive.by_index_data(at)).map(|it| it.size());
-        let expanded = sizes.fold(0, u64::saturating_add);
+        let entries = || (0..archive.len()).flat_map(|at| archive.by_index_data(at));
+        let expanded = entries().map(|entry| entry.size()).fold(0, u64::saturating_add);
         self.declare(expanded);
-        let allowed = zip_bytes.saturating_mul(DEFLATE_RATIO);
-        self.count_beyond_ratio(expanded.saturating_sub(allowed), DEFLATE_RATIO);
+        let has_zstd = entries().any(|entry| entry.compression() == CompressionMethod::Zstd);
+        let ratio = if has_zstd { ZSTD_RATIO } else { DEFLATE_RATIO };
+        self.count_beyond_ratio(expanded.saturating_sub(zip_bytes.saturating_mul(ratio)), ratio);
     }
 
     /// A zip's index is at its end, so a zip that is not seekable is read into memory.

@@ -7,11 +7,13 @@ mod compressed;
 mod container;
 mod encoding;
 mod folder;
+mod line_ends;
 mod opened;
 mod opener;
 mod salvage;
 mod shared;
 mod tar;
+mod unreadable;
 mod zip;
 
 use std::fs::File;
@@ -28,7 +30,8 @@ use self::opener::{Opener, Site};
 pub(crate) use self::salvage::{Salvaged, salvage};
 pub(crate) use self::shared::Shared;
 pub(crate) use self::tar::Tar;
-pub(crate) use self::zip::zip_index;
+pub(crate) use self::unreadable::is_of_lacked_method;
+pub(crate) use self::zip::{open_entry, zip_index};
 use crate::error::Refusal;
 
 /// An input file's size as stored, and its content or why it was refused.

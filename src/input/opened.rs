@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
+use crate::error::Refusal;
 use crate::log::Log;
 
 /// Reads one stream of text. The reader never fails: it ends early, and the reason is logged.
@@ -29,6 +30,11 @@ impl<T> Opened<T> {
         let mut opened = Self::default();
         opened.log.damage(path, fact);
         opened
+    }
+
+    /// An entry that was not read, and what to do about it.
+    pub(super) fn unreadable(path: &str, Refusal { problem, advice, .. }: &Refusal) -> Self {
+        Self::damaged(path, format!("{problem}; {advice}"))
     }
 
     pub(super) fn append(&mut self, mut later: Self) {

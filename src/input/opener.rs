@@ -7,6 +7,7 @@ use super::budget::Budget;
 use super::compressed::declared_size;
 use super::container::Container;
 use super::encoding::decoded;
+use super::line_ends::with_line_feeds;
 use super::shared::Shared;
 use super::{Opened, Visit};
 use crate::error::Refusal;
@@ -31,6 +32,11 @@ pub(super) struct Site {
 impl Site {
     pub(super) fn top(path: &str) -> Self {
         Self { path: path.into(), layer: 0, depth: 0, is_decompressed: false }
+    }
+
+    /// Whether the only container around it is the input file.
+    pub(super) fn is_outermost(&self) -> bool {
+        self.layer == 1
     }
 
     pub(super) fn entry(&self, name: &str) -> Self {
@@ -106,7 +112,7 @@ impl<T: Send> Opener<'_, T> {
     }
 
     fn text(&self, site: &Site, reader: &mut dyn Read) -> Opened<T> {
-        let read = (self.visit)(&site.path, &mut decoded(reader));
+        let read = (self.visit)(&site.path, &mut with_line_feeds(decoded(reader)));
         Opened { streams: vec![(site.path.clone(), read)], ..Opened::default() }
     }
 }

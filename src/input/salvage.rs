@@ -3,24 +3,21 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::CrcReader;
+use zip::CompressionMethod::{self, Deflated, Zstd};
 
 use super::Opened;
 use super::budget::Budget;
 use super::opener::{Opener, Site, describe};
 use super::shared::Shared;
-
-pub(super) const ENCRYPTED: &str = "it is encrypted and was not read; unzip it with its password";
-pub(super) const UNKNOWN_METHOD: &str =
-    "its compression method is not supported and it was not read; unzip it with another tool";
+use super::unreadable::unreadable;
+use crate::error::Refusal;
 
 const HEADER: &[u8; 4] = b"PK\x03\x04";
 const DESCRIPTOR: &[u8; 4] = b"PK\x07\x08";
-const STORED: u64 = 0;
-const DEFLATED: u64 = 8;
 
 struct Header {
     name: String,
-    method: u64,
+    method: CompressionMethod,
     is_encrypted: bool,
     /// Where the entry's bytes begin.
     start: u64,
@@ -36,7 +33,7 @@ impl<T: Send> Opener<'_, T> {
             let site = site.entry(name);
             match entry {
                 Salvaged::Content(content) => opened.append(self.stream(site, content, None)),
-                Salvaged::Unreadable(why) => opened.log.damage(&site.path, why),
+                Salvaged::Unreadable(why) => opened.append(Opened::unreadable(&site.path, &why)),
                 Salvaged::WrongChecksum => {
                     opened.log.damage(&site.path, describe(&io::Error::other("checksum")));
                 }
@@ -49,7 +46,7 @@ impl<T: Send> Opener<'_, T> {
 /// What was found for one entry.
 pub(crate) enum Salvaged<'a> {
     Content(&'a mut dyn Read),
-    Unreadable(&'static str),
+    Unreadable(Refusal),
     /// This follows the content that it is about.
     WrongChecksum,
 }
@@ -78,15 +75,14 @@ fn salvage_entry(
     }
     let length = match header.claim {
         Some((length, _)) => length,
-        None if header.method == DEFLATED && !header.is_encrypted => u64::MAX,
+        None if header.method == Deflated && !header.is_encrypted => u64::MAX,
         None => length_before_descriptor(zip, header.start).unwrap_or(u64::MAX),
     };
     let mut stored = BufReader::new(zip.from(header.start)).take(length);
-    let content: Box<dyn Read> = match (header.is_encrypted, header.method) {
-        (false, STORED) => Box::new(&mut stored),
-        (false, DEFLATED) => Box::new(budget.inflate(&mut stored)),
-        (is_encrypted, _) => {
-            visit(Salvaged::Unreadable(if is_encrypted { ENCRYPTED } else { UNKNOWN_METHOD }));
+    let content = match header.decoder(&mut stored, budget) {
+        Ok(content) => content,
+        Err(refusal) => {
+            visit(Salvaged::Unreadable(refusal));
             return length;
         }
     };
@@ -119,12 +115,30 @@ impl Header {
         };
         Some(Self {
             name: String::from_utf8_lossy(name).into_owned(),
-            method: number(&fixed[8..10]),
+            method: method(number(&fixed[8..10])),
             is_encrypted: flags & 1 != 0,
             start: at + (fixed.len() + variable.len()) as u64,
             claim: (flags & 8 == 0).then(|| (length, number(&fixed[14..18]))),
         })
     }
+
+    fn decoder<'a>(
+        &self,
+        stored: impl BufRead + 'a,
+        budget: &'a Budget,
+    ) -> Result<Box<dyn Read + 'a>, Refusal> {
+        match (unreadable(self.method, self.is_encrypted), self.method) {
+            (Some(refusal), _) => Err(refusal),
+            (None, Deflated) => Ok(Box::new(budget.inflate(stored))),
+            (None, Zstd) => Ok(Box::new(budget.unzstd(stored)?)),
+            (None, _) => Ok(Box::new(stored)),
+        }
+    }
+}
+
+#[expect(deprecated, reason = "the library has no other way from a number to a method")]
+fn method(number: u64) -> CompressionMethod {
+    CompressionMethod::from_u16(number as u16)
 }
 
 /// The compressed size in the zip64 field, which follows the original size.

@@ -4,12 +4,14 @@ use std::io::{Read, Seek, SeekFrom};
 
 use rayon::prelude::*;
 use zip::ZipArchive;
-use zip::result::ZipError;
+use zip::read::ZipFile;
 
 use super::Opened;
 use super::opener::{Opener, Site};
-use super::salvage::{ENCRYPTED, UNKNOWN_METHOD, number};
+use super::salvage::number;
 use super::shared::Shared;
+use super::unreadable::unreadable;
+use crate::error::Refusal;
 
 /// The zip's index, if it has one that lists all its entries.
 pub(crate) fn zip_index<R: Read + Seek + Clone>(mut bytes: R) -> Option<ZipArchive<R>> {
@@ -32,10 +34,37 @@ pub(crate) fn zip_index<R: Read + Seek + Clone>(mut bytes: R) -> Option<ZipArchi
     (!matches!(&next, b"PK\x01\x02" | b"PK\x03\x04")).then_some(archive)
 }
 
+/// An entry's content, or why it has none.
+pub(crate) fn open_entry(
+    archive: &mut ZipArchive<Shared>,
+    index: usize,
+) -> Result<ZipFile<'_, Shared>, Refusal> {
+    // The library opens an entry of any method, and fails only when it is read.
+    let entry = archive.by_index_data(index).ok().filter(|entry| !entry.is_dir());
+    if let Some(refusal) = entry.and_then(|it| unreadable(it.compression(), it.encrypted())) {
+        return Err(refusal);
+    }
+    archive.by_index(index).map_err(|error| {
+        Refusal::new(format!("it could not be read ({error})"), "unzip it with another tool")
+    })
+}
+
+/// Why no entry at all can be read, if that is so.
+fn wholly_unreadable(archive: &ZipArchive<Shared>) -> Option<Refusal> {
+    let entries = (0..archive.len()).flat_map(|at| archive.by_index_data(at));
+    let files = entries.filter(|entry| entry.is_file() && entry.size() > 0);
+    let mut refusals = files.map(|file| unreadable(file.compression(), file.encrypted()));
+    refusals.next()?.filter(|_| refusals.all(|refusal| refusal.is_some()))
+}
+
 impl<T: Send> Opener<'_, T> {
     pub(super) fn zip(&self, site: &Site, bytes: Shared) -> Opened<T> {
         let Some(archive) = zip_index(bytes.clone()) else { return self.salvage(site, &bytes) };
         self.budget.declare_zip(&archive, bytes.len());
+        // Inside another archive it costs only itself, and each entry gets its warning.
+        if let Some(refusal) = wholly_unreadable(&archive).filter(|_| site.is_outermost()) {
+            self.budget.refuse(refusal);
+        }
 
         let mut opened = Opened::default();
         if archive.has_duplicate_names() {
@@ -54,13 +83,10 @@ impl<T: Send> Opener<'_, T> {
     fn entry(&self, site: &Site, archive: &mut ZipArchive<Shared>, index: usize) -> Opened<T> {
         let name = archive.name_for_index(index).and_then(Result::ok);
         let site = site.entry(&name.unwrap_or_else(|| format!("entry {}", index + 1).into()));
-        let problem = match archive.by_index(index) {
-            Ok(mut entry) if entry.is_file() => return self.stream(site, &mut entry, None),
-            Ok(_) => return Opened::default(),
-            Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => ENCRYPTED.into(),
-            Err(ZipError::CompressionMethodNotSupported(_)) => UNKNOWN_METHOD.into(),
-            Err(error) => format!("it could not be read ({error})"),
-        };
-        Opened::damaged(&site.path, problem)
+        match open_entry(archive, index) {
+            Ok(mut entry) if entry.is_file() => self.stream(site, &mut entry, None),
+            Ok(_) => Opened::default(),
+            Err(refusal) => Opened::unreadable(&site.path, &refusal),
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! Each window is searched whole, but only its middle is written. The margins give the context
 //! that a secret near the edge needs: its name, its other lines, or its other streamed pieces.
 
+use std::borrow::Cow;
 use std::io::{self, Read, Write};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -117,7 +118,7 @@ impl Window {
     /// What is to be hidden, up to where it may be written, and where the next window starts.
     /// `None` if something goes on past the window, which then has to grow.
     fn search(&self, scrubber: &Scrubber) -> Option<(Vec<Hit>, usize, Boundary)> {
-        let (text, depth) = (legible(&self.bytes), self.start.depth);
+        let (text, depth) = (with_line_feeds(legible(&self.bytes)), self.start.depth);
         if self.is_last {
             return Some((find(scrubber, &text, depth), text.len(), Boundary::default()));
         } else if self.start.at == 0 && is_packed(&text) {
@@ -135,6 +136,14 @@ impl Window {
 fn find(scrubber: &Scrubber, text: &str, depth: usize) -> Vec<Hit> {
     let bare = spans_without_prefix(text.as_bytes()).map(|spans| scrubber.find_across(text, spans));
     bare.into_iter().flatten().chain(scrubber.find(text, depth)).collect()
+}
+
+/// The search knows only LF as a line's end, so it sees one in place of each lone CR.
+fn with_line_feeds(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    let is_lone = |&at: &usize| !text[at + 1..].starts_with(['\r', '\n']);
+    let returns: Vec<_> = memchr::memchr_iter(b'\r', text.as_bytes()).filter(is_lone).collect();
+    returns.into_iter().for_each(|at| text.to_mut().replace_range(at..=at, "\n"));
+    text
 }
 
 /// A packed recording has its names at one end and their values at the other, so it is held whole.

@@ -5,7 +5,6 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
-use zip::result::ZipError;
 
 use super::error::Failure;
 use super::pack::Stamp;
@@ -109,7 +108,7 @@ pub(super) fn zip(content: Content, visit: Visit) -> Result<bool, Failure> {
     for index in (0..archive.len()).take_while(|_| !budget.is_refused()) {
         let name = archive.name_for_index(index).and_then(Result::ok);
         let name = name.map_or_else(|| format!("entry {}", index + 1), String::from);
-        let refusal = match archive.by_index(index) {
+        let refusal = match input::open_entry(&mut archive, index) {
             Ok(entry) if entry.is_dir() => continue,
             Ok(entry) if entry.is_symlink() => not_a_file(),
             Ok(mut entry) => {
@@ -119,10 +118,7 @@ pub(super) fn zip(content: Content, visit: Visit) -> Result<bool, Failure> {
                 visit(&name, Stamp { method, zip_time, ..Stamp::default() }, Ok(content))?;
                 continue;
             }
-            Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => {
-                Refusal::new("it is encrypted", "unzip it with its password, and pass the folder")
-            }
-            Err(error) => Refusal::new(error.to_string(), "unzip it with another tool"),
+            Err(refusal) => refusal,
         };
         visit(&name, Stamp::default(), Err(refusal))?;
     }
@@ -134,7 +130,7 @@ fn salvage(zip: &Shared, budget: &Budget, visit: Visit) -> Result<(), Failure> {
     input::salvage(zip, budget, |name, entry| {
         let content = match entry {
             Salvaged::Content(reader) => Ok(Content { reader, seekable: None, budget }),
-            Salvaged::Unreadable(why) => Err(Refusal::new(why, "pass the folder")),
+            Salvaged::Unreadable(refusal) => Err(refusal),
             Salvaged::WrongChecksum => return,
         };
         if visited.is_ok() {
