@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::agjson::{call, done, message, numbered, result, said, text};
 use crate::support::{
-    Run, Scratch, assert_has, assert_in_order, items, read, read_sample, sample, with,
+    Run, Scratch, assert_has, assert_in_order, items, read, read_folder, read_sample, sample, with,
 };
 
 pub fn frame(name: &str, data: Value) -> String {
@@ -67,6 +67,10 @@ fn a_capture_reads_the_same_however_it_was_saved() {
     let expected = read(&clean).written;
     for saved in [
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', "\r\r\n"),
+        format!(": hello\r{}\n", clean.replace('\n', "\r")),
+        format!("HTTP/2 200\r\na: b\r\n\r\n{}", clean.replace('\n', "\r")),
         clean.replace("\n\n", "\n"),
         clean.trim_end().to_owned(),
         format!("event: ping\ndata: hello\n\n{clean}"),
@@ -125,20 +129,49 @@ fn appended_captures_are_turns_even_where_one_stops_in_mid_line() {
 
 #[test]
 fn a_response_without_frames_is_a_turn_unless_it_is_some_other_page() {
-    let run = read("HTTP/1.1 502 Bad Gateway\r\n\r\n<html>down</html>");
-    assert_eq!(run.ending(0)["error"], "agent responded 502");
-    assert_eq!(run.ending(0)["terminationReason"]["category"], "provider_error");
-    assert_eq!(
-        read("HTTP/2 400\n\n{\n  \"error\": \"no input\"\n}").ending(0)["error"],
-        "no input"
-    );
+    let after_a_turn = |response: &str| read(answer("a", "Hi.") + response);
+    let run = after_a_turn("HTTP/1.1 502 Bad Gateway\r\n\r\n<html>down</html>");
+    assert_eq!(run.ending(1)["error"], "agent responded 502");
+    assert_eq!(run.ending(1)["terminationReason"]["category"], "provider_error");
+    let run = after_a_turn("HTTP/2 400\n\n{\n  \"error\": \"no input\"\n}");
+    assert_eq!(run.ending(1)["error"], "no input");
     let framed = format!("HTTP/2 500\n\n{}", frame("error", json!({"message": "broken"})));
-    assert_eq!(read(framed).ending(0)["error"], "broken");
-    assert_eq!(read("HTTP/1.1 200 OK\r\n\r\n").statuses(), ["incomplete"]);
+    assert_eq!(after_a_turn(&framed).ending(1)["error"], "broken");
+    assert_eq!(after_a_turn("HTTP/1.1 200 OK\r\n\r\n").statuses(), ["completed", "incomplete"]);
 
-    let run = read("HTTP/1.1 200 OK\r\n\r\n<html>welcome</html>");
-    assert!(run.statuses().is_empty());
-    assert_has(&run.warnings(), "the response at line 1 is no event stream");
+    let run = after_a_turn("HTTP/1.1 200 OK\r\n\r\n<html>welcome</html>");
+    assert_eq!(run.statuses(), ["completed"]);
+    assert_has(&run.warnings(), "is no event stream");
+}
+
+#[test]
+fn a_response_by_itself_is_a_turn_only_with_a_sign_of_guuey() {
+    let quota = json!({"code": "QUOTA_EXCEEDED", "message": "Spent."});
+    for (response, status) in [
+        (format!("HTTP/2 429\r\na: b\r\n\r\n{quota}"), "failed"),
+        (format!("HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 429 Slow\r\n\r\n{quota:#}"), "failed"),
+        ("HTTP/2 503\r\nSet-Cookie: guuey_guest=1\r\n\r\n".into(), "failed"),
+        ("> POST /agent/invoke HTTP/2\n>\n< HTTP/2 502\n<\ndown".into(), "failed"),
+        ("HTTP/1.1 502\n\nas replay saves it".into(), "failed"),
+        ("HTTP/2 200\r\nContent-Type: text/event-stream\r\n\r\n: wait\n\n".into(), "incomplete"),
+    ] {
+        assert_eq!(read(&response).statuses(), [status], "{response}");
+    }
+    for stray in [
+        "HTTP/1.1 502 Bad Gateway\r\nServer: proxy\r\n\r\n<html>down</html>",
+        "HTTP/2 404\r\na: b\r\n\r\n{\"code\":\"NOT_FOUND\",\"message\":\"No such pet.\"}",
+        "HTTP/2 401\r\na: b\r\n\r\n{\"code\":\"bad_key\",\"message\":\"Who?\"}",
+        "HTTP/2 400\r\na: b\r\n\r\n{\"error\":\"no pet\"}",
+        "HTTP/1.1 204 No Content\r\n\r\n",
+        "HTTP/2 200\r\ncontent-type: text/event-stream\r\n\r\ndata: {\"price\":3}\n\n",
+    ] {
+        let alone = read(stray);
+        assert_eq!(alone.code, 3, "{stray}");
+        assert_has(&alone.stderr, "a saved HTTP response");
+        let beside = read_folder(&[("a.sse", answer("a", "Hi.")), ("b.txt", stray.into())]);
+        assert_eq!((beside.code, beside.statuses()), (0, vec!["completed"]));
+        assert_has(&beside.notes(), "no known format: b.txt");
+    }
 }
 
 #[test]
@@ -196,6 +229,76 @@ fn a_har_file_gives_prompts_and_leaves_out_retried_refusals() {
     assert_eq!(run.conversations[1]["turns"][0]["user"], "Elsewhere");
     assert_has(&run.notes(), "left out 1 refused request that the client sent again");
     assert_has(&run.warnings(), "no response was saved at line 1 (item 3)");
+}
+
+/// An entry with no body, and with the frames of `capture` as Chrome lists them.
+fn listed(capture: &str, has_data: bool) -> Value {
+    let frames = capture.split_terminator("\n\n").map(|frame| {
+        let (name, data) = frame.trim_start_matches("event: ").split_once("\ndata: ").unwrap();
+        json!({"eventName": name, "data": has_data.then_some(data)})
+    });
+    let frames: Vec<_> = frames.collect();
+    with(entry(json!({"input": "Hi"}), 200, json!({})), "_eventSourceMessages", frames)
+}
+
+#[test]
+fn the_frames_that_chrome_lists_stand_in_for_a_body() {
+    let capture = answer("a", "Listed.");
+    let mut both = listed(&capture, true);
+    both["response"]["content"]["text"] = capture.replace('\n', "\r").into();
+    for entry in [listed(&capture, true), both] {
+        let run = read(har(&[entry]));
+        assert_eq!((said(run.turn(0)), run.statuses()), (vec!["Listed."], vec!["completed"]));
+        assert_eq!(run.warnings(), "");
+    }
+
+    let failing = session("a") + &frame("error", json!({}));
+    let run = read(har(&[listed(&capture, false), listed(&failing, false)]));
+    assert_eq!(run.statuses(), ["incomplete", "failed"]);
+    assert_has(&run.warnings(), "Chrome left out the data of the frames");
+}
+
+#[test]
+fn a_network_error_ends_only_a_turn_that_had_not_ended() {
+    let begun = stream("a", &[message("m", "assistant", "t"), text("So")]);
+    let over = begun.clone() + &frame("done", json!({"stopReason": "end_turn"}));
+    let timed_out = begun.clone() + &frame("error", json!({"code": "TIMEOUT"}));
+    for (capture, error, status, is_body_missed) in [
+        ("", "net::ERR_CONNECTION_RESET", "failed", false),
+        (&begun, "net::ERR_CONNECTION_RESET", "failed", false),
+        (&over, "net::ERR_CONNECTION_RESET", "completed", false),
+        (&begun, "net::ERR_ABORTED", "cancelled", false),
+        (&timed_out, "net::ERR_ABORTED", "timed-out", false),
+        ("", "net::ERR_ABORTED", "incomplete", true),
+    ] {
+        let mut entry = listed(capture, true);
+        entry["response"]["_error"] = error.into();
+        let run = read(har(&[entry]));
+        assert_eq!(run.statuses(), [status], "{error} after {capture}");
+        assert_eq!(run.warnings().contains("no response was saved"), is_body_missed);
+        if status == "failed" {
+            let ending = run.ending(0);
+            assert_eq!((&ending["error"], &ending["phase"]), (&json!(error), &json!("turn")));
+            assert_eq!(ending["terminationReason"]["category"], "network_error");
+        }
+    }
+}
+
+#[test]
+fn redact_joins_the_pieces_of_listed_frames_and_of_lines_that_end_in_returns() {
+    let token = crate::views::fake_token(1);
+    let delta = |piece| json!({"type": "text.delta", "id": "b", "delta": piece});
+    let start = json!({"type": "text.start", "id": "b"});
+    let pieces = [message("m", "assistant", "t"), start, delta(&token[..9]), delta(&token[9..])];
+    let capture = stream("a", &pieces);
+    let (head, tail) = capture.split_at(capture.rfind("event:").unwrap());
+    let torn = format!("{head}data: {{\"cut\n\n{}", tail.replace("event: message\n", ""));
+    for input in [har(&[listed(&capture, true)]), torn.replace('\n', "\r")] {
+        let scratch = Scratch::new().with("input", input);
+        assert_eq!(said(scratch.extract(&["input"]).turn(0)), [&token]);
+        scratch.run(&["redact", "input", "-o", "clean"]);
+        assert_eq!(said(scratch.extract(&["clean"]).turn(0)), ["[REDACTED-github-token-1]"]);
+    }
 }
 
 #[test]

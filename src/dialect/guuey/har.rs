@@ -12,7 +12,7 @@ use crate::dialect::agjson::event::{Block, Message, Role};
 use crate::dialect::agjson::exchange::{Exchange, Link};
 use crate::dialect::agjson::remarks::{Remark, Remarks};
 use crate::dialect::agjson::text::paragraphs;
-use crate::frame::sse::{Part, Parts};
+use crate::frame::sse::{Frame, Part, Parts};
 use crate::frame::{Record, Source};
 use crate::json::{self, Flaw, Peek, Text};
 use crate::model::{Category, Outcome, Phase, Status};
@@ -26,6 +26,17 @@ struct Entry {
     time: Option<f64>,
     request: Request,
     response: Option<Response>,
+    /// Chrome's list of the frames, which it keeps even if it saves no body.
+    #[serde(rename = "_eventSourceMessages")]
+    frames: Option<Vec<ListedFrame>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ListedFrame {
+    event_name: Option<String>,
+    /// A sanitized export leaves it out.
+    data: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -67,6 +78,7 @@ struct Attempt {
     exchange: Exchange,
     message_id: Option<Text>,
     place: Place,
+    is_sanitized: bool,
 }
 
 pub(super) fn read(source: &mut Source, remarks: &mut Remarks) -> Vec<Exchange> {
@@ -93,6 +105,10 @@ pub(super) fn read(source: &mut Source, remarks: &mut Remarks) -> Vec<Exchange> 
             .log
             .note(&source.path, format!("a HAR file with no POST to {INVOKE_PATH}; {advice}"));
     }
+    if let Some(Attempt { place, .. }) = attempts.iter().find(|attempt| attempt.is_sanitized) {
+        let advice = "export the HAR file with sensitive data, and share only its report";
+        source.log.warn(place, format!("Chrome left out the data of the frames; {advice}"));
+    }
     if attempts.iter().all(|attempt| attempt.exchange.started.is_some()) {
         attempts.sort_by_key(|attempt| attempt.exchange.started);
     }
@@ -110,7 +126,7 @@ fn without_retried(attempts: Vec<Attempt>, remarks: &mut Remarks) -> Vec<Exchang
     let ids = attempts.iter().enumerate().filter_map(|(at, it)| Some((it.message_id.clone()?, at)));
     let last_attempts: HashMap<_, _> = ids.collect();
     let mut exchanges = Vec::new();
-    for (at, Attempt { exchange, message_id, place }) in attempts.into_iter().enumerate() {
+    for (at, Attempt { exchange, message_id, place, .. }) in attempts.into_iter().enumerate() {
         let is_refused = exchange.outcome.phase == Some(Phase::PrepareTurn);
         if is_refused && message_id.is_some_and(|id| last_attempts[&id] > at) {
             remarks.add(Remark::Retried, &place);
@@ -134,13 +150,28 @@ impl Entry {
         invoke.requested_thread = input.thread_id.filter(|id| !id.is_empty()).or(input.session_id);
         read_body(&body, &mut invoke, remarks);
 
-        let is_unanswered = invoke.status.is_none() && !invoke.has_frames();
-        let failure = error.filter(|error| is_unanswered && !error.is_empty());
-        if !invoke.has_frames() && !invoke.is_refused() && failure.is_none() {
+        let is_body_enough = invoke.has_frames() || invoke.is_refused();
+        let listed = self.frames.filter(|_| !is_body_enough).unwrap_or_default();
+        let is_sanitized = listed.iter().any(|frame| frame.data.is_none());
+        let is_over = invoke.is_done() || listed.iter().any(|frame| frame.name() == "done");
+        for frame in listed.into_iter().filter_map(ListedFrame::into_frame) {
+            invoke.take(frame, &place, remarks);
+        }
+
+        let is_answered = invoke.status.is_some() || invoke.has_frames();
+        let is_lost = !invoke.has_frames() && !invoke.is_refused() && !is_sanitized;
+        // A page may also abort a stream that is over, and with no frames that cannot be told.
+        let is_telling =
+            |error: &Text| !(error.is_empty() || is_answered && is_lost && is_abort(error));
+        let failure = error.filter(|error| !is_over && is_telling(error));
+        if is_lost && failure.is_none() {
             remarks.add(if body.is_empty() { Remark::NoBody } else { Remark::NoStream }, &place);
         }
         let mut exchange = invoke.into_exchange();
-        exchange.outcome = failure.map_or(exchange.outcome, network_failure);
+        if let Some(error) = failure.filter(|_| exchange.outcome.status == Status::Incomplete) {
+            let phase = if is_answered { Phase::Turn } else { Phase::PrepareTurn };
+            exchange.outcome = network_failure(error, phase);
+        }
         if matches!(exchange.link, Link::Previous) {
             exchange.link = Link::First;
         }
@@ -148,7 +179,20 @@ impl Entry {
         exchange.started = self.started_date_time;
         exchange.duration_ms = self.time.filter(|&time| time >= 0.0);
         let message_id = input.client_message_id.or(input.turn_id).filter(|id| !id.is_empty());
-        Attempt { exchange, message_id, place }
+        Attempt { exchange, message_id, place, is_sanitized }
+    }
+}
+
+impl ListedFrame {
+    fn name(&self) -> &str {
+        self.event_name.as_deref().filter(|name| !name.is_empty()).unwrap_or("message")
+    }
+
+    /// Without its data, only an `error` frame still says how the turn ended.
+    fn into_frame(self) -> Option<Frame> {
+        let name = self.name().to_owned();
+        let data = self.data.or_else(|| (name == "error").then(String::new))?;
+        Some(Frame { name, data: data.trim().into(), is_finished: true })
     }
 }
 
@@ -174,10 +218,14 @@ fn prompt(messages: Vec<Message>) -> Option<Text> {
     paragraphs(message.content?.into_iter().filter_map(Block::into_text))
 }
 
-fn network_failure(error: Text) -> Outcome {
-    let status = if error.ends_with("ERR_ABORTED") { Status::Cancelled } else { Status::Failed };
+fn is_abort(error: &str) -> bool {
+    error.ends_with("ERR_ABORTED")
+}
+
+fn network_failure(error: Text, phase: Phase) -> Outcome {
+    let status = if is_abort(&error) { Status::Cancelled } else { Status::Failed };
     Outcome {
-        phase: Some(Phase::PrepareTurn),
+        phase: Some(phase),
         error: Some(error),
         likely_category: Some(Category::NetworkError),
         ..status.into()
