@@ -354,3 +354,35 @@ fn an_unknown_event_or_status_is_told() {
     assert_has(&warnings("evicted"), "run result evicted (1)");
     assert_eq!(warnings("scheduled_retry"), "");
 }
+
+#[test]
+fn a_cut_off_page_gives_its_whole_records() {
+    let log = log(&[session("s"), say("Kept "), say("too."), say("Lost é\u{1}"), done()]);
+    let page = page(&log, 0, log.len());
+    let lost = page.find("Lost").unwrap();
+    for (opening, cut) in (lost - 6..lost + 12).map(|cut| ("", cut)).chain([("[", lost)]) {
+        let run = read([opening.as_bytes(), &page.as_bytes()[..cut]].concat());
+        assert_eq!(run.turn(0)["steps"][0]["content"], "Kept too.", "{cut}");
+        assert_eq!(run.statuses(), ["incomplete"]);
+        assert_has(&run.warnings(), "input: it is cut off at line 1");
+    }
+}
+
+#[test]
+fn a_cut_off_page_keeps_its_place_among_the_others() {
+    let words = ["one ", "two ", "three ", "four ", "five ", "six"];
+    let log = log(&[&words.map(say)[..], &[done()]].concat());
+    let line_of = |word| log[..log.find(word).unwrap()].rfind('\n').unwrap() + 1;
+    let ends = [0, line_of("three"), line_of("five"), log.len()];
+    let [first, second, third] = [0, 1, 2].map(|at| page(&log, ends[at], ends[at + 1]));
+    let cut = |page: &str, word| page[..page.find(word).unwrap()].to_owned();
+    for (pages, text) in [
+        (vec![third.clone(), second.clone(), cut(&first, "two")], "one three four five six"),
+        (vec![third.clone(), cut(&second, "four"), first.clone()], "one two three five six"),
+        (vec![cut(&second, "four"), first, second, third], "one two three four five six"),
+    ] {
+        let files: Vec<_> = ["a", "b", "c", "d"].into_iter().zip(pages).collect();
+        let run = read_folder(&files);
+        assert_eq!(run.turn(0)["final"], text, "{}", run.warnings());
+    }
+}

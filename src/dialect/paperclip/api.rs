@@ -17,6 +17,9 @@ pub(super) struct Page {
     pub content: String,
     /// Where it ends, if more follows.
     pub next_offset: Option<u64>,
+    /// Its file is cut off, so it may lack its end and its offset.
+    #[serde(skip)]
+    pub is_cut_off: bool,
 }
 
 #[derive(Deserialize)]

@@ -1,6 +1,7 @@
 //! Reads one file: a run log, or objects that the HTTP API returned.
 
 use super::api::{Page, RunEvent, RunRecord};
+use super::page_file;
 use super::run_log::{Chunk, Chunks, PLACEHOLDER, RunLog};
 use crate::dialect::records::for_each_record;
 use crate::dialect::unknown_kinds::UnknownKinds;
@@ -60,8 +61,7 @@ impl File {
     pub(super) fn read(framing: Framing, source: &mut Source) -> Self {
         let (mut chunks, mut responses, mut keys) = (Chunks::default(), Vec::new(), Vec::new());
         let mut unknown = UnknownKinds::default();
-        let is_record = |value: Peek| Kind::of_value(value).is_some();
-        for_each_record(source, framing, is_record, parse, |place, item| match item {
+        for_each_item(source, framing, |place, item| match item {
             Item::Chunk(chunk) => chunks.push(place, chunk),
             Item::Response(response, redacted) => {
                 if let Response::Record(record) = &response {
@@ -74,6 +74,33 @@ impl File {
         source.log.redacted_keys.extend(keys);
         unknown.report(&source.path, None, &mut source.log);
         Self { logs: chunks.into_logs(source), responses, settings: source.settings }
+    }
+}
+
+fn for_each_item(source: &mut Source, framing: Framing, mut take: impl FnMut(Place, Item)) {
+    if let Framing::Lines = framing {
+        let is_record = |value: Peek| Kind::of_value(value).is_some();
+        return for_each_record(source, framing, is_record, parse, take);
+    }
+    let is_page = |value: Peek| matches!(Kind::of_value(value), Some(Kind::Page));
+    let placed = |record: Record| parse(record).map(|item| (record.place(), item));
+    let read_one = |source: &mut Source| {
+        if !is_page(source.peek()) {
+            return source.hold(placed);
+        }
+        let (place, page) = (source.place(), page_file::read(source)?);
+        Some((place, Item::Response(Response::Page(page), Vec::new())))
+    };
+    while source.next_document() {
+        let mut items = Vec::new();
+        if is_page(source.peek().first()) {
+            source.items(|source| items.extend(read_one(source)));
+        } else if source.peek().is_array() {
+            items = source.map_items(|record: Record| placed(record).map(Some));
+        } else {
+            items.extend(read_one(source));
+        }
+        items.into_iter().for_each(|(place, item)| take(place, item));
     }
 }
 

@@ -7,6 +7,7 @@ mod embedded;
 mod ending;
 mod file;
 mod output;
+mod page_file;
 mod pages;
 mod run;
 mod run_log;

@@ -8,6 +8,7 @@ use super::api::Page;
 use super::file::File;
 use super::run_log::RunLog;
 use crate::frame::{Framing, Settings, Source};
+use crate::json::{self, Peek};
 use crate::log::Log;
 use crate::words::size;
 
@@ -16,14 +17,14 @@ use crate::words::size;
 const SLACK: u64 = 16;
 
 pub(super) fn read(
-    mut pages: Vec<(Arc<str>, Page)>,
+    pages: Vec<(Arc<str>, Page)>,
     settings: Settings,
     log: &mut Log,
 ) -> Option<RunLog> {
-    pages.sort_by_key(|(_, page)| (page.next_offset.unwrap_or(u64::MAX), page.content.len()));
+    let pages = in_order(pages);
     let name = format!("{}/content", pages.first()?.0).into();
-    let (mut text, mut end) = (Vec::new(), 0u64);
-    for (path, Page { content, next_offset, .. }) in &pages {
+    let (mut text, mut end, mut is_torn) = (Vec::new(), 0u64, false);
+    for (path, Page { content, next_offset, is_cut_off, .. }) in &pages {
         let (content, length) = (content.as_bytes(), content.len() as u64);
         // The last page does not say where it lies, so only its text can show an overlap.
         let start = match next_offset {
@@ -33,9 +34,15 @@ pub(super) fn read(
         if start > end.saturating_add(SLACK) {
             log.warn(path, format!("{} of the log before this page is missing", size(start - end)));
             text.push(b'\n');
+        } else if is_torn && (start > end || (start == end && next_offset.is_none())) {
+            // However little the cut took, this page does not continue the torn record.
+            text.push(b'\n');
         }
         let seen = Some(end.saturating_sub(start)).filter(|&seen| seen > SLACK).unwrap_or(0);
         text.extend(&content[seen.min(length) as usize..]);
+        if seen < length {
+            is_torn = *is_cut_off;
+        }
         end = next_offset.unwrap_or(start.saturating_add(length));
     }
     if let Some((path, Page { next_offset: Some(offset), .. })) = pages.last() {
@@ -45,6 +52,27 @@ pub(super) fn read(
     let file = File::read(Framing::Lines, &mut source);
     log.append(source.finish());
     file.logs.into_iter().max_by_key(|log| log.records)
+}
+
+/// By their offsets. A page that has lost its offset to a cut goes by its first record.
+fn in_order(pages: Vec<(Arc<str>, Page)>) -> Vec<(Arc<str>, Page)> {
+    let (cut, mut pages): (Vec<_>, Vec<_>) =
+        pages.into_iter().partition(|(_, page)| page.is_cut_off && page.next_offset.is_none());
+    pages.sort_by_key(|(_, page)| (page.next_offset.unwrap_or(u64::MAX), page.content.len()));
+    for (path, page) in cut {
+        let first = first_record(&page);
+        let later = pages.iter().position(|(_, it)| first.is_some() && first_record(it) > first);
+        pages.insert(later.unwrap_or(pages.len()), (path, page));
+    }
+    pages
+}
+
+/// The time and the number of the first record that starts in `page`.
+fn first_record(page: &Page) -> Option<(&str, Option<u64>)> {
+    page.content.lines().find_map(|line| {
+        let record = Peek::new(line.as_bytes());
+        Some((record.get("ts").str()?, json::parse(record.get("seq").bytes()).ok()))
+    })
 }
 
 /// How much of the start of `page` repeats `text`. A match must reach over a record's time, or
