@@ -11,6 +11,7 @@ mod content;
 mod format;
 mod gaunt_sloth;
 pub(crate) mod guuey;
+mod inspect;
 mod line_format;
 mod otel;
 mod paperclip;
@@ -46,6 +47,7 @@ pub(crate) const DIALECTS: &[Registered] = &[
     Registered::of::<pi::Pi>(),
     Registered::of::<otel::Otel>(),
     Registered::of::<atif::Atif>(),
+    Registered::of::<inspect::Inspect>(),
     Registered::of::<transcript::Transcript>(),
     Registered::of::<chat_messages::ChatMessages>(),
     Registered::of::<plain_log::PlainLog>(),

@@ -15,6 +15,7 @@ mod fingerprints;
 mod gaunt_sloth;
 mod good_runs;
 mod guuey;
+mod inspect;
 mod joined;
 mod known;
 mod layers;
