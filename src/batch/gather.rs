@@ -121,8 +121,8 @@ pub(super) fn jobs(files: &[File], mut namer: Namer) -> (Vec<Job>, usize) {
 /// A file of no known format counts as a failure only if it is named like a recording, which a
 /// README is not.
 fn is_named_like_a_recording(path: &str) -> bool {
-    const ENDINGS: [&str; 10] =
-        ["json", "jsonl", "ndjson", "har", "sse", "zip", "gz", "tgz", "zst", "tar"];
+    const ENDINGS: [&str; 11] =
+        ["json", "jsonl", "ndjson", "har", "sse", "eval", "zip", "gz", "tgz", "zst", "tar"];
     let name = split_path(path).1.to_lowercase();
     !name.starts_with('.')
         && name.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending))

@@ -94,7 +94,11 @@ fn content(location: &Path, path: &str, reader: &Reader) -> Content {
         Some((opened.streams.into_iter().map(member).collect::<Vec<_>>(), opened.log.warnings))
     };
     let Some((mut members, damage)) = look(false) else { return Content::Whole };
-    if sets(&members.iter().collect::<Vec<_>>()).iter().filter(|set| set.is_recording).count() > 1 {
+    let sets = sets(&members.iter().collect::<Vec<_>>());
+    // An entry that cannot be unpacked may be another recording, so it must not hide in an `ok` row.
+    if sets.iter().filter(|set| set.is_recording).count() > 1
+        || damage.iter().any(|warning| input::is_of_lacked_method(warning))
+    {
         // Its recordings are read one by one later, so this is when its checksums are checked.
         return look(true)
             .map_or(Content::Whole, |(members, damage)| Content::Split { members, damage });

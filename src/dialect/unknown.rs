@@ -80,6 +80,8 @@ fn plain_text(text: &[u8], lower_case: &str) -> (&'static str, &'static str) {
             "it is an HTML page, such as an error or sign-in page",
             "download the raw file again, signed in",
         )
+    } else if lower_case.starts_with("http/") {
+        ("it is a saved HTTP response that shows no sign of an agent", SEE_FORMATS)
     } else if lower_case.starts_with("{'") || lower_case.starts_with("[{'") {
         ("it looks like printed Python, not JSON", "write it with `json.dump`")
     } else if !crate::frame::starts_document(text) {

@@ -92,6 +92,8 @@ impl<'a> Tokens<'a> {
         let word = &rest[..rest.iter().take_while(is_part).count()];
         let is_number =
             !word.is_empty() && word.iter().all(|byte| b"0123456789+-.eE".contains(byte));
+        // Python writes these for a number that JSON lacks.
+        let is_number = is_number || matches!(word, b"NaN" | b"Infinity" | b"-Infinity");
         (is_number || matches!(word, b"true" | b"false" | b"null")).then(|| {
             self.at += word.len();
             Token::Scalar(start..self.at)

@@ -34,6 +34,7 @@ pub(super) fn find(finder: Finder, text: &str, depth: usize) -> (Vec<Hit>, Vec<R
         members: Vec::new(),
         runs: Runs::default(),
         streamed: BTreeMap::new(),
+        frames: Decoded::default(),
         pooled: HashMap::new(),
         is_packed: false,
         hits: Vec::new(),
@@ -79,7 +80,8 @@ pub(super) fn find(finder: Finder, text: &str, depth: usize) -> (Vec<Hit>, Vec<R
             }
         }
     }
-    let Walk { mut hits, streamed, .. } = walk;
+    let Walk { mut hits, streamed, frames, .. } = walk;
+    hits.extend((!frames.text.is_empty()).then(|| finder.joined(&frames)).into_iter().flatten());
     hits.extend(streamed.values().flatten().flat_map(|pieces| finder.joined(pieces)));
     if !drafts.is_empty() {
         // These come first, so that a draft gets the placeholder of the whole value.
@@ -148,6 +150,8 @@ struct Walk<'a> {
     runs: Runs<'a>,
     /// The text of each run of streamed pieces, in parts that are searched apart.
     streamed: BTreeMap<usize, Vec<Decoded>>,
+    /// The data of the frames that Chrome lists in a HAR file, a line each, so that their pieces join.
+    frames: Decoded,
     /// For a position in a packed recording's pool of values, the secret-like key that refers to
     /// it.
     pooled: HashMap<usize, &'a str>,
@@ -243,6 +247,10 @@ impl<'a> Walk<'a> {
             }
             match &piece {
                 Some((piece, _)) if piece.range == content => {}
+                _ if name == "data" && object.get("eventName").exists() => {
+                    self.frames.push_json(text, content);
+                    self.frames.text.push('\n');
+                }
                 _ if is_encoded && name == "text" => {
                     self.hits.extend(finder.string(text, content, |body| finder.base64(body)));
                 }
