@@ -18,6 +18,9 @@ pub(super) const SYNTHETIC: &str = "<synthetic>";
 /// The stop reason of a response that filled the context window.
 pub(super) const FULL_WINDOW: &str = "model_context_window_exceeded";
 
+/// How Qwen Code, which writes these records too, begins the text of a failed request.
+pub(super) const QWEN_ERROR: &str = "[API Error: ";
+
 #[derive(Deserialize)]
 pub(super) struct Message {
     pub id: Option<String>,
@@ -36,6 +39,8 @@ pub(super) struct RunResult {
     #[serde(default)]
     pub is_error: bool,
     pub errors: Option<Vec<Text>>,
+    /// Qwen Code has this in place of the list.
+    error: Option<ErrorDetail>,
     total_cost_usd: Option<f64>,
     usage: Option<AnthropicUsage>,
     duration_ms: Option<f64>,
@@ -51,6 +56,11 @@ pub(super) struct RunResult {
     /// The name of the slash command that the turn consisted of.
     pub local_command: Option<Text>,
     pub result_index: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct ErrorDetail {
+    message: Text,
 }
 
 #[derive(Deserialize)]
@@ -89,6 +99,11 @@ pub(super) fn needing_login(name: Text) -> Option<UnavailableServer> {
 impl RunResult {
     pub(super) fn totals(&self) -> Usage {
         Usage::from(self.usage.unwrap_or_default()).with_cost(self.total_cost_usd)
+    }
+
+    /// Removes the token counts from the totals.
+    pub(super) fn take_tokens(&mut self) -> Usage {
+        self.usage.take().unwrap_or_default().into()
     }
 
     /// The model's closing answer, if the turn ended with one.
@@ -131,6 +146,7 @@ impl RunResult {
             Status::Cancelled.into()
         } else if self.is_error
             || repeats_error
+            || self.result.as_ref().is_some_and(|text| text.starts_with(QWEN_ERROR))
             || subtype.is_some_and(|subtype| subtype.starts_with("error"))
             || reason.is_some_and(|reason| FAILURES.contains(&reason))
         {
@@ -154,13 +170,16 @@ impl RunResult {
     fn failure(&self, last: Outcome) -> Outcome {
         let unless_empty = |text: &Text| !text.is_empty();
         let errors = self.errors.clone().map(|it| Text::join(it, "\n")).filter(unless_empty);
+        let errors = errors.or_else(|| Some(self.error.as_ref()?.message.clone()));
         let reason = self.terminal_reason.as_deref().unwrap_or_default();
         let mut failure = match self.subtype.clone().filter(|it| it.starts_with("error")) {
             Some(subtype) => Outcome::failed(errors.or(Some(subtype.clone())), Some(subtype)),
             None => {
                 let error = self.result.clone().filter(unless_empty).or(errors).or(last.error);
                 // Unless it is marked as an error, only the reason says that the turn failed.
-                let code = last.error_code.or((!self.is_error).then(|| reason.into()));
+                let code = last
+                    .error_code
+                    .or((!self.is_error && !reason.is_empty()).then(|| reason.into()));
                 Outcome { likely_category: last.likely_category, ..Outcome::failed(error, code) }
             }
         };

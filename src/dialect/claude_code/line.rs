@@ -78,6 +78,7 @@ pub(super) enum Entry {
         tools: Option<Vec<String>>,
         model: Option<String>,
         servers: Vec<UnavailableServer>,
+        is_qwen: bool,
     },
     /// What a session file has in place of the servers in `Init`.
     Servers(Vec<UnavailableServer>),

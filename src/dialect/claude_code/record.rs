@@ -127,6 +127,7 @@ struct Init {
     tools: Option<Vec<String>>,
     model: Option<String>,
     claude_code_version: Option<String>,
+    qwen_code_version: Option<String>,
     mcp_servers: Option<Vec<ServerStatus>>,
 }
 
@@ -160,9 +161,11 @@ impl Fields {
             (Kind::Assistant, _) => self.take_assistant(record)?,
             (Kind::Result, _) => Entry::RunResult(record.parse()?),
             (Kind::System, Some(Notice::Init)) => {
-                let Init { tools, model, claude_code_version, mcp_servers } = record.parse()?;
-                self.version = claude_code_version;
-                Entry::Init { tools, model, servers: unavailable_servers(mcp_servers) }
+                let Init { tools, model, claude_code_version, qwen_code_version, mcp_servers } =
+                    record.parse()?;
+                let is_qwen = qwen_code_version.is_some();
+                self.version = claude_code_version.or(qwen_code_version);
+                Entry::Init { tools, model, servers: unavailable_servers(mcp_servers), is_qwen }
             }
             (Kind::System, Some(Notice::Other)) => self.pass_over(passed_over::notice(record)),
             (Kind::System, Some(notice)) => notice.read(record)?,

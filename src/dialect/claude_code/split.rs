@@ -167,13 +167,17 @@ impl Splitter {
 
     fn begin_sub_agent(&mut self, role: Role, links: &Links) -> usize {
         let at = self.begin(role.clone());
-        let version = self.parts[self.main].chat.builder.meta.version.clone();
+        let main = &self.parts[self.main].chat;
+        let (version, is_qwen) = (main.builder.meta.version.clone(), main.is_qwen());
         let chat = &mut self.parts[at].chat;
         chat.builder.meta.session_id.clone_from(&links.session);
         if let Role::Called(call) = &role {
             chat.builder.meta.parent_call = Some(call.clone());
             chat.builder.meta.version = version;
             chat.set_stream(true);
+            if is_qwen {
+                chat.set_qwen();
+            }
         }
         self.sub_agents.insert(role, at);
         at
@@ -229,7 +233,8 @@ impl Splitter {
         warn_of_strays(self.parts.iter().map(|part| &part.chat.builder), log);
         let version_of = |part: &Part| part.chat.builder.meta.version.clone();
         let version = self.unknown_version.or_else(|| self.parts.iter().find_map(version_of));
-        let producer = format!("Claude Code {}", version.unwrap_or_default());
+        let agent = self.parts[self.main].chat.builder.meta.agent.as_deref().unwrap_or_default();
+        let producer = format!("{agent} {}", version.unwrap_or_default());
         self.unknown.report(&self.path, Some(producer.trim_end()), log);
         let retries: usize = self.parts.iter().map(|part| part.chat.early_retries.len()).sum();
         if retries > 0 {

@@ -5,6 +5,7 @@ mod dead_agents;
 mod endings;
 mod kinds;
 mod prompts;
+mod qwen;
 mod session;
 mod setup;
 mod stream;

@@ -1,7 +1,9 @@
 //! Adds the lines of one conversation to a builder.
 
+mod qwen;
 mod responses;
 
+use self::qwen::Qwen;
 use super::budget::Budget;
 use super::denials::Denials;
 use super::line::{Entry, Launch};
@@ -34,6 +36,7 @@ pub(super) struct Chat {
     model: Option<String>,
     tools: Option<Vec<String>>,
     has_replied: bool,
+    qwen: Option<Qwen>,
 }
 
 impl Chat {
@@ -53,6 +56,7 @@ impl Chat {
             model: None,
             tools: None,
             has_replied: false,
+            qwen: None,
         }
     }
 
@@ -120,6 +124,7 @@ impl Chat {
                 self.run.command_error = error.or(self.run.command_error.take());
             }
             Entry::ApiError(failure) => self.api_error(*failure),
+            Entry::Reply(reply, _) if self.is_qwen() => self.qwen_reply(*reply),
             Entry::Reply(reply, server_work) => self.reply(*reply, server_work),
             Entry::EmptyReply if is_in_turn && !is_stream => {
                 let termination = Some(Termination::empty_response());
@@ -158,7 +163,10 @@ impl Chat {
             }
             Entry::TaskStart(task) => self.run.has_background |= task.is_backgrounded,
             Entry::TaskEnd(task) => self.run.was_notified |= task.reason.is_none(),
-            Entry::Init { tools, model, servers } => {
+            Entry::Init { tools, model, servers, is_qwen } => {
+                if is_qwen {
+                    self.set_qwen();
+                }
                 self.run.next_turn(&mut self.builder, self.position);
                 self.builder.lacks_servers(servers);
                 (self.model, self.run.began) = (model, stamp.time);
@@ -272,6 +280,7 @@ impl Chat {
         ends_turn: bool,
     ) {
         self.in_turn();
+        self.end_qwen_response();
         self.run.has_background |= launch.as_ref().is_some_and(|launch| launch.is_background);
         for mut step in results {
             if let Some(call @ Call { id: Some(id), .. }) = self.builder.waiting_call(&step.call) {
@@ -299,6 +308,9 @@ impl Chat {
         self.in_turn().turn().start_by(stamp.time);
         if !self.has_replied && self.model.is_some() {
             self.builder.request(self.model.clone());
+        }
+        if self.is_qwen() {
+            self.correct_qwen_result(&mut result);
         }
         self.denials.extend(Denials::take(&mut result, self.position));
         self.run.end_open(&mut self.builder, result);

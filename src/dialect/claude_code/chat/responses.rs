@@ -31,10 +31,11 @@ impl Chat {
         }
         self.has_replied = true;
         let step = self.builder.reply(reply);
+        let is_qwen = self.is_qwen();
         let response = self.builder.response_mut(step);
         if let Some(usage) = response.usage.as_mut().filter(|it| it.output_tokens.is_some()) {
-            // The API sends the true count together with the stop reason.
-            usage.is_output_lower_bound = response.stop_reason.is_none();
+            // Claude's API sends the true count together with the stop reason.
+            usage.is_output_lower_bound = response.stop_reason.is_none() && !is_qwen;
         }
         server_work.into_iter().for_each(|work| self.server_work(*work, step));
         if !self.is_stream() && self.builder.is_last(step) {
