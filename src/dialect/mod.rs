@@ -8,8 +8,10 @@ mod claude_code;
 mod claude_sdk;
 mod codex;
 mod content;
+mod copilot_cli;
 mod format;
 mod gaunt_sloth;
+mod gemini_cli;
 pub(crate) mod guuey;
 mod inspect;
 mod line_format;
@@ -42,8 +44,10 @@ pub(crate) const DIALECTS: &[Registered] = &[
     Registered::of::<agjson::Agjson>(),
     Registered::of::<paperclip::Paperclip>(),
     Registered::of::<gaunt_sloth::GauntSloth>(),
+    Registered::of::<gemini_cli::GeminiCli>(),
     Registered::of::<claude_code::ClaudeCode>(),
     Registered::of::<codex::Codex>(),
+    Registered::of::<copilot_cli::CopilotCli>(),
     Registered::of::<pi::Pi>(),
     Registered::of::<otel::Otel>(),
     Registered::of::<atif::Atif>(),

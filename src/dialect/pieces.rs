@@ -46,13 +46,24 @@ const TYPES: &[(&str, Level, Location)] = &[
     ("toolcall_delta", Level::Wrapped, OTHER_DELTA),
 ];
 
+/// Copilot CLI's events that carry a piece: the type, and the keys in `data` of the piece and of its
+/// owner. The `id` beside the type is new for each event, so it says nothing of the owner.
+const COPILOT_TYPES: [(&str, &str, &str); 4] = [
+    ("assistant.message_delta", "deltaContent", "messageId"),
+    ("assistant.reasoning_delta", "deltaContent", "reasoningId"),
+    ("assistant.tool_call_delta", "inputDelta", "toolCallId"),
+    ("tool.execution_partial_result", "partialOutput", "toolCallId"),
+];
+
 const OTHER_DELTA: Location = Location::DeltaAt(&[]);
 
 /// A type that ends in one of these, and carries no piece, lies between two streamed texts.
 const BOUNDARIES: [&str; 7] = ["start", "end", "stop", "done", "tool_call", "session", "result"];
 
 /// The records that repeat a text as far as it has grown, and the member that holds those drafts.
-const DRAFTS: [(&str, &str); 4] = [
+const DRAFTS: [(&str, &str); 5] = [
+    // Copilot CLI, where a tool may send either new output or all of it
+    ("tool.execution_partial_result", "data"),
     // Codex
     ("item.updated", "item"),
     // pi
@@ -62,9 +73,10 @@ const DRAFTS: [(&str, &str); 4] = [
 ];
 
 /// Text that holds a piece also holds one of these, in some letter case: the ends of `delta`,
-/// `chunk` and `runId`, and `"text`. Ends are quicker to search for where first letters are common.
+/// `chunk` and `runId`, the middle of `partialOutput`, and `"text`. Ends are quicker to search for
+/// where first letters are common.
 /// agentfootprint's `token` is not here, because the search for secrets looks for that word anyway.
-pub(crate) const CUES: [&str; 4] = ["lta", "hunk", "unid", "\"text"];
+pub(crate) const CUES: [&str; 5] = ["lta", "hunk", "unid", "lout", "\"text"];
 
 /// A JSON object, by a way to look up its members.
 pub(crate) trait Object<'a>: Fn(&str) -> Peek<'a> + Copy {}
@@ -95,11 +107,18 @@ pub(crate) fn classify<'a>(get: impl Object<'a>, is_record: bool) -> Option<Stre
         return Some(Streamed::Piece(piece));
     }
     let kind = get("type").str()?;
+    if let Some(piece) = copilot_piece(get, kind) {
+        return Some(Streamed::Piece(piece));
+    }
     let location = match TYPES.iter().find(|(name, ..)| *name == kind) {
         Some((_, Level::Wrapped, _)) => return None,
         Some((_, Level::RecordOrWrapped, _)) if !is_record => return None,
         Some((_, Level::Record, _)) if !is_record => None,
         Some(&(_, _, location)) => Some(location),
+        // Gemini CLI
+        None if kind == "message" && get("delta").bytes() == b"true" => {
+            Some(Location::At(&["content"]))
+        }
         None => kind.ends_with("delta").then_some(OTHER_DELTA),
     };
     match location.map(|location| location.find(get)).filter(|text| text.is_string()) {
@@ -116,7 +135,7 @@ pub(crate) fn classify<'a>(get: impl Object<'a>, is_record: bool) -> Option<Stre
 
 /// If `record` has drafts, the name of the member that they stand in.
 pub(crate) fn drafts_key(record: &[u8]) -> Option<&'static str> {
-    // Both formats write the type first, so no other record is searched for one.
+    // These formats write the type first, so no other record is searched for one.
     let (key, value) = Peek::new(record).members().next()?;
     let kind = value.str().filter(|_| key == b"type")?;
     DRAFTS.iter().find(|(name, _)| *name == kind).map(|(_, key)| *key)
@@ -141,6 +160,12 @@ fn paperclip_log_piece<'a>(get: impl Object<'a>, is_record: bool) -> Option<Piec
         false => ("chunk", get("chunk"), "stream"),
     };
     text.is_string().then(|| Piece { text, owner: vec![get(owner).bytes()], kind, channel: &[] })
+}
+
+fn copilot_piece<'a>(get: impl Object<'a>, kind: &'a str) -> Option<Piece<'a>> {
+    let (_, text, owner) = COPILOT_TYPES.iter().find(|(name, ..)| *name == kind)?;
+    let (text, owner) = (get("data").get(text), get("data").get(owner));
+    text.is_string().then(|| Piece { text, owner: vec![owner.bytes()], kind, channel: &[] })
 }
 
 impl Location {
