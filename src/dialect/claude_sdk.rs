@@ -40,7 +40,7 @@ pub(super) struct RunResult {
     pub is_error: bool,
     pub errors: Option<Vec<Text>>,
     /// Qwen Code has this in place of the list.
-    error: Option<ErrorDetail>,
+    error: Option<Box<ErrorDetail>>,
     total_cost_usd: Option<f64>,
     usage: Option<AnthropicUsage>,
     duration_ms: Option<f64>,
@@ -50,7 +50,7 @@ pub(super) struct RunResult {
     pub permission_denials_count: Option<u64>,
     structured_output: Option<Value>,
     /// Set if the prompt never reached the model.
-    prompt_ending: Option<PromptEnding>,
+    prompt_ending: Option<Box<PromptEnding>>,
     /// How often the model was asked.
     pub num_turns: Option<u64>,
     /// The name of the slash command that the turn consisted of.
@@ -153,7 +153,7 @@ impl RunResult {
             self.failure(last)
         } else if [reason, stop_reason].contains(&Some("tool_deferred")) {
             Status::Paused.into()
-        } else if let Some(PromptEnding { kind }) = &self.prompt_ending {
+        } else if let Some(PromptEnding { kind }) = self.prompt_ending.as_deref() {
             let kind = kind.as_deref().unwrap_or("prompt_ending");
             stopped(category_of(kind), kind, last.error.or_else(|| self.result.clone()))
         } else if let Some(word) =

@@ -59,6 +59,7 @@ fn the_last_thing_in_a_turn_decides_how_it_ends() {
         (vec![calls(&[call("a", "success"), call("b", "cancelled")])], "incomplete"),
         (vec![calls(&[call("a", "cancelled"), call("b", "scheduled")])], "incomplete"),
         (vec![says("")], "incomplete"),
+        (vec![says("so"), user("Please continue.")], "incomplete"),
     ];
     for (rest, status) in cases {
         let run = read_session(&[&[user("go")], &rest[..]].concat());

@@ -106,6 +106,7 @@ pub(super) fn fault(error: &str) -> Option<ToolFault> {
     const DENIED: &[&str] = &[
         "Claude requested permissions to ",
         "Permission to use ",
+        "Qwen Code requires permission to use ",
         "This command requires approval",
         "PreToolUse:",
         "Hook PreToolUse:",

@@ -16,8 +16,8 @@ pub(in crate::dialect) struct Chat {
     pub(super) launches: Vec<(Text, Option<Text>)>,
     /// A command, which opens a turn only if a response or an error follows.
     pub(super) command: Option<(Text, Stamp)>,
-    /// The program has asked the model to go on, so the last response need not be the answer.
-    pub(super) is_nudged: bool,
+    /// A timer or a background task has woken the model, so an error can follow the answer.
+    pub(super) is_woken: bool,
     /// A call of the last response has returned without being cancelled.
     has_uncancelled_result: bool,
     /// How many of that response's calls have not returned.
@@ -34,7 +34,7 @@ impl Chat {
             parent_session: None,
             launches: Vec::new(),
             command: None,
-            is_nudged: false,
+            is_woken: false,
             has_uncancelled_result: false,
             open_calls: 0,
             early_error: None,
@@ -42,13 +42,13 @@ impl Chat {
     }
 
     pub(super) fn prompt(&mut self, text: Text, stamp: &Stamp) {
-        (self.command, self.is_nudged) = (None, false);
+        (self.command, self.is_woken) = (None, false);
         self.builder.at(stamp).prompt(text);
     }
 
     pub(super) fn reply(&mut self, reply: Reply, stamp: &Stamp) {
         self.confirm_command();
-        (self.is_nudged, self.has_uncancelled_result) = (false, false);
+        (self.is_woken, self.has_uncancelled_result) = (false, false);
         self.open_calls = reply.calls.len();
         let has_text = reply.text.is_some();
         self.builder.at(stamp).assume_request();
@@ -88,6 +88,13 @@ impl Chat {
         }
     }
 
+    /// The program asks the model to go on, so the last response was not the answer.
+    pub(super) fn nudge(&mut self) {
+        if self.status() == Some(Status::Completed) {
+            self.builder.turn().expect_more();
+        }
+    }
+
     pub(super) fn finish(&mut self) {
         if let Some((failure, stamp)) = self.early_error.take()
             && !self.builder.has_turns()
@@ -104,7 +111,7 @@ impl Chat {
 
     fn status(&mut self) -> Option<Status> {
         Some(match self.builder.open_turn()?.ending().outcome.status {
-            Status::Completed if self.is_nudged => Status::Incomplete,
+            Status::Completed if self.is_woken => Status::Incomplete,
             status => status,
         })
     }

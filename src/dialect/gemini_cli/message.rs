@@ -114,7 +114,7 @@ impl Message {
         match UserText::of(&text) {
             UserText::Prompt => chat.prompt(text, &stamp),
             UserText::Command => chat.command = Some((text, stamp)),
-            UserText::Nudge => chat.is_nudged = true,
+            UserText::Nudge => chat.nudge(),
             UserText::Context => {}
         }
     }

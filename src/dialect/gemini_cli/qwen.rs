@@ -75,7 +75,7 @@ impl Entry {
                     .into_iter()
                     .for_each(|it| chat.prompt(it, &stamp));
             }
-            ("user", Some("cron" | "notification")) => chat.is_nudged = true,
+            ("user", Some("cron" | "notification")) => chat.is_woken = true,
             ("assistant", _) => {
                 let usage = self.usage_metadata.and_then(Tokens::into_usage);
                 let id = self.timestamp.map(|time| format!("{} {}", self.uuid, time.0));

@@ -59,3 +59,17 @@ fn a_resumed_turn_has_only_its_own_tokens() {
         assert_eq!(run.ending(1)["usage"], expected);
     }
 }
+
+#[test]
+fn a_declined_permission_is_a_denial() {
+    let declined =
+        "Qwen Code requires permission to use \"edit\", but that permission was declined.";
+    let run = read(lines(&[start(), call("c", "edit"), result("c", declined, true)]));
+    assert_eq!(run.faults(), json!(["denied"]));
+}
+
+#[test]
+fn a_failed_result_has_its_text_in_an_object() {
+    let failed = json!({"subtype": "error_during_execution", "is_error": true, "error": {"message": "No key."}});
+    assert_eq!(read(lines(&[start(), end(failed)])).ending(0)["error"], "No key.");
+}
