@@ -84,7 +84,9 @@ const NAMES: &[(Meaning, &[&str])] = {
             "search_files", "tool_search", "web_search",
         ]),
         (Always(Fetch), &["fetch_web_content", "web_fetch"]),
-        (Always(SubAgent), &["agent", "new_task", "spawn_agent", "task"]),
+        (Always(SubAgent), &[
+            "agent", "delegate_to_agent", "invoke_agent", "new_task", "spawn_agent", "task",
+        ]),
         (Always(Question), &[
             "ask_followup_question", "ask_question", "ask_user", "ask_user_question", "question",
             "request_user_input",

@@ -6,7 +6,8 @@ seconds=$1 && shift
 here=$(cd "$(dirname "$0")" && pwd)
 binary=$(echo "$here"/target/*/release/fuzz)
 : "${TARGETS:=skim frame salvage packed redact agentfootprint guuey agjson paperclip gaunt-sloth
-  claude-code codex pi otel atif inspect transcript chat-messages}"
+  claude-code codex gemini-cli opencode cline copilot-cli openhands swe-agent inspect pi otel atif
+  transcript chat-messages log}"
 
 fuzz() {
   local target=$1 end=$((SECONDS + seconds)) TIMEFORMAT='%0R s wall, %1U + %1S s CPU' && shift
