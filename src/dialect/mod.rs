@@ -15,6 +15,7 @@ mod gemini_cli;
 pub(crate) mod guuey;
 mod inspect;
 mod line_format;
+mod openhands;
 mod otel;
 mod paperclip;
 mod pi;
@@ -23,6 +24,7 @@ mod plain_log;
 mod provider;
 mod records;
 mod sub_agent_files;
+mod swe_agent;
 mod ties;
 mod transcript;
 mod unknown;
@@ -50,6 +52,8 @@ pub(crate) const DIALECTS: &[Registered] = &[
     Registered::of::<copilot_cli::CopilotCli>(),
     Registered::of::<pi::Pi>(),
     Registered::of::<otel::Otel>(),
+    Registered::of::<openhands::OpenHands>(),
+    Registered::of::<swe_agent::SweAgent>(),
     Registered::of::<atif::Atif>(),
     Registered::of::<inspect::Inspect>(),
     Registered::of::<transcript::Transcript>(),
