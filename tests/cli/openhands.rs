@@ -308,3 +308,17 @@ fn an_unknown_kind_is_counted() {
     assert_has(&run.warnings(), "ACPToolCallEvent (1)");
     assert_has(&read_v0(&[action("agent", "doze", json!({}))]).warnings(), "doze (1)");
 }
+
+#[test]
+fn a_lost_file_of_the_sdk_is_warned_of() {
+    let events = prompted(&[message("agent", "Yes.")]);
+    let cut =
+        r#"{"id":"5e0c41d7-2b6a-4f90-8c13-9a7d3e60b201","timestamp":"2026-01-05T10:00:00","sou"#;
+    let run = read_folder(&[
+        ("events/event-00000-a.json", events[0].to_string()),
+        ("events/event-00001-b.json", cut.to_owned()),
+        ("events/event-00002-c.json", events[1].to_string()),
+    ]);
+    assert_eq!(column(&run.manifest["inputs"], "dialect"), json!(["openhands", "openhands"]));
+    assert_has(&run.warnings(), "event-00002-c.json: the event before this one is missing");
+}

@@ -192,3 +192,11 @@ fn a_benchmarks_folder_has_one_row_for_each_run() {
     assert_eq!(column(&rows, "path"), json!(["a/a.traj", "b/b.traj"]));
     assert_eq!(column(&rows, "turns"), json!([1, 1]));
 }
+
+#[test]
+fn a_file_that_is_cut_before_its_status_still_says_why_the_program_gave_up() {
+    let whole = std::fs::read_to_string(sample("swe-agent/cost-limit.traj")).unwrap();
+    let run = read(&whole[..whole.find("\"history\"").unwrap()]);
+    assert_eq!(ending(&run), json!(["failed", "unknown", "Exit due to cost limit"]));
+    assert_eq!(run.turn(0)["steps"].as_array().unwrap().len(), 4);
+}

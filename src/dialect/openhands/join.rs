@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::event::Event;
+use super::event::{Body, Event};
 use super::file::History;
 use crate::log::Log;
 use crate::place::split_path;
@@ -58,7 +58,10 @@ pub(super) fn join(parts: impl Iterator<Item = History>, log: &mut Log) -> Vec<H
         }
     }
     adopt_states(&mut joined, log);
-    joined.iter_mut().for_each(|it| put_in_order(it, log));
+    for history in &mut joined {
+        put_in_order(history, log);
+        warn_of_gaps(history, log);
+    }
     joined
 }
 
@@ -106,5 +109,17 @@ fn put_in_order(History { file, events, .. }: &mut History, log: &mut Log) {
     if clashes > 0 {
         let events = counted(clashes, "event");
         log.warn(file, format!("left out {events} with an earlier one's id and another time; keep conversations apart"));
+    }
+}
+
+/// The SDK numbers its files without gaps, which 0.x does not.
+fn warn_of_gaps(History { events, .. }: &History, log: &mut Log) {
+    let is_gap = |pair: &&[Event]| {
+        let numbers = pair[0].number.zip(pair[1].number);
+        matches!(pair[1].body, Body::Sdk(_)) && numbers.is_some_and(|(last, next)| next - last > 1)
+    };
+    for pair in events.windows(2).filter(is_gap) {
+        let fact = "the event before this one is missing or unreadable; pass the whole folder";
+        log.warn(pair[1].stamp.place.path(), fact);
     }
 }

@@ -14,7 +14,7 @@ use crate::dialect::provider::ToolCall;
 use crate::dialect::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::frame::Record;
 use crate::json::{self, Flaw, Text};
-use crate::model::{Call, ToolStep};
+use crate::model::{Call, Outcome, ToolStep};
 use crate::place::Place;
 
 #[derive(Default)]
@@ -78,17 +78,15 @@ impl Entry {
         Ok(Self { action: action.ok_or(Flaw::Shape)?, ..entry })
     }
 
-    /// What the program says, if it wrote this entry itself as it stopped with `code`. Before 1.0 the
-    /// code stood as the action.
-    fn exit_message(&self, code: &str) -> Option<Text> {
-        match self.action.trim() {
-            _ if !code.starts_with("exit_") => None,
-            "" => self.response.clone().or_else(|| self.thought.clone()),
-            action if action == code => {
-                self.thought.clone().filter(|it| it.starts_with("Exit due"))
-            }
-            _ => None,
+    /// What the program says, if it wrote this entry itself as it stopped. Before 1.0 the status stood
+    /// as the action. A file that is cut off has lost its `status`, so the words must tell.
+    fn exit_message(&self, status: Option<&str>) -> Option<Text> {
+        let action = self.action.trim();
+        if action.is_empty() && status.is_some_and(|it| it.starts_with("exit_")) {
+            return self.response.clone().or_else(|| self.thought.clone());
         }
+        let may_be_exit = action.is_empty() || action.starts_with("exit_");
+        self.thought.clone().filter(|it| may_be_exit && it.starts_with("Exit due to "))
     }
 }
 
@@ -117,7 +115,7 @@ pub(super) fn add(
         _ => builder.prompt(None),
     }
 
-    let error = entries.last().and_then(|(_, last)| last.exit_message(info.status()?));
+    let error = entries.last().and_then(|(_, last)| last.exit_message(info.status()));
     let exit = entries.pop_if(|_| error.is_some());
     if entries.is_empty() && exit.is_none() {
         add_history(history, builder, unknown);
@@ -128,7 +126,11 @@ pub(super) fn add(
         builder.at(place);
     }
     builder.tokens(info.usage());
-    builder.end(Ending::new(info.outcome(error.filter(|it| !it.is_empty())), info.submission));
+    let outcome = match info.status() {
+        None if error.is_some() => Outcome::failed(error, None),
+        _ => info.outcome(error.filter(|it| !it.is_empty())),
+    };
+    builder.end(Ending::new(outcome, info.submission));
 }
 
 fn add_entries(
