@@ -7,6 +7,7 @@ mod chat_messages;
 mod claude_code;
 mod claude_sdk;
 mod codex;
+mod completion;
 mod content;
 mod copilot_cli;
 mod format;

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+pub(super) use super::chat_messages::message::ToolCall;
 use crate::model::Usage;
 
 /// A tool on offer. OpenAI puts its name one level down.

@@ -7,5 +7,12 @@ pub(crate) const SCHEMA_BROKEN_BY_MIDDLEWARE: &str = "output_contract.broken";
 /// A tool needs a service that the user has not authorized.
 pub(crate) const NOT_AUTHORIZED: &str = "credential.authorization_required";
 /// The codes that agents record when a run has cost as much as it may.
-pub(crate) const COST_LIMITS: [&str; 4] =
-    ["budget_exhausted", "cost", "cost-budget", "error_max_budget_usd"];
+pub(crate) const COST_LIMITS: [&str; 7] = [
+    "budget_exhausted",
+    "cost",
+    "cost-budget",
+    "error_max_budget_usd",
+    "exit_cost",
+    "LimitsExceeded",
+    "MaxBudgetReached",
+];

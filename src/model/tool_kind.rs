@@ -100,7 +100,7 @@ const NAMES: &[(Meaning, &[&str])] = {
             "editor", "file_editor", "str_replace_based_edit_tool", "str_replace_editor", "text_editor",
         ]),
         // Codex has an `exec` too, but that one takes JavaScript as free text.
-        (With("command", Shell), &["exec"]),
+        (With("command", Shell), &["exec", "run"]),
         (With("path", Read), &["open", "view"]),
         (With("file_text", Write), &["create"]),
         (With("old_string", Edit), &["replace"]),

@@ -97,6 +97,10 @@ fn check_cuts(cuts: impl Fn(usize) -> Vec<usize>) {
             for cut in cuts(bytes.len()) {
                 let mut files = files.clone();
                 files[position].1.truncate(cut);
+                // With a file for each event, a recording that is cut off has no later files.
+                if name.contains("/events/") {
+                    files.truncate(position + 1);
+                }
                 let report = read(&Reader::new(), &files);
                 let errors = &report.manifest.errors;
                 assert!(report.is_anything_read() || !errors.is_empty(), "{name} cut at {cut}");

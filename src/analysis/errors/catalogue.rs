@@ -195,6 +195,8 @@ pub(super) const CATALOGUE: &[Entry] = &[
         .says(&["MaxTurnsExceeded"]).decided_as(&["error_max_turns", "max_turns", "max-iterations"]),
     entry(Unknown, Setup, No, "See whether the agent was making progress; if so, raise its budget.")
         .decided_as(&COST_LIMITS),
+    entry(ToolErrorBudget, Agent, Maybe, "The model's responses could not be parsed or run. Check that it supports the agent's way of calling tools.")
+        .decided_as(&["exit_format", "RepeatedFormatError"]),
     plain(ApprovalStop).decided_as(&["permission.halt", "middleware.deny"]),
     entry(Unknown, Agent, Maybe, "Compare the answer's names and numbers with what the tools returned.")
         .decided_as(&[REFUSED_BY_EVIDENCE]),

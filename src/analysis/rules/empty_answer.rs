@@ -27,6 +27,10 @@ fn has_blank_answer(turn: &Turn) -> bool {
     let last_text = || Some(&turn.steps.last()?.assistant()?.content);
     let answer = turn.final_answer.as_ref().or_else(last_text);
     // Some agents give their answer by calling a tool such as `finish`, and write no text.
-    let ends_with_call = turn.last_response().is_some_and(|(_, last)| last.call_count() > 0);
+    // Where that call is not counted, the stop reason shows it.
+    let ends_with_call = turn.last_response().is_some_and(|(_, last)| {
+        last.call_count() > 0
+            || (turn.final_answer.is_none() && last.stop_reason.as_deref() == Some("tool_calls"))
+    });
     answer.is_some_and(|answer| answer.trim().is_empty()) && !ends_with_call
 }

@@ -32,9 +32,9 @@ pub(super) struct Response {
 }
 
 #[derive(Deserialize)]
-pub(super) struct ToolCall {
+pub(in crate::dialect) struct ToolCall {
     pub id: Option<Text>,
-    pub function: Option<Function>,
+    pub(super) function: Option<Function>,
 }
 
 #[derive(Default, Deserialize)]

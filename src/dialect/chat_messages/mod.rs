@@ -1,6 +1,6 @@
 //! The `messages` list of an OpenAI- or Anthropic-style request.
 
-mod message;
+pub(super) mod message;
 mod request;
 
 use serde::Deserialize;

@@ -15,7 +15,7 @@ use crate::build::Time;
 use crate::dialect::content::Parts;
 use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::Record;
-use crate::json::{Flaw, Peek};
+use crate::json::{Flaw, Peek, Skim};
 
 const UUID_LENGTH: usize = 36;
 
@@ -53,7 +53,9 @@ struct UserMessage {
 /// The first line of the flat layout. An id and a time alone are too common to go by.
 pub(super) fn is_flat_header(record: Peek) -> bool {
     let Some(id) = record.get("id").str() else { return false };
-    let is_bare = || id.len() == UUID_LENGTH && record.members().count() == 2;
+    // A record that is cut off may have had more members.
+    let is_whole = || Skim::length(record.onwards()).is_some();
+    let is_bare = || id.len() == UUID_LENGTH && record.members().count() == 2 && is_whole();
     record.get("timestamp").is_string()
         && !["role", "messages"].iter().any(|key| record.has(key))
         && (record.has("instructions") || record.has("git") || is_bare())

@@ -18,6 +18,7 @@ use crate::place::Place;
 /// The keys under which a server's answers and a benchmark's results have their events.
 pub(super) const LISTS: [&str; 4] = ["items", "events", "trajectory", "history"];
 
+#[derive(PartialEq)]
 pub(in crate::dialect) enum Layout {
     /// An event, a state or a benchmark's result on each line, of which there may be just one.
     Lines,
