@@ -94,8 +94,7 @@ impl<'a> Error<'a> {
         // The frames of a traceback quote source code, such as `timeout=timeout`.
         let message = exception_in(message).map_or(message, |exception| exception.onwards);
         let message = &message[..message.floor_char_boundary(READ_BYTES)];
-        let lines = message.lines().filter(|line| !line.trim_start().starts_with("at "));
-        let words = Words::of(&lines.chain(code).collect::<Vec<_>>().join("\n"));
+        let words = Words::of(&without_frames(message).chain(code).collect::<Vec<_>>().join("\n"));
         Self { words, code, status: code.and_then(status_in).or_else(|| status_in(message)) }
     }
 
@@ -120,6 +119,18 @@ impl<'a> Error<'a> {
         });
         found.map(|(entry, _)| *entry)
     }
+}
+
+/// The lines of an error other than a traceback's frames, and the source that Python quotes below
+/// each. They remain where a traceback is cut short, or follows the message.
+fn without_frames(message: &str) -> impl Iterator<Item = &str> {
+    let mut is_in_frame = false;
+    message.lines().filter(move |line| {
+        let content = line.trim_start();
+        is_in_frame = (content.starts_with("File \"") && content.contains("\", line "))
+            || (is_in_frame && line.starts_with("    "));
+        !is_in_frame && !content.starts_with("at ")
+    })
 }
 
 fn parse(table: &'static [Entry]) -> Vec<(&'static Entry, Vec<Wording>)> {

@@ -1,9 +1,11 @@
-//! Pools the spans of all files, makes conversations of them, and says what is missing.
+//! Makes conversations of the pooled spans, and says what is missing.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::export::Export;
 use super::group::{self, Conversation};
+use super::operation::Library;
+use super::pool::pool;
 use super::span::Span;
 use super::tree::Tree;
 use super::turn;
@@ -24,9 +26,15 @@ pub(super) fn assemble(files: Files<Export>, assembly: &mut Assembly) {
     warn_of(tree.orphans.iter().map(|&at| &spans[at]), orphaned, log);
     let circular = "whose parents go round in a circle, read as having no parent";
     warn_of(tree.cycles.iter().map(|&at| &spans[at]), circular, log);
-    let garbled = "whose messages or tool definitions are not the JSON that they should be, and \
+    let garbled = |is_from_node| {
+        spans.iter().filter(move |it| it.facts.is_garbled && it.origin.is_from_node == is_from_node)
+    };
+    let not_json = "whose messages or tool definitions are not the JSON that they should be, and \
         were left out; if a length limit cut them, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT";
-    warn_of(spans.iter().filter(|span| span.facts.is_garbled), garbled, log);
+    warn_of(garbled(false), not_json, log);
+    let shortened = "whose messages Node's console shortened, so they were left out; to get them \
+        whole, export OTLP/JSON";
+    warn_of(garbled(true), shortened, log);
     report_unknown_parts(&spans, log);
     note_missing_content(&conversations, log);
     let hidden_keys = spans.iter().flat_map(|span| &span.facts.hidden_keys);
@@ -34,25 +42,6 @@ pub(super) fn assemble(files: Files<Export>, assembly: &mut Assembly) {
 
     assembly.loose_records = spans.len() as u64;
     assembly.families = link(builders(&conversations));
-}
-
-/// The distinct spans, by start time.
-fn pool(files: Files<Export>, log: &mut Log) -> Vec<Span> {
-    let (mut spans, mut seen) = (Vec::new(), HashSet::new());
-    for (path, export) in files {
-        let (offered, earlier) = (export.spans.len(), spans.len());
-        let is_new = |span: &Span| span.id.is_none_or(|id| seen.insert((span.trace, id)));
-        spans.extend(export.spans.into_iter().filter(is_new));
-        let repeats = offered - (spans.len() - earlier);
-        if repeats > 0 {
-            log.note(&path, format!("dropped {}", counted(repeats, "repeated span")));
-        }
-        if export.has_logs {
-            log.note(&path, "its log records were not read, nor any message content in them");
-        }
-    }
-    spans.sort_by_key(|span| (span.start, span.end));
-    spans
 }
 
 fn builders(conversations: &[Conversation]) -> Vec<ConversationBuilder> {
@@ -115,10 +104,15 @@ fn note_missing_content(conversations: &[Conversation], log: &mut Log) {
 }
 
 fn content_switch(span: &Span) -> &'static str {
-    let scope = &span.origin.scope.name;
-    if scope.starts_with("pydantic") {
+    let (scope, library) = (&span.origin.scope.name, span.facts.library);
+    if scope.starts_with("pydantic") || library == Some(Library::PydanticAi) {
         "set include_content=True in pydantic-ai's instrumentation settings"
-    } else if scope.contains("openinference") || !span.facts.hidden_keys.is_empty() {
+    } else if library == Some(Library::AiSdk) {
+        "leave recordInputs and recordOutputs on in the AI SDK's experimental_telemetry"
+    } else if scope.contains("openinference")
+        || library == Some(Library::OpenInference)
+        || !span.facts.hidden_keys.is_empty()
+    {
         "leave OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS unset"
     } else {
         "set OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and \

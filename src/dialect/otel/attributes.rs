@@ -1,10 +1,8 @@
-//! OTLP's attribute lists, borrowed from the parser so that what nobody asks for is never copied.
+//! Looks up the attributes of a span or an event.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
+use super::any_value::{AnyValue, KeyValues};
 use crate::json::{Text, Value};
 
 /// What OpenInference writes in place of content that it was told to hide.
@@ -13,99 +11,6 @@ pub(super) const HIDDEN: &str = "__REDACTED__";
 /// The attributes whose values OpenInference can hide and a conversation would have shown.
 const CONTENT: [&str; 4] =
     ["input.value", "output.value", "llm.input_messages", "llm.output_messages"];
-
-#[derive(Default, Deserialize)]
-#[serde(transparent)]
-pub(super) struct KeyValues<'a>(#[serde(borrow)] Vec<KeyValue<'a>>);
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct KeyValue<'a> {
-    key: &'a str,
-    #[serde(borrow)]
-    value: Option<AnyValue<'a>>,
-}
-
-/// At most one field is set.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct AnyValue<'a> {
-    #[serde(alias = "bytesValue")]
-    string_value: Option<&'a str>,
-    bool_value: Option<bool>,
-    int_value: Option<Integer>,
-    double_value: Option<f64>,
-    #[serde(borrow)]
-    array_value: Option<Values<AnyValue<'a>>>,
-    #[serde(borrow)]
-    kvlist_value: Option<Values<KeyValue<'a>>>,
-}
-
-#[derive(Deserialize)]
-struct Values<T> {
-    #[serde(default = "Vec::new")]
-    values: Vec<T>,
-}
-
-/// A signed or unsigned 64-bit integer, written as a decimal string or as a number.
-#[derive(Clone, Copy)]
-pub(super) struct Integer(i128);
-
-impl Integer {
-    pub(super) fn unsigned(self) -> Option<u64> {
-        self.0.try_into().ok()
-    }
-}
-
-impl<'de> Deserialize<'de> for Integer {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let digits = Value::deserialize(deserializer)?;
-        digits.as_str().parse().map(Self).map_err(serde::de::Error::custom)
-    }
-}
-
-impl<'a> AnyValue<'a> {
-    /// The JSON text that a string holds, or the structure spelled as JSON.
-    pub(super) fn json(&self) -> Cow<'a, str> {
-        let spelled = || serde_json::to_string(self).unwrap_or_default().into();
-        self.string_value.map_or_else(spelled, Cow::Borrowed)
-    }
-
-    /// The value as it was recorded: a string stays a string.
-    pub(super) fn to_value(&self) -> Value {
-        self.string_value.map_or_else(|| Value::from_json_text((*self.json()).into()), Value::from)
-    }
-
-    pub(super) fn first_str(&self) -> Option<&'a str> {
-        self.string_value.or_else(|| self.array_value.as_ref()?.values.first()?.string_value)
-    }
-
-    fn is_set(&self) -> bool {
-        self.string_value.is_some_and(|text| text != HIDDEN)
-            || self.bool_value.is_some()
-            || self.int_value.is_some()
-            || self.double_value.is_some()
-            || self.array_value.is_some()
-            || self.kvlist_value.is_some()
-    }
-}
-
-/// As plain JSON, without OTLP's wrappers.
-impl Serialize for AnyValue<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self { string_value: Some(text), .. } => serializer.serialize_str(text),
-            Self { bool_value: Some(flag), .. } => serializer.serialize_bool(*flag),
-            Self { int_value: Some(integer), .. } => serializer.serialize_i128(integer.0),
-            Self { double_value: Some(number), .. } => serializer.serialize_f64(*number),
-            Self { array_value: Some(array), .. } => serializer.collect_seq(&array.values),
-            Self { kvlist_value: Some(list), .. } => {
-                serializer.collect_map(list.values.iter().map(|member| (member.key, &member.value)))
-            }
-            _ => serializer.serialize_none(),
-        }
-    }
-}
 
 impl KeyValues<'_> {
     pub(super) fn view(&self) -> Attributes<'_> {
@@ -121,7 +26,8 @@ pub(super) struct Attributes<'a>(Vec<(&'a str, &'a AnyValue<'a>)>);
 
 impl<'a> Attributes<'a> {
     pub(super) fn get(&self, keys: &[&str]) -> Option<&'a AnyValue<'a>> {
-        let find = |key: &&str| self.0.iter().find(|(name, value)| name == key && value.is_set());
+        let is_shown = |value: &AnyValue| value.is_set() && value.string_value != Some(HIDDEN);
+        let find = |key: &&str| self.0.iter().find(|(name, value)| name == key && is_shown(value));
         keys.iter().find_map(find).map(|(_, value)| *value)
     }
 

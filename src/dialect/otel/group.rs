@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::operation::Model;
-use super::span::{Id, Span};
+use super::model::Model;
+use super::span::{Id, MILLISECOND, Span};
 use super::tree::Ancestry;
 use crate::json::Text;
 
@@ -24,8 +24,17 @@ pub(super) struct Turn<'a> {
     pub spans: Vec<(usize, &'a Span)>,
     /// The last span that paused, other than a tool span.
     pub pause: Option<&'a Span>,
+    /// A span around its last step that ended in error, with no step of a later turn below it.
+    pub failure: Option<Failure<'a>>,
     has_model: bool,
     session: Option<&'a Text>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Failure<'a> {
+    pub span: &'a Span,
+    /// It is above the turn's agent span, so the agent may have done its part.
+    pub is_outside: bool,
 }
 
 impl<'a> Turn<'a> {
@@ -92,7 +101,25 @@ fn turns<'a>(spans: &'a [Span], ancestries: &[Ancestry]) -> HashMap<usize, Turn<
         turn.spans.extend(is_step.then_some((at, span)));
     }
     add_pauses(spans, ancestries, &mut turns);
+    add_failures(spans, ancestries, &mut turns);
     turns
+}
+
+/// An error may stand only on a span around the steps, as a graph's step limit does.
+fn add_failures<'a>(spans: &'a [Span], above: &[Ancestry], turns: &mut HashMap<usize, Turn<'a>>) {
+    let mut last_below = HashMap::new();
+    for (&head, turn) in &*turns {
+        let last = turn.spans.last().map_or(head, |&(at, _)| at);
+        if let Some(failed) = above[last].failed {
+            let latest = last_below.entry(failed).or_insert((last, head));
+            *latest = (last, head).max(*latest);
+        }
+    }
+    for (failed, (_, head)) in last_below {
+        let is_outside = above[failed].agent != above[head].agent;
+        let failure = Failure { span: &spans[failed], is_outside };
+        turns.entry(head).and_modify(|turn| turn.failure = Some(failure));
+    }
 }
 
 /// Any span can pause, such as a graph's node. With no agent span above, it pauses the turn that
@@ -124,6 +151,8 @@ struct Grouping<'a> {
     by_trace: HashMap<Id, usize>,
     /// By [`Model::next_prefix`]: the model span's position, and its conversation.
     by_next_prefix: HashMap<u64, Vec<(usize, usize)>>,
+    /// The conversation that last had a model call.
+    latest: Option<usize>,
 }
 
 impl<'a> Grouping<'a> {
@@ -132,7 +161,10 @@ impl<'a> Grouping<'a> {
         let known = match turn.session {
             Some(session) => (self.by_session.get(&(None, session)).copied())
                 .or(by_trace.filter(|&owner| self.conversations[owner].session.is_none())),
-            None => by_trace.or_else(|| self.continued_by(turn.models().next()?.1)),
+            None => by_trace.or_else(|| {
+                let (span, model) = turn.models().next()?;
+                self.continued_by(model).or_else(|| self.awaiting(span))
+            }),
         };
         let owner = known.unwrap_or_else(|| self.open(None));
         self.by_trace.extend(trace.map(|trace| (trace, owner)));
@@ -175,12 +207,27 @@ impl<'a> Grouping<'a> {
         candidates.max().map(|(_, owner)| owner)
     }
 
+    /// With only the client instrumented and content capture off, each call is a trace of its own
+    /// and has no input to compare. It then continues the call just before, if that asked for tools.
+    fn awaiting(&self, span: &Span) -> Option<usize> {
+        let owner = self.latest.filter(|&owner| self.conversations[owner].session.is_none())?;
+        let (_, previous) = self.conversations[owner].last_model?;
+        let is_alone = |span: &Span| {
+            span.parent.is_none() && span.model().is_some_and(|it| it.history.whole().is_none())
+        };
+        let is_next = previous.end <= span.start.saturating_add(MILLISECOND)
+            && previous.origin.service.name == span.origin.service.name;
+        (is_alone(previous) && is_alone(span) && is_next && previous.responded()?.asks_for_tools())
+            .then_some(owner)
+    }
+
     fn add(&mut self, owner: usize, turn: Turn<'a>) {
         let conversation = &mut self.conversations[owner];
         let previous = conversation.last_model.map(|(_, span)| span);
         if let Some(&(at, span)) = turn.spans.iter().rfind(|(_, span)| span.model().is_some()) {
             conversation.last_model = Some((at, span));
-            let next_prefix = span.model().and_then(|model| model.next_prefix);
+            self.latest = Some(owner);
+            let next_prefix = span.model().and_then(Model::next_prefix);
             if let Some(next_prefix) = next_prefix.filter(|_| conversation.caller.is_none()) {
                 self.by_next_prefix.entry(next_prefix).or_default().push((at, owner));
             }
@@ -189,6 +236,7 @@ impl<'a> Grouping<'a> {
             (Some(open), None, &[(at, bare)]) if continues_turn(open, previous, bare) => {
                 open.has_model |= turn.has_model;
                 open.add_pause(turn.pause);
+                open.failure = turn.failure;
                 open.spans.push((at, bare));
             }
             _ => conversation.turns.push(turn),

@@ -1,12 +1,15 @@
 //! What is kept of a model call's input, which replays the whole conversation every time.
 
-use std::collections::HashSet;
-use std::hash::Hash;
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::digest::digest;
+use super::event::{Event, Logged};
 use super::message::{Message, Part, Role, ToolResult};
+use super::operation::{Facts, Operation};
 use crate::json::Text;
+use crate::model::Call;
 
 #[derive(Default)]
 pub(super) struct History {
@@ -19,14 +22,13 @@ pub(super) struct History {
     pub results: Vec<Arc<ToolResult>>,
     /// Some text or result was recorded, and not only the roles and types of the messages.
     pub has_content: bool,
+    end: RunningDigest,
 }
 
 impl History {
     pub(super) fn new(messages: Vec<Message>) -> Self {
-        let chain = |before: &mut u64, message| {
-            *before = extended(*before, message);
-            Some(*before)
-        };
+        let mut end = RunningDigest::default();
+        let prefixes = messages.iter().map(|message| end.add(message)).collect();
         let has_content = |message: &Message| {
             message.texts().next().is_some()
                 || message.parts.iter().any(|part| match part {
@@ -36,7 +38,8 @@ impl History {
         };
         let prompt = messages.iter().rfind(|message| message.is_prompt());
         Self {
-            prefixes: messages.iter().scan(0, chain).collect(),
+            prefixes,
+            end,
             prompt: prompt.and_then(Message::text).map(Arc::new),
             ends_with_prompt: messages.last().is_some_and(Message::is_prompt),
             has_content: messages.iter().any(has_content),
@@ -48,17 +51,48 @@ impl History {
     pub(super) fn whole(&self) -> Option<u64> {
         self.prefixes.last().copied()
     }
+
+    /// A digest of the input with this response after it.
+    pub(super) fn followed_by(&self, text: &Text, calls: &[Call]) -> Option<u64> {
+        let ids = calls.iter().filter_map(|call| call.id.as_ref());
+        self.whole().map(|_| self.end.clone().extend([text], ids))
+    }
 }
 
-/// The digest of a history with `message` added. It covers roles, text and call ids, as nothing
-/// else is sure to be spelled the same when a response is replayed.
-pub(super) fn extended(before: u64, message: &Message) -> u64 {
-    let ids = message.parts.iter().filter_map(|part| match part {
-        Part::ToolCall(request) => request.id.as_ref(),
-        Part::ToolCallResponse(result) => result.call_id(),
-        _ => None,
-    });
-    digest((before, message.role, message.text().unwrap_or_default(), ids.collect::<Vec<_>>()))
+/// A digest of the messages so far. It covers roles, text and call ids, as nothing else is sure to
+/// be spelled the same when a response is replayed. It does not depend on how a response is split
+/// into messages, or on the line feeds that join them.
+#[derive(Clone, Default)]
+struct RunningDigest {
+    text: DefaultHasher,
+    ids: u64,
+}
+
+impl RunningDigest {
+    fn add(&mut self, message: &Message) -> u64 {
+        let is_response = message.role == Role::Assistant;
+        let ids = message.parts.iter().filter_map(|part| match part {
+            Part::ToolCall(request) => request.call_id(),
+            Part::ToolCallResponse(result) if !is_response => result.call_id(),
+            _ => None,
+        });
+        if is_response {
+            return self.extend(message.texts(), ids);
+        }
+        (message.role, message.text()).hash(&mut self.text);
+        self.extend([], ids)
+    }
+
+    fn extend<'a>(
+        &mut self,
+        texts: impl IntoIterator<Item = &'a Text>,
+        ids: impl Iterator<Item = &'a Text>,
+    ) -> u64 {
+        let lines = texts.into_iter().flat_map(|text| text.split('\n'));
+        lines.for_each(|line| self.text.write(line.as_bytes()));
+        self.ids = ids.fold(self.ids, |before, id| digest((before, id)));
+        digest((self.text.finish(), self.ids))
+    }
 }
 
 /// The results since the last prompt that the model replied to. Ids get reused, so a result that
@@ -72,7 +106,7 @@ fn recent_results(messages: Vec<Message>) -> Vec<Arc<ToolResult>> {
         is_replied_to |= message.role == Role::Assistant;
         for part in message.parts.into_iter().rev() {
             match part {
-                Part::ToolCall(request) => called_later.extend(request.id),
+                Part::ToolCall(request) => called_later.extend(request.call_id().cloned()),
                 Part::ToolCallResponse(result)
                     if result.call_id().map_or(!is_replied_to, |id| !called_later.contains(id)) =>
                 {
@@ -92,13 +126,26 @@ pub(super) struct Repeats {
     prompts: HashSet<Arc<Text>>,
     results: HashSet<Arc<ToolResult>>,
     offers: HashSet<Arc<[String]>>,
+    /// By [`Logged::digest`].
+    messages: HashMap<u64, Arc<Message>>,
 }
 
 impl Repeats {
-    pub(super) fn share(&mut self, history: &mut History, offer: &mut Option<Arc<[String]>>) {
-        history.prompt.iter_mut().for_each(|prompt| share(&mut self.prompts, prompt));
-        history.results.iter_mut().for_each(|result| share(&mut self.results, result));
-        offer.iter_mut().for_each(|offer| share(&mut self.offers, offer));
+    pub(super) fn share(&mut self, facts: &mut Facts) {
+        let Operation::Model(model) = &mut facts.operation else { return };
+        model.history.prompt.iter_mut().for_each(|prompt| share(&mut self.prompts, prompt));
+        model.history.results.iter_mut().for_each(|result| share(&mut self.results, result));
+        model.offer.iter_mut().for_each(|offer| share(&mut self.offers, offer));
+    }
+
+    pub(super) fn share_logged(&mut self, log: &mut Logged) {
+        match &mut log.event {
+            Event::Input(message) => {
+                *message = self.messages.entry(log.digest).or_insert(message.clone()).clone();
+            }
+            Event::Details(facts) => self.share(facts),
+            _ => {}
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The messages of a model call, from any of the three attribute families.
+//! The messages of a model call, from the current conventions and the flattened families.
 
 use serde::Deserialize;
 
@@ -8,7 +8,7 @@ use crate::json::{self, Text, Value};
 use crate::model::Call;
 
 /// In the shape of the current conventions, which the flattened families are put into.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Message {
     pub role: Role,
@@ -28,7 +28,7 @@ pub(super) enum Role {
     Other,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename = "type", rename_all = "snake_case")]
 pub(super) enum Part {
     Text {
@@ -36,6 +36,7 @@ pub(super) enum Part {
     },
     #[serde(alias = "thinking")]
     Reasoning {
+        #[serde(alias = "text")]
         content: Option<Text>,
     },
     #[serde(alias = "server_tool_call")]
@@ -50,18 +51,23 @@ pub(super) enum Part {
     Unknown(UnknownKind),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Request {
-    pub id: Option<Text>,
+    id: Option<Text>,
+    /// Where this is given, `id` is that of an item of the Responses API, and no result names it.
+    call_id: Option<Text>,
     name: Option<Text>,
     #[serde(alias = "server_tool_call")]
     arguments: Option<Value>,
 }
 
 /// A tool's result, as a message carries it.
-#[derive(PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
 pub(super) struct ToolResult {
-    pub id: Option<Text>,
+    id: Option<Text>,
+    call_id: Option<Text>,
+    /// The conventions have no such flag, but some libraries' own messages do.
+    pub is_error: Option<bool>,
     #[serde(default, deserialize_with = "json::present")]
     response: Option<Value>,
     #[serde(default, deserialize_with = "json::present", alias = "server_tool_call_response")]
@@ -69,18 +75,30 @@ pub(super) struct ToolResult {
 }
 
 impl Request {
+    pub(super) fn new(id: Option<Text>, name: Option<Text>, arguments: Option<Value>) -> Self {
+        Self { id, call_id: None, name, arguments }
+    }
+
+    pub(super) fn call_id(&self) -> Option<&Text> {
+        self.call_id.as_ref().or(self.id.as_ref()).filter(|id| !id.is_empty())
+    }
+
     pub(super) fn into_call(self) -> Call {
         Call {
+            id: self.call_id().cloned(),
             name: self.name.unwrap_or_default(),
-            id: self.id.filter(|id| !id.is_empty()),
             args: self.arguments.map(Value::decoded),
         }
     }
 }
 
 impl ToolResult {
+    pub(super) fn new(id: Option<Text>, response: Option<Value>) -> Self {
+        Self { id, call_id: None, is_error: None, response, result: None }
+    }
+
     pub(super) fn call_id(&self) -> Option<&Text> {
-        self.id.as_ref().filter(|id| !id.is_empty())
+        self.call_id.as_ref().or(self.id.as_ref()).filter(|id| !id.is_empty())
     }
 
     pub(super) fn value(&self) -> Option<&Value> {
@@ -98,6 +116,10 @@ impl Message {
     /// The visible text, if any was recorded.
     pub(super) fn text(&self) -> Option<Text> {
         Text::join_some(self.texts().cloned(), "")
+    }
+
+    pub(super) fn has_text(&self) -> bool {
+        self.texts().any(|text| !text.is_empty())
     }
 
     pub(super) fn texts(&self) -> impl Iterator<Item = &Text> {
@@ -173,18 +195,21 @@ impl Flattened {
             _ if role == Role::Tool || id.is_some() => {
                 let listed = Message { parts: listed, ..Message::default() }.text();
                 let response = content.or(listed.map(Value::from));
-                vec![Part::ToolCallResponse(ToolResult { id, response, result: None })]
+                vec![Part::ToolCallResponse(ToolResult::new(id, response))]
             }
-            Some(content) => vec![Part::Text { content: Some(content.as_str().into()) }],
+            Some(content) if fields.str(&[self.role]) == Some("thinking") => {
+                vec![Part::Reasoning { content: Some(content.into_text()) }]
+            }
+            // The text may be listed as well.
+            Some(content) => (listed.into_iter().filter(|it| !matches!(it, Part::Text { .. })))
+                .chain([Part::Text { content: Some(content.into_text()) }])
+                .collect(),
             None if listed.is_empty() && is_text_due => vec![Part::Text { content: None }],
             None => listed,
         };
         parts.extend(fields.list(self.calls).map(|call| {
-            Part::ToolCall(Request {
-                id: call.text(&[self.call_id]),
-                name: call.text(&[self.call_name]),
-                arguments: call.value(&[self.call_arguments]),
-            })
+            let (id, name) = (call.text(&[self.call_id]), call.text(&[self.call_name]));
+            Part::ToolCall(Request::new(id, name, call.value(&[self.call_arguments])))
         }));
         Message { role, parts, finish_reason: fields.text(&["finish_reason"]) }
     }

@@ -1,30 +1,43 @@
-//! OpenTelemetry GenAI traces as OTLP/JSON.
+//! OpenTelemetry GenAI traces: OTLP/JSON, what Tempo and Jaeger return, and console output.
 //!
 //! Each span is cut down to a [`span::Span`] as it is parsed. The spans of all files are then
-//! pooled, given their ancestry ([`tree`]), sorted into conversations and turns ([`group`]), and
-//! added to a builder in order ([`turn`]).
+//! joined with their log records ([`pool`]), given their ancestry ([`tree`]), sorted into
+//! conversations and turns ([`group`]), and added to a builder in order ([`turn`]).
 
+mod ai_sdk;
+mod any_value;
 mod assemble;
 mod attributes;
 mod calls;
+mod console;
 mod digest;
 mod ending;
+mod event;
+mod event_body;
 mod export;
 mod group;
 mod history;
+mod jaeger;
+mod logs;
 mod message;
+mod model;
 mod operation;
+mod output;
+mod pool;
+mod reader;
+mod related;
 mod signal;
 mod span;
 mod tree;
 mod turn;
+mod usage;
 
-use self::export::{Export, is_batch};
+use self::console::printed;
+use self::export::{Export, is_batch, is_record};
 use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
-use crate::matching::starts_with_shape;
 
 pub(super) struct Otel;
 
@@ -36,6 +49,8 @@ pub(super) enum Layout {
     Lines,
     /// Indented batches, or a list of batches.
     Documents,
+    /// Spans among the rest of a program's output.
+    Console,
 }
 
 /// A first line that is longer than this is taken for the whole export.
@@ -47,20 +62,28 @@ impl Dialect for Otel {
     type File = Export;
 
     fn recognise(probe: &Probe) -> Option<Layout> {
-        if is_batch(probe.value.first()) {
+        let get = |key: &str| probe.get(key);
+        if is_record(probe.value.first()) {
             return Some(Layout::Documents);
+        } else if printed::is_span(get) || printed::is_log(get) {
+            return Some(Layout::Console);
         }
-        let is_batch = export::SIGNALS.iter().any(|signal| probe.get(signal).is_array());
-        is_batch.then(|| match second_line(probe) {
+        is_batch(get).then(|| match second_line(probe) {
             [b' ' | b'\t' | b'"', ..] => Layout::Documents,
             [] if !probe.before.contains(&b'{') => Layout::OneLine,
             _ => Layout::Lines,
         })
     }
 
+    fn recognise_text(head: &[u8]) -> Option<Layout> {
+        console::is_in(head).then_some(Layout::Console)
+    }
+
     fn read(layout: Layout, source: &mut Source) -> Result<Export, Refusal> {
         let mut export = Export::default();
-        match source.probe(certain_layout).unwrap_or(layout) {
+        let certain = (layout != Layout::Console).then(|| source.probe(certain_layout)).flatten();
+        match certain.unwrap_or(layout) {
+            Layout::Console => console::read(source, &mut export),
             Layout::Documents => while export.read_document(source) {},
             Layout::Lines => export.read_lines(source),
             // The line is streamed, so that the spans before a cut are not lost.
@@ -72,16 +95,8 @@ impl Dialect for Otel {
         Ok(export)
     }
 
-    fn ties(_: &Probe, path: &str, ties: &mut Ties) {
-        // The Collector rotates `data.json` to `data-2026-03-09T08-15-00.000.json`.
-        const STAMP: &[u8] = b"-0000-00-00T00-00-00.000";
-        if let Some(at) =
-            path.as_bytes().windows(STAMP.len()).rposition(|it| starts_with_shape(it, STAMP))
-        {
-            let current = [&path[..at], &path[at + STAMP.len()..]].concat();
-            ties.join(&current);
-            ties.share(format!("rotated {current}"));
-        }
+    fn ties(probe: &Probe, path: &str, ties: &mut Ties) {
+        related::tie(probe, path, ties);
     }
 
     fn assemble(files: Files<Export>, assembly: &mut Assembly) {

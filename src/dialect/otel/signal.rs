@@ -4,8 +4,8 @@
 pub(super) enum Signal {
     /// The run stops here, and can be resumed.
     Pause,
-    /// Another agent takes over.
-    HandOff,
+    /// Another agent takes over, or the program has read all that it wants of a stream.
+    Exit,
 }
 
 impl Signal {
@@ -16,7 +16,7 @@ impl Signal {
         match name {
             // LangGraph
             "GraphInterrupt" | "NodeInterrupt" | "GraphDrained" => Some(Self::Pause),
-            "ParentCommand" => Some(Self::HandOff),
+            "ParentCommand" | "GeneratorExit" => Some(Self::Exit),
             // pydantic-ai
             "ApprovalRequired" | "CallDeferred" => Some(Self::Pause),
             _ => None,

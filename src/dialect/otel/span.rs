@@ -2,17 +2,24 @@
 
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer};
 
-use super::attributes::{Integer, KeyValues};
+use super::any_value::{Integer, KeyValues};
 use super::digest::digest;
-use super::operation::{Agent, Facts, Model, Operation, Tool};
+use super::event::Event;
+use super::logs;
+use super::model::{Detail, Model};
+use super::operation::{Agent, Facts, Operation, Tool};
 use super::signal::Signal;
 use crate::json::{Text, Value};
 use crate::place::Place;
 
 /// Nanoseconds since 1970.
 pub(super) type Nanos = u64;
+
+/// The JavaScript SDK rounds a span's start down to this, so spans that ran in turn can overlap.
+pub(super) const MILLISECOND: Nanos = 1_000_000;
 
 pub(super) struct Span {
     pub trace: Option<Id>,
@@ -38,13 +45,27 @@ pub(super) struct Origin {
     /// The instrumentation library.
     pub scope: Scope,
     pub service: Service,
+    /// They were printed by Node's console, which shortens what is long or deep.
+    pub is_from_node: bool,
+}
+
+impl Origin {
+    pub(super) fn shared(scope: Scope, service: &Service) -> Arc<Self> {
+        Arc::new(Self { scope, service: service.clone(), is_from_node: false })
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Resource {
+    pub attributes: Service,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Scope {
     pub name: String,
-    version: Option<String>,
+    pub version: Option<String>,
 }
 
 impl Scope {
@@ -61,61 +82,73 @@ pub(super) struct Service {
     pub version: Option<String>,
 }
 
+impl Service {
+    pub(super) fn new(name: Option<String>, version: Option<String>) -> Self {
+        Self { name: name.filter(|name| !name.starts_with("unknown_service")), version }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Id(u128);
+
+impl Id {
+    pub(super) fn is_valid(&self) -> bool {
+        self.0 != 0
+    }
+}
 
 /// A span as OTLP/JSON has it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Recorded {
-    trace_id: Option<Id>,
-    span_id: Option<Id>,
-    parent_span_id: Option<Id>,
-    name: Option<Text>,
-    start_time_unix_nano: Option<Integer>,
-    end_time_unix_nano: Option<Integer>,
-    status: Option<Status>,
-    attributes: Facts,
-    events: Vec<SpanEvent>,
+    pub trace_id: Option<Id>,
+    pub span_id: Option<Id>,
+    pub parent_span_id: Option<Id>,
+    pub name: Option<Text>,
+    pub start_time_unix_nano: Option<Integer>,
+    pub end_time_unix_nano: Option<Integer>,
+    pub status: Option<Status>,
+    pub attributes: Facts,
+    pub events: Vec<Event>,
 }
 
+/// The aliases are those of Python's console.
 #[derive(Default, Deserialize)]
-struct Status {
-    code: Option<Value>,
-    message: Option<Text>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SpanEvent {
-    name: Option<String>,
-    attributes: Exception,
-}
-
-#[derive(Default)]
-struct Exception {
-    r#type: Option<Text>,
-    message: Option<Text>,
+pub(super) struct Status {
+    #[serde(alias = "status_code")]
+    pub code: Option<Value>,
+    #[serde(alias = "description")]
+    pub message: Option<Text>,
 }
 
 impl Span {
     pub(super) fn new(recorded: Recorded, place: Place, origin: &Arc<Origin>) -> Self {
         let Recorded { attributes: mut facts, name, events, .. } = recorded;
-        if let (Operation::Tool(tool), Some(name)) = (&mut facts.operation, name)
-            && tool.call.name.is_empty()
-        {
-            tool.call.name = name.strip_prefix("execute_tool ").unwrap_or(&name).into();
+        match (&mut facts.operation, name) {
+            (Operation::Tool(tool), Some(name)) if tool.call.name.is_empty() => {
+                tool.call.name = name.strip_prefix("execute_tool ").unwrap_or(&name).into();
+            }
+            // OpenInference takes a graph's node for an agent if it has that word in its name.
+            (Operation::Agent(agent), name @ Some(_)) if agent.graph_node == name => {
+                facts.operation = Operation::Other;
+            }
+            _ => {}
         }
         let Status { code, message } = recorded.status.unwrap_or_default();
-        let thrown = events.into_iter().rfind(|event| event.name.as_deref() == Some("exception"));
-        let exception = thrown.unwrap_or_default().attributes;
+        let thrown = events.iter().rev().find_map(|event| match event {
+            Event::Exception(exception) => Some(exception.clone()),
+            _ => None,
+        });
+        let exception = thrown.unwrap_or_default();
+        logs::fill(&mut facts, events);
         let error_type = facts.error_type.take();
         let [start, end] = [recorded.start_time_unix_nano, recorded.end_time_unix_nano]
             .map(|time| time.and_then(Integer::unsigned));
         let start = start.or(end).unwrap_or(0);
-        let valid = |id: Option<Id>| id.filter(|id| id.0 != 0);
         let is_marked = error_type.is_some()
-            || code.is_some_and(|code| matches!(code.as_str(), "2" | "STATUS_CODE_ERROR"));
+            || facts.is_failed
+            || code
+                .is_some_and(|code| matches!(code.as_str(), "2" | "STATUS_CODE_ERROR" | "ERROR"));
         let error = (message.filter(|message| !message.is_empty()))
             .or(exception.message)
             .or_else(|| error_type.clone());
@@ -125,9 +158,9 @@ impl Span {
             (_, types) => types.into_iter().flatten().find_map(|name| Signal::of(name)),
         };
         Self {
-            trace: valid(recorded.trace_id),
-            id: valid(recorded.span_id),
-            parent: valid(recorded.parent_span_id),
+            trace: recorded.trace_id.filter(Id::is_valid),
+            id: recorded.span_id.filter(Id::is_valid),
+            parent: recorded.parent_span_id.filter(Id::is_valid),
             start,
             end: start.max(end.unwrap_or(0)),
             facts,
@@ -152,6 +185,10 @@ impl Span {
         if let Operation::Agent(agent) = &self.facts.operation { Some(agent) } else { None }
     }
 
+    pub(super) fn is_structure(&self) -> bool {
+        matches!(self.facts.operation, Operation::Other)
+    }
+
     /// It is a tool span that left its call waiting, and so has no result.
     pub(super) fn is_waiting(&self) -> bool {
         self.tool().is_some_and(|tool| tool.is_deferred || self.is_paused)
@@ -163,32 +200,30 @@ impl Span {
 
     /// The model call, if it gave a response.
     pub(super) fn responded(&self) -> Option<&Model> {
-        self.model().filter(|model| !self.is_error || model.has_output())
+        let has_ended = |model: &&Model| model.response.detail != Detail::Pending;
+        self.model().filter(has_ended).filter(|model| !self.is_error || model.has_output())
     }
 
-    /// It is a model call whose input or response is not in the recording.
+    /// It is a model call whose input or response is not in the recording. A call that failed shows
+    /// nothing of the kind, as some libraries record its messages only with the response.
     pub(super) fn lacks_content(&self) -> bool {
-        self.model().is_some_and(|model| {
-            !model.history.has_content || !(self.is_error || model.is_response_recorded)
-        })
+        let model = self.responded().filter(|_| !self.is_error);
+        model.is_some_and(|model| !model.history.has_content || !model.is_response_recorded())
     }
 }
 
 impl<'de> Deserialize<'de> for Id {
-    /// Hex in either case. Protobuf's own JSON printers write base64, which serves as well.
+    /// Hex in either case, which Python's console starts with `0x`, or the base64 that Tempo and
+    /// protobuf's own JSON printers write.
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(match <&str>::deserialize(deserializer)? {
-            "" => 0,
-            id => u128::from_str_radix(id, 16).unwrap_or_else(|_| digest(id).into()),
-        }))
-    }
-}
-
-impl<'de> Deserialize<'de> for Exception {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let list = KeyValues::deserialize(deserializer)?;
-        let text = |key| list.view().text(&[key]);
-        Ok(Self { r#type: text("exception.type"), message: text("exception.message") })
+        let id = <&str>::deserialize(deserializer)?;
+        let hex = u128::from_str_radix(id.strip_prefix("0x").unwrap_or(id), 16).ok();
+        let decoded = || {
+            let bytes =
+                BASE64_STANDARD.decode(id).ok().filter(|it| matches!(it.len(), 0 | 8 | 16))?;
+            Some(bytes.into_iter().fold(0, |id, byte| id << 8 | u128::from(byte)))
+        };
+        Ok(Self(hex.or_else(decoded).unwrap_or_else(|| digest(id).into())))
     }
 }
 
@@ -196,7 +231,6 @@ impl<'de> Deserialize<'de> for Service {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let list = KeyValues::deserialize(deserializer)?;
         let text = |key| list.view().str(&[key]).map(String::from);
-        let name = text("service.name").filter(|name| !name.starts_with("unknown_service"));
-        Ok(Self { name, version: text("service.version") })
+        Ok(Self::new(text("service.name"), text("service.version")))
     }
 }

@@ -18,6 +18,9 @@ pub(super) struct Ancestry {
     /// An ancestor is a model span for the same call, as when both a framework and its SDK record
     /// it.
     pub is_in_model: bool,
+    /// The outermost span above that ended in error, up to the nearest tool or model span. One that
+    /// says what went wrong is preferred.
+    pub failed: Option<usize>,
 }
 
 pub(super) struct Tree {
@@ -56,11 +59,14 @@ impl Tree {
 
 /// What the span at `at` passes on to its children.
 fn below(spans: &[Span], at: usize, own: Ancestry) -> Ancestry {
+    let is_telling = |outer: &usize| spans[*outer].error.is_some() || spans[at].error.is_none();
+    let failed =
+        if spans[at].is_error { own.failed.filter(is_telling).or(Some(at)) } else { own.failed };
     match spans[at].facts.operation {
-        Operation::Agent(_) => Ancestry { tool: None, is_in_model: false, ..own },
-        Operation::Tool(_) => Ancestry { tool: Some(at), is_in_model: false, ..own },
-        Operation::Model(_) => Ancestry { is_in_model: true, ..own },
-        Operation::Other => own,
+        Operation::Agent(_) => Ancestry { tool: None, is_in_model: false, failed, ..own },
+        Operation::Tool(_) => Ancestry { tool: Some(at), is_in_model: false, failed: None, ..own },
+        Operation::Model(_) => Ancestry { is_in_model: true, failed: None, ..own },
+        Operation::Other => Ancestry { failed, ..own },
     }
 }
 

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::calls::{KnownCall, KnownCalls};
 use super::ending::{self, OUTPUT_TOOL};
 use super::group::Turn;
-use super::span::{Nanos, Span};
+use super::operation::Library;
+use super::span::{MILLISECOND, Nanos, Span};
 use crate::build::{ConversationBuilder, Ending, Stamp, Time, TurnStart};
 use crate::json::{Text, Value};
 use crate::model::{Status, ToolStep};
@@ -48,11 +49,15 @@ pub(super) fn add_turn(
 
     let (moments, calls) = timeline(turn, call_ids);
     let ending = ending::of(turn, &calls);
-    add_timeline(&moments, &calls, ending.outcome.status == Status::Completed, builder);
+    let status = ending.outcome.status;
+    add_timeline(&moments, &calls, status == Status::Completed, builder);
 
     let last = turn.agent.or_else(|| turn.all_spans().max_by_key(|span| span.end)).unwrap_or(first);
     let duration_ms = milliseconds(first.start, last.end);
     builder.at(stamp(last, last.end)).end(Ending { duration_ms, ..ending });
+    if let Some((span, outcome)) = ending::later_failure(turn, status) {
+        builder.at(stamp(span, span.end)).fail_run(outcome);
+    }
 }
 
 fn timeline<'a>(
@@ -61,7 +66,8 @@ fn timeline<'a>(
 ) -> (Vec<Moment<'a>>, Vec<KnownCall<'a>>) {
     let last_model = turn.spans.iter().rfind(|(_, span)| span.model().is_some()).map(|it| it.0);
     let (mut moments, mut calls) = (Vec::new(), KnownCalls::default());
-    for &(position, span) in &turn.spans {
+    for (index, &(position, span)) in turn.spans.iter().enumerate() {
+        let end = turn.spans.get(index + 1).map_or(span.end, |(_, next)| end_before(span, next));
         let mut at = |time, kind| moments.push(Moment { time, span, kind });
         if let Some(model) = span.model() {
             let replayed = model.history.results.iter().filter_map(|result| calls.replay(result));
@@ -71,10 +77,13 @@ fn timeline<'a>(
             at(span.start, Kind::Asked { is_retried });
             if has_responded {
                 // While a response streams, its first tools may already run and finish.
-                calls.request(&model.calls).for_each(|call| at(span.start, Kind::Called(call)));
-                at(span.end, Kind::Responded);
-                let served = model.results.iter().filter_map(|result| calls.replay(result));
-                served.for_each(|call| at(span.end, Kind::Replayed(call)));
+                calls
+                    .request(&model.response.calls)
+                    .for_each(|call| at(span.start, Kind::Called(call)));
+                at(end, Kind::Responded);
+                let served =
+                    model.response.results.iter().filter_map(|result| calls.replay(result));
+                served.for_each(|call| at(end, Kind::Replayed(call)));
             }
         } else if let Some(tool) = span.tool() {
             let unasked = calls.all.len();
@@ -83,7 +92,7 @@ fn timeline<'a>(
                 at(span.start, Kind::Called(call));
             }
             if !span.is_waiting() {
-                at(span.end, Kind::Ran(call));
+                at(end, Kind::Ran(call));
             }
             call_ids.extend(calls.all[call].call.id.clone().map(|id| (position, id)));
         }
@@ -92,6 +101,16 @@ fn timeline<'a>(
     moments.retain(|it| !matches!(it.kind, Kind::Replayed(call) if calls[call].run.is_some()));
     moments.sort_by_key(|moment| moment.time);
     (moments, calls)
+}
+
+/// When `span` ended, or the start of `next` if the two only seem to overlap.
+fn end_before(span: &Span, next: &Span) -> Nanos {
+    let are_tools = span.tool().is_some() && next.tool().is_some();
+    let is_rounded =
+        next.start.is_multiple_of(MILLISECOND) && span.end.saturating_sub(next.start) < MILLISECOND;
+    // The AI SDK keeps a streamed response's span open until its tools have run.
+    let waits = span.facts.library == Some(Library::AiSdk) && next.tool().is_some();
+    if !are_tools && (is_rounded || waits) { span.end.min(next.start) } else { span.end }
 }
 
 fn add_timeline(
@@ -109,14 +128,14 @@ fn add_timeline(
                 model.offer.iter().for_each(|offer| builder.offer(&**offer));
                 match is_retried {
                     true => builder.retry(span.error.clone()),
-                    false => builder.request(model.response.model.clone()),
+                    false => builder.request(model.name.clone()),
                 }
-                if let (None, Some(usage)) = (span.responded(), model.response.usage) {
+                if let (None, Some(usage)) = (span.responded(), model.usage) {
                     builder.tokens(usage);
                 }
             }
             (Kind::Responded, Some(model)) => {
-                let step = builder.response(model.response.clone());
+                let step = builder.response(model.step());
                 builder.set_duration(step, duration_ms);
             }
             (Kind::Called(at), _) => {
@@ -140,7 +159,8 @@ fn result(known: &KnownCall) -> ToolStep {
     let recorded = known.run.and_then(|span| span.tool()?.result.as_ref());
     let result = recorded.or_else(|| known.result?.value()).cloned();
     let result = result.or_else(|| failed?.error.clone().map(Value::from));
-    ToolStep { result, ..ToolStep::default() }.with_error_flag(known.run.map(|span| span.is_error))
+    let is_error = known.run.map(|span| span.is_error).or_else(|| known.result?.is_error);
+    ToolStep { result, ..ToolStep::default() }.with_error_flag(is_error)
 }
 
 fn stamp(span: &Span, time: Nanos) -> Stamp {
