@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::console::printed::{self, PrintedLog, PrintedSpan};
 use super::event::{Event, Logged};
 use super::history::Repeats;
 use super::jaeger::{self, JaegerSpan, Processes};
+use super::printed::{self, PrintedLog, PrintedSpan};
 use super::span::{Origin, Recorded, Resource, Scope, Span};
 use crate::frame::{Record, Source};
 use crate::json::{self, Flaw, Peek};
@@ -29,7 +29,14 @@ pub(super) fn is_batch<'a>(get: impl Fn(&str) -> Peek<'a>) -> bool {
 }
 
 pub(super) fn is_record(value: Peek) -> bool {
-    is_batch(|key| value.get(key)) || printed::is_printed(value)
+    let get = members_of(value);
+    is_batch(&get) || printed::is_printed(&get)
+}
+
+/// As [`Peek::get`], without skimming the value once more for each key.
+pub(super) fn members_of<'a>(value: Peek<'a>) -> impl Fn(&str) -> Peek<'a> {
+    let members: Vec<_> = value.members().take(32).collect();
+    move |key| members.iter().find(|it| it.0 == key.as_bytes()).map(|it| it.1).unwrap_or_default()
 }
 
 /// The spans and events of one file.
@@ -40,8 +47,6 @@ pub(in crate::dialect) struct Export {
     /// How many log records are not about a model, and how many lines are no telemetry at all.
     pub(super) other_logs: usize,
     pub(super) other_lines: usize,
-    /// The record at hand was printed by Node's console.
-    pub(super) is_from_node: bool,
     repeats: Repeats,
     /// How many of the spans and the logs have been through `repeats`.
     shared: (usize, usize),
@@ -92,12 +97,21 @@ struct ScopeLogs {
 
 impl Export {
     pub(super) fn read_lines(&mut self, source: &mut Source) {
-        let take = |block: &mut Self, record: Record| block.take(record.bytes, record.place());
+        let take = |block: &mut Self, record: Record| block.take_record(record);
         source.fold_lines(is_record, take, |block| self.append(block));
     }
 
+    fn take_record(&mut self, record: Record) -> Result<(), Flaw> {
+        self.take(record.bytes, record.place(), false)
+    }
+
     /// Reads one whole record of any kind.
-    pub(super) fn take(&mut self, record: &[u8], place: Place) -> Result<(), Flaw> {
+    pub(super) fn take(
+        &mut self,
+        record: &[u8],
+        place: Place,
+        is_from_node: bool,
+    ) -> Result<(), Flaw> {
         let value = Peek::new(record);
         let get = |key: &str| value.get(key);
         // The first key settles it for nearly all lines, without a look at the rest.
@@ -105,8 +119,7 @@ impl Export {
         if SIGNALS.iter().any(|signal| signal.as_bytes() == first_key) || is_batch(get) {
             self.add_batch(json::parse(record)?, &place);
         } else if printed::is_span(get) {
-            self.spans
-                .push(json::parse::<PrintedSpan>(record)?.into_span(place, self.is_from_node));
+            self.spans.push(json::parse::<PrintedSpan>(record)?.into_span(place, is_from_node));
         } else if printed::is_log(get) {
             self.add_log(json::parse::<PrintedLog>(record)?.0, place);
         } else {
@@ -155,9 +168,12 @@ impl Export {
 
     fn stream_record(&mut self, source: &mut Source) {
         // A log record's long body can hide its other keys from a peek.
-        let start = source.peek();
-        if printed::is_printed(start) || start.has("body") {
-            source.hold(|record| self.take(record.bytes, record.place()));
+        let is_printed = {
+            let get = members_of(source.peek());
+            printed::is_printed(&get) || get("body").exists()
+        };
+        if is_printed {
+            source.hold(|record| self.take_record(record));
         } else {
             self.stream_batch(source, true);
         }

@@ -109,7 +109,8 @@ fn turns<'a>(spans: &'a [Span], ancestries: &[Ancestry]) -> HashMap<usize, Turn<
 fn add_failures<'a>(spans: &'a [Span], above: &[Ancestry], turns: &mut HashMap<usize, Turn<'a>>) {
     let mut last_below = HashMap::new();
     for (&head, turn) in &*turns {
-        let last = turn.spans.last().map_or(head, |&(at, _)| at);
+        let last =
+            turn.spans.iter().map(|it| it.0).rfind(|&at| above[at].tool.is_none()).unwrap_or(head);
         if let Some(failed) = above[last].failed {
             let latest = last_below.entry(failed).or_insert((last, head));
             *latest = (last, head).max(*latest);
@@ -236,7 +237,7 @@ impl<'a> Grouping<'a> {
             (Some(open), None, &[(at, bare)]) if continues_turn(open, previous, bare) => {
                 open.has_model |= turn.has_model;
                 open.add_pause(turn.pause);
-                open.failure = turn.failure;
+                open.failure = turn.failure.or(open.failure.filter(|it| !bare.follows(it.span)));
                 open.spans.push((at, bare));
             }
             _ => conversation.turns.push(turn),

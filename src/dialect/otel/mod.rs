@@ -24,6 +24,7 @@ mod model;
 mod operation;
 mod output;
 mod pool;
+mod printed;
 mod reader;
 mod related;
 mod signal;
@@ -32,7 +33,6 @@ mod tree;
 mod turn;
 mod usage;
 
-use self::console::printed;
 use self::export::{Export, is_batch, is_record};
 use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
@@ -65,7 +65,7 @@ impl Dialect for Otel {
         let get = |key: &str| probe.get(key);
         if is_record(probe.value.first()) {
             return Some(Layout::Documents);
-        } else if printed::is_span(get) || printed::is_log(get) {
+        } else if printed::is_printed(get) {
             return Some(Layout::Console);
         }
         is_batch(get).then(|| match second_line(probe) {

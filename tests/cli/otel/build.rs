@@ -83,15 +83,15 @@ impl Span {
     }
 }
 
-fn nanos(millisecond: u64) -> String {
+pub fn nanos(millisecond: u64) -> String {
     ((1_800_000_000_000 + millisecond) * 1_000_000).to_string()
 }
 
-fn attribute(key: &str, value: &Value) -> Value {
+pub fn attribute(key: &str, value: &Value) -> Value {
     json!({"key": key, "value": any_value(value)})
 }
 
-fn any_value(value: &Value) -> Value {
+pub fn any_value(value: &Value) -> Value {
     match value {
         Value::Null => json!({}),
         Value::Bool(flag) => json!({"boolValue": flag}),

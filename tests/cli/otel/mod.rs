@@ -1,8 +1,14 @@
 //! OpenTelemetry GenAI traces.
 
+mod ai_sdk;
 mod build;
+mod console;
+mod events;
+mod failures;
 mod files;
 mod pauses;
+mod responses;
+mod stores;
 
 use serde_json::json;
 

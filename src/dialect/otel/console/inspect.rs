@@ -46,7 +46,8 @@ fn word<'a>(text: &'a str, json: &mut String) -> &'a str {
         (_, Some('{' | '[')) => {}
         (key, Some(':')) => print::string(json, key),
         ("undefined", _) => json.push_str("null"),
-        (word, _) if json::check(word.as_bytes()).is_ok() => json.push_str(word),
+        (word @ ("true" | "false" | "null"), _) => json.push_str(word),
+        (word, _) if word.parse::<serde_json::Number>().is_ok() => json.push_str(word),
         (word, _) => print::string(json, word),
     }
     rest

@@ -2,12 +2,12 @@
 
 mod inspect;
 mod objects;
-pub(super) mod printed;
 
 use std::borrow::Cow;
 
 use self::objects::{Object, Objects};
-use super::export::{Export, is_record};
+use super::export::{Export, is_record, members_of};
+use super::printed;
 use crate::frame::Source;
 use crate::json::{Flaw, Peek};
 use crate::place::Place;
@@ -18,7 +18,7 @@ use crate::words::{counted, numbered_lines};
 pub(super) fn is_in(head: &[u8]) -> bool {
     let is_printed = |object: Object| {
         let json = object.is_whole.then(|| to_json(&object.text)).flatten();
-        json.is_some_and(|json| printed::is_printed(Peek::new(json.as_bytes())))
+        json.is_some_and(|json| printed::is_printed(members_of(Peek::new(json.as_bytes()))))
     };
     names_a_trace(head) && Objects::new(head, 1).any(is_printed)
 }
@@ -31,8 +31,8 @@ pub(super) fn read(source: &mut Source, export: &mut Export) {
         let json = object.is_whole.then(|| to_json(&object.text)).flatten();
         let taken = match &json {
             Some(json) if is_record(Peek::new(json.as_bytes())) => {
-                export.is_from_node = matches!(json, Cow::Owned(_));
-                export.take(json.as_bytes(), Place::at(&path, object.line, 0))
+                let is_from_node = matches!(json, Cow::Owned(_));
+                export.take(json.as_bytes(), Place::at(&path, object.line, 0), is_from_node)
             }
             None if is_part_of_a_record(&object.text) => Err(Flaw::Syntax),
             _ => {

@@ -4,26 +4,26 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::dialect::otel::any_value::{Integer, KeyValues, Plain};
-use crate::dialect::otel::event::{self, Event, Logged};
-use crate::dialect::otel::operation::Facts;
-use crate::dialect::otel::span::{Id, Origin, Recorded, Resource, Scope, Span, Status};
+use super::any_value::{Integer, KeyValues, Plain};
+use super::event::{self, Event, Logged};
+use super::operation::Facts;
+use super::span::{Id, Origin, Recorded, Resource, Scope, Span, Status};
 use crate::json::{Peek, Text, Value};
 use crate::place::Place;
 
-pub(in crate::dialect::otel) fn is_printed(value: Peek) -> bool {
-    is_span(|key| value.get(key)) || is_log(|key| value.get(key))
+/// Whether a record is a span or a log record. `get` looks up a member of it.
+pub(super) fn is_printed<'a>(get: impl Fn(&str) -> Peek<'a>) -> bool {
+    is_span(&get) || is_log(&get)
 }
 
-/// `get` looks up a member of the record.
-pub(in crate::dialect::otel) fn is_span<'a>(get: impl Fn(&str) -> Peek<'a>) -> bool {
+pub(super) fn is_span<'a>(get: impl Fn(&str) -> Peek<'a>) -> bool {
     let is_pythons = get("kind").str().is_some_and(|kind| kind.starts_with("SpanKind."))
         && get("context").has("span_id");
     is_pythons
         || ["traceId", "id", "duration", "attributes", "links"].iter().all(|it| get(it).exists())
 }
 
-pub(in crate::dialect::otel) fn is_log<'a>(get: impl Fn(&str) -> Peek<'a>) -> bool {
+pub(super) fn is_log<'a>(get: impl Fn(&str) -> Peek<'a>) -> bool {
     let python = ["dropped_attributes", "severity_number", "span_id", "body"];
     let node = ["instrumentationScope", "severityNumber", "spanId", "body"];
     [python, node].iter().any(|keys| keys.iter().all(|key| get(key).exists()))
@@ -32,7 +32,7 @@ pub(in crate::dialect::otel) fn is_log<'a>(get: impl Fn(&str) -> Peek<'a>) -> bo
 /// Node's names are in camel case.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(in crate::dialect::otel) struct PrintedSpan {
+pub(super) struct PrintedSpan {
     name: Option<Text>,
     context: Option<Context>,
     #[serde(rename = "traceId")]
@@ -65,10 +65,10 @@ struct Context {
 #[derive(Clone, Copy)]
 struct Time(i128);
 
-pub(in crate::dialect::otel) struct PrintedLog(pub Logged);
+pub(super) struct PrintedLog(pub Logged);
 
 impl PrintedSpan {
-    pub(in crate::dialect::otel) fn into_span(self, place: Place, is_from_node: bool) -> Span {
+    pub(super) fn into_span(self, place: Place, is_from_node: bool) -> Span {
         let context = self.context.unwrap_or_default();
         let elapsed = || Some(Time(self.start_time?.0.saturating_add(self.duration?.0)));
         let recorded = Recorded {
