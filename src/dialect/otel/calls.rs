@@ -17,6 +17,7 @@ pub(super) struct KnownCall<'a> {
     /// The tool span that finished it.
     pub run: Option<&'a Span>,
     pub result: Option<&'a ToolResult>,
+    pub is_result_from_events: bool,
     /// The tool span that left it waiting, until another finishes it.
     pub waits_in: Option<&'a Span>,
 }
@@ -84,14 +85,14 @@ impl<'a> KnownCalls<'a> {
 
     /// The position of the call that `result` belongs to, unless an earlier request replayed it
     /// too.
-    pub(super) fn replay(&mut self, result: &'a ToolResult) -> Option<usize> {
+    pub(super) fn replay(&mut self, result: &'a ToolResult, is_from_events: bool) -> Option<usize> {
         let at = match result.call_id() {
             Some(id) => *self.by_id.get(id)?,
             None => self.without_id.pop_front()?,
         };
-        let slot = &mut self.all[at].result;
-        slot.is_none().then(|| {
-            *slot = Some(result);
+        let known = &mut self.all[at];
+        known.result.is_none().then(|| {
+            (known.result, known.is_result_from_events) = (Some(result), is_from_events);
             at
         })
     }
@@ -99,7 +100,13 @@ impl<'a> KnownCalls<'a> {
     fn enter(&mut self, call: Call) -> usize {
         let at = self.all.len();
         self.by_id.extend(call.id.clone().map(|id| (id, at)));
-        self.all.push(KnownCall { call, run: None, result: None, waits_in: None });
+        self.all.push(KnownCall {
+            call,
+            run: None,
+            result: None,
+            is_result_from_events: false,
+            waits_in: None,
+        });
         at
     }
 

@@ -14,6 +14,7 @@ const TOOL_STOPS: [&str; 5] =
 pub(super) struct Model {
     pub name: Option<String>,
     pub history: History,
+    pub is_history_from_events: bool,
     pub offer: Option<Arc<[String]>>,
     pub response: Response,
     pub stop_reason: Option<Text>,
@@ -71,7 +72,7 @@ impl Model {
     /// Adds what another account of the same call has, and this one lacks.
     pub(super) fn fill_from(&mut self, other: Self) {
         if !self.history.has_content && other.history.whole().is_some() {
-            self.history = other.history;
+            (self.history, self.is_history_from_events) = (other.history, true);
         }
         if other.response.detail > self.response.detail.max(Detail::Unrecorded) {
             self.response = other.response;

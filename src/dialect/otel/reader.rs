@@ -115,6 +115,7 @@ impl Reader<'_> {
         Model {
             name: self.attributes.str(MODEL_NAMES).map(String::from),
             history,
+            is_history_from_events: false,
             offer: self.offer(),
             response: output.map(Into::into).unwrap_or_default(),
             stop_reason,

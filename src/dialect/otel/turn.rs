@@ -70,7 +70,11 @@ fn timeline<'a>(
         let end = turn.spans.get(index + 1).map_or(span.end, |(_, next)| end_before(span, next));
         let mut at = |time, kind| moments.push(Moment { time, span, kind });
         if let Some(model) = span.model() {
-            let replayed = model.history.results.iter().filter_map(|result| calls.replay(result));
+            let replayed = model
+                .history
+                .results
+                .iter()
+                .filter_map(|result| calls.replay(result, model.is_history_from_events));
             replayed.for_each(|call| at(span.start, Kind::Replayed(call)));
             let has_responded = span.responded().is_some();
             let is_retried = !has_responded && Some(position) != last_model;
@@ -82,7 +86,7 @@ fn timeline<'a>(
                     .for_each(|call| at(span.start, Kind::Called(call)));
                 at(end, Kind::Responded);
                 let served =
-                    model.response.results.iter().filter_map(|result| calls.replay(result));
+                    model.response.results.iter().filter_map(|result| calls.replay(result, false));
                 served.for_each(|call| at(end, Kind::Replayed(call)));
             }
         } else if let Some(tool) = span.tool() {
@@ -157,8 +161,11 @@ fn add_timeline(
 fn result(known: &KnownCall) -> ToolStep {
     let failed = known.run.filter(|span| span.is_error);
     let recorded = known.run.and_then(|span| span.tool()?.result.as_ref());
-    let result = recorded.or_else(|| known.result?.value()).cloned();
-    let result = result.or_else(|| failed?.error.clone().map(Value::from));
+    let replayed = recorded.or_else(|| known.result?.value()).cloned();
+    let error = failed.and_then(|span| span.error.clone()).map(Value::from);
+    // A failure keeps its fingerprint whether or not the log records are among the inputs.
+    let prefers_error = recorded.is_none() && known.is_result_from_events;
+    let result = if prefers_error { error.or(replayed) } else { replayed.or(error) };
     let is_error = known.run.map(|span| span.is_error).or_else(|| known.result?.is_error);
     ToolStep { result, ..ToolStep::default() }.with_error_flag(is_error)
 }

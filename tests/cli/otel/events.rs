@@ -78,6 +78,13 @@ fn calls_that_are_logged_under_a_span_of_the_program_are_told_apart() {
 }
 
 #[test]
+fn a_failed_tool_keeps_its_own_error_when_log_records_replay_another() {
+    let spans =
+        export(&[silent(10), tool(16, "ls").runs("c").throws("OSError", "denied"), silent(20)]);
+    assert_eq!(story(&read(lines(&details()) + &spans)), ["go > '', ls=denied, 'done'"]);
+}
+
+#[test]
 fn other_log_records_are_reported() {
     let logs = [
         logged(10, "", json!("listening"), json!({})),
