@@ -39,6 +39,12 @@ pub(super) fn find(text: &str, name: Range<usize>, class: Name, found: &mut Vec<
 
 /// The secret parts of a whole value that stands under a name of this class.
 pub(in crate::privacy) fn in_value(class: Name, value: &str) -> Vec<Found> {
+    // Jaeger keeps a header's list of values as JSON text.
+    let listed = value.strip_prefix("[\"").and_then(|it| it.strip_suffix("\"]"));
+    if let Some(only) = listed.filter(|it| !it.contains('"') && class != Name::Chosen) {
+        let moved = |Found { kind, range }| Found { kind, range: range.start + 2..range.end + 2 };
+        return in_value(class, only).into_iter().map(moved).collect();
+    }
     let parts = match class {
         Name::Chosen => None,
         Name::Cookie => header::cookies(value),
@@ -76,6 +82,9 @@ impl<'a> Named<'a> {
             ["** ", "__ ", "* ", "_ "].into_iter().find(closes_emphasis).unwrap_or_default();
         let rest = &rest[emphasis.len()..];
         let start = &rest[run(head(rest, 80), |byte| byte == b' ' || byte == b'\t').len()..];
+        // OpenTelemetry records each header as a list.
+        let in_list = start.strip_prefix('[').filter(|_| self.name.contains(".header."));
+        let start = in_list.map_or(start, str::trim_start);
         let is_choice = self.before().trim_end_matches(QUOTES).ends_with("? ");
         if is_choice || (operator == Operator::Tight && start.len() < rest.len()) {
             return None;
