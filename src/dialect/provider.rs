@@ -2,14 +2,18 @@
 
 use serde::Deserialize;
 
-pub(super) use super::chat_messages::message::ToolCall;
-use crate::model::Usage;
+use crate::json::{Text, Value};
+use crate::model::{Call, Usage};
 
-/// A tool on offer. OpenAI puts its name one level down.
+/// A tool on offer, or a group of them. OpenAI and Bedrock put the name one level down.
 #[derive(Deserialize)]
 pub(super) struct ToolDefinition {
     name: Option<String>,
+    #[serde(alias = "custom", alias = "toolSpec", alias = "systemTool")]
     function: Option<Box<Self>>,
+    /// The members of an OpenAI namespace, or of one of Gemini's tools.
+    #[serde(alias = "functionDeclarations", alias = "function_declarations")]
+    tools: Option<Vec<Self>>,
 }
 
 impl ToolDefinition {
@@ -18,7 +22,45 @@ impl ToolDefinition {
     }
 
     pub(super) fn names(tools: Vec<Self>) -> impl Iterator<Item = String> {
-        tools.into_iter().filter_map(Self::into_name)
+        let members = |mut tool: Self| {
+            let members = tool.tools.take();
+            members.is_none().then_some(tool).into_iter().chain(members.into_iter().flatten())
+        };
+        tools.into_iter().flat_map(members).filter_map(Self::into_name)
+    }
+}
+
+/// One of the `tool_calls` of an OpenAI message.
+#[derive(Deserialize)]
+pub(super) struct ToolCall {
+    pub id: Option<Text>,
+    pub function: Option<Function>,
+    /// A custom tool takes free text.
+    custom: Option<Function>,
+    /// LangChain and others have no level below the call.
+    name: Option<Text>,
+    #[serde(alias = "args")]
+    arguments: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Function {
+    name: Option<Text>,
+    /// As a rule, a string of JSON.
+    arguments: Option<Value>,
+    input: Option<Value>,
+}
+
+impl From<Function> for Call {
+    fn from(Function { name, arguments, input }: Function) -> Self {
+        Self::new(name, None, arguments.map(Value::decoded).or(input))
+    }
+}
+
+impl From<ToolCall> for Call {
+    fn from(ToolCall { id, function, custom, name, arguments }: ToolCall) -> Self {
+        let function = function.or(custom).unwrap_or(Function { name, arguments, input: None });
+        Self { id: id.filter(|id| !id.is_empty()), ..function.into() }
     }
 }
 
@@ -36,5 +78,50 @@ impl From<AnthropicUsage> for Usage {
         Self::of_tokens(tokens.input_tokens, tokens.output_tokens)
             .with_cache(tokens.cache_read_input_tokens, tokens.cache_creation_input_tokens)
             .with_cache_apart()
+    }
+}
+
+/// The `usage_metadata` of a LangChain message.
+#[derive(Deserialize)]
+pub(super) struct LangChainUsage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    input_token_details: Option<CachedTokens>,
+}
+
+#[derive(Default, Deserialize)]
+struct CachedTokens {
+    cache_read: Option<u64>,
+    cache_creation: Option<u64>,
+}
+
+/// The `response_metadata` of a LangChain message. Each provider has its own spelling.
+#[derive(Default, Deserialize)]
+pub(super) struct LangChainMetadata {
+    finish_reason: Option<Text>,
+    stop_reason: Option<Text>,
+    done_reason: Option<Text>,
+    #[serde(rename = "finishReason")]
+    finish_reason_camel: Option<Text>,
+    #[serde(rename = "stopReason")]
+    stop_reason_camel: Option<Text>,
+    model_name: Option<String>,
+    model: Option<String>,
+}
+
+impl From<LangChainUsage> for Usage {
+    fn from(tokens: LangChainUsage) -> Self {
+        let cached = tokens.input_token_details.unwrap_or_default();
+        Self::of_tokens(tokens.input_tokens, tokens.output_tokens)
+            .with_cache(cached.cache_read, cached.cache_creation)
+    }
+}
+
+impl LangChainMetadata {
+    pub(super) fn into_model_and_stop(self) -> (Option<String>, Option<Text>) {
+        let stop_reason = (self.finish_reason.or(self.finish_reason_camel))
+            .or(self.stop_reason.or(self.stop_reason_camel))
+            .or(self.done_reason);
+        (self.model_name.or(self.model), stop_reason)
     }
 }

@@ -48,6 +48,12 @@ impl UnknownKind {
         Self { name: excerpt(name, 60), may_matter }
     }
 
+    /// As [`Self::new`], for a value that has been parsed already.
+    pub(super) fn holding(name: &str, has_content: bool) -> Self {
+        let by_name = Self::new(name, Peek::default());
+        Self { may_matter: by_name.may_matter || has_content, ..by_name }
+    }
+
     /// For a value that gives its kind under `type`, or for a message, under `role`.
     pub(super) fn of(value: Peek) -> Self {
         let name = value.get("type").str().or_else(|| value.get("role").str());

@@ -9,7 +9,7 @@ use super::buffer::Block;
 use super::losses::{Loss, Losses};
 use super::parts::Opening;
 use super::record::{Collect, Map, Record, Take, collect_mapped};
-use super::starts::{content_start, continues, is_event_stream_field, split_line};
+use super::starts::{content_start, continues, is_event_stream_field, split_line, starts_document};
 use crate::json::{self, Flaw, Peek, Skim};
 use crate::parallel::map_in_order;
 
@@ -17,6 +17,13 @@ use crate::parallel::map_in_order;
 ///
 /// It is asked only about a whole object at the end of a damaged line.
 pub(crate) type IsRecord = fn(Peek) -> bool;
+
+/// Whether text begins as a record does.
+type Opens = fn(&[u8]) -> bool;
+
+fn opens_object(text: &[u8]) -> bool {
+    text.starts_with(b"{")
+}
 
 impl Source<'_> {
     /// Maps every object in the rest of the part.
@@ -26,9 +33,31 @@ impl Source<'_> {
         all
     }
 
+    /// As [`Self::map_lines`], for a format in which a list is a record too.
+    pub(crate) fn map_lines_and_lists<T: Send>(
+        &mut self,
+        is_record: IsRecord,
+        map: impl Map<T>,
+    ) -> Vec<T> {
+        let mut all = Vec::new();
+        let opens = |text: &[u8]| opens_object(text) || starts_document(text);
+        self.fold_values(opens, is_record, collect_mapped(map), |values| all.extend(values));
+        all
+    }
+
     /// Gathers each block's objects into a `C`, and gives those to `sink` in order.
     pub(crate) fn fold_lines<C: Default + Send>(
         &mut self,
+        is_record: IsRecord,
+        collect: impl Collect<C>,
+        sink: impl FnMut(C),
+    ) {
+        self.fold_values(opens_object, is_record, collect, sink);
+    }
+
+    fn fold_values<C: Default + Send>(
+        &mut self,
+        opens: Opens,
         is_record: IsRecord,
         collect: impl Collect<C>,
         mut sink: impl FnMut(C),
@@ -41,6 +70,7 @@ impl Source<'_> {
                 next_line: line,
                 record: Record { bytes: &[], path: &path, line: 0, item: 0 },
                 strict,
+                opens,
                 is_record,
                 losses: Losses::default(),
                 take: |record: Record| {
@@ -111,6 +141,7 @@ struct LineSplitter<'a, F> {
     /// Has the path and line of whatever is being looked at.
     record: Record<'a>,
     strict: bool,
+    opens: Opens,
     is_record: IsRecord,
     losses: Losses,
     take: F,
@@ -126,7 +157,7 @@ impl<'a, F: Take> LineSplitter<'a, F> {
             let mut skim = Skim::default();
             match line[start..].trim_ascii_end() {
                 [] => self.note_nuls(line),
-                text @ [b'{', ..] => {
+                text if (self.opens)(text) => {
                     self.note_nuls(&line[..start]);
                     match skim.advance(text) {
                         Some(end) if end == text.len() => self.offer_or_salvage(text),
@@ -168,7 +199,7 @@ impl<'a, F: Take> LineSplitter<'a, F> {
 
     /// Text that is not just one object: `}{`, a record with something behind it, or a torn one.
     fn several(&mut self, mut text: &[u8]) {
-        while text.starts_with(b"{") {
+        while (self.opens)(text) {
             let Some(end) = Skim::length(text) else { break };
             let (record, rest) = text.split_at(end);
             let gap = rest.iter().take_while(|b| b.is_ascii_whitespace() || b"\0,".contains(b));
@@ -183,7 +214,7 @@ impl<'a, F: Take> LineSplitter<'a, F> {
         }
         match text {
             [] => {}
-            [b'{', ..] => self.salvage(text, Loss::Record(Flaw::Syntax)),
+            _ if (self.opens)(text) => self.salvage(text, Loss::Record(Flaw::Syntax)),
             _ => self.salvage(text, Loss::Text),
         }
     }
@@ -197,7 +228,7 @@ impl<'a, F: Take> LineSplitter<'a, F> {
         while let Some(start @ 1..) = json::start_of_last_value(rest) {
             let (before, record) = (trim_padding(&rest[..start]), &rest[start..]);
             // After a colon, comma or bracket, this object may be nested in the cut-off record.
-            let may_be_inner = before.starts_with(b"{")
+            let may_be_inner = (self.opens)(before)
                 && before.last().is_some_and(|last| b":,[".contains(last))
                 && first_key(before) != first_key(record);
             if may_be_inner || !(self.is_record)(Peek::new(record)) {

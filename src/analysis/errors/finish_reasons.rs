@@ -18,14 +18,24 @@ pub(in crate::analysis) fn by_finish_reason(reason: &str) -> Option<Termination>
         | "prohibited_content"
         | "image_safety"
         | "image_prohibited_content"
-        | "image_recitation" => (ContentRefusal, Some("google")),
+        | "image_recitation"
+        | "model_armor"
+        | "jailbreak"
+        | "escalation" => (ContentRefusal, Some("google")),
         "length" | "max_tokens" | "maxtokens" | "max_output_tokens" | "model_length"
         | "token_limit" => (OutputTruncated, None),
         "safety_blocked" => (ContentRefusal, None),
         "context_window_exceeded" | "model_context_window_exceeded" => (ContextOverflow, None),
-        "malformed_function_call" => (EmptyResponse, Some("google")),
+        "malformed_function_call" | "malformed_response" | "unexpected_tool_call" => {
+            (EmptyResponse, Some("google"))
+        }
+        "malformed_model_output" | "malformed_tool_use" => (EmptyResponse, Some("bedrock")),
         "malformed_tool_call" => (EmptyResponse, None),
         "max_turn_requests" => (RecursionLimit, None),
+        "too_many_tool_calls" => (RecursionLimit, Some("google")),
+        "pause_turn" => (Suspended, Some("anthropic")),
+        "server_timeout" => (Timeout, Some("anthropic")),
+        "schema_enforcement_failed" => (Unknown, Some("anthropic")),
         _ => return None,
     };
     Some(Termination {

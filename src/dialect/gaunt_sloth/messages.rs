@@ -6,6 +6,7 @@ use super::fields::{Loose, each};
 use super::notices;
 use crate::build::ConversationBuilder;
 use crate::dialect::content::Block;
+use crate::dialect::provider::{LangChainMetadata, LangChainUsage};
 use crate::dialect::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::json::{Peek, Text, Value};
 use crate::model::{AssistantStep, Call, ToolStep, Usage};
@@ -37,8 +38,8 @@ struct Fields {
     tool_call_id: Option<Text>,
     status: Option<String>,
     tool_calls: Loose<ToolCall>,
-    usage_metadata: Option<Tokens>,
-    response_metadata: Option<Metadata>,
+    usage_metadata: Option<LangChainUsage>,
+    response_metadata: Option<LangChainMetadata>,
 }
 
 #[derive(Deserialize)]
@@ -46,33 +47,6 @@ struct ToolCall {
     id: Option<Text>,
     name: Text,
     args: Option<Value>,
-}
-
-#[derive(Deserialize)]
-struct Tokens {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    input_token_details: Option<CachedTokens>,
-}
-
-#[derive(Default, Deserialize)]
-struct CachedTokens {
-    cache_read: Option<u64>,
-    cache_creation: Option<u64>,
-}
-
-/// Each provider has its own spelling.
-#[derive(Default, Deserialize)]
-struct Metadata {
-    finish_reason: Option<Text>,
-    stop_reason: Option<Text>,
-    done_reason: Option<Text>,
-    #[serde(rename = "finishReason")]
-    finish_reason_camel: Option<Text>,
-    #[serde(rename = "stopReason")]
-    stop_reason_camel: Option<Text>,
-    model_name: Option<String>,
-    model: Option<String>,
 }
 
 /// The visible text and the reasoning of a message's content, where it has them.
@@ -123,15 +97,13 @@ pub(super) fn add_messages(
 
 fn add_response(message: Fields, builder: &mut ConversationBuilder) {
     let (content, reasoning) = texts(message.content.as_ref());
-    let metadata = message.response_metadata.unwrap_or_default();
+    let (model, stop_reason) = message.response_metadata.unwrap_or_default().into_model_and_stop();
     let notice = content.clone().filter(|text| notices::reason_in(text).is_some());
     builder.response(AssistantStep {
         content: content.unwrap_or_default(),
         reasoning,
-        stop_reason: (metadata.finish_reason.or(metadata.finish_reason_camel))
-            .or(metadata.stop_reason.or(metadata.stop_reason_camel))
-            .or(metadata.done_reason),
-        model: metadata.model_name.or(metadata.model),
+        stop_reason,
+        model,
         usage: message.usage_metadata.map(Usage::from),
         tool_call_count: None,
         ..AssistantStep::default()
@@ -151,12 +123,4 @@ fn add_result(message: Fields, builder: &mut ConversationBuilder) {
         ..ToolStep::default()
     };
     builder.result(step.with_error_flag(message.status.as_deref().map(|it| it == "error")));
-}
-
-impl From<Tokens> for Usage {
-    fn from(tokens: Tokens) -> Self {
-        let cached = tokens.input_token_details.unwrap_or_default();
-        Self::of_tokens(tokens.input_tokens, tokens.output_tokens)
-            .with_cache(cached.cache_read, cached.cache_creation)
-    }
 }

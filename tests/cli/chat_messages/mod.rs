@@ -1,8 +1,12 @@
-//! Plain chat messages.
+//! Chat messages: the plain ones here, and each SDK's own shapes in the modules.
+
+mod batch;
+mod frameworks;
+mod providers;
 
 use serde_json::{Value, json};
 
-use crate::support::{assert_has, lines, read, read_sample};
+use crate::support::{Run, assert_has, items, lines, read, read_sample};
 
 fn say(role: &str, content: impl Into<Value>) -> Value {
     json!({"role": role, "content": content.into()})
@@ -17,8 +21,32 @@ fn result(id: &str, content: impl Into<Value>) -> Value {
     json!({"role": "tool", "tool_call_id": id, "content": content.into()})
 }
 
-fn read_list(messages: &[Value]) -> crate::support::Run {
+fn read_list(messages: &[Value]) -> Run {
     read(json!(messages).to_string())
+}
+
+/// A turn's steps: each response as its text, and each result as `name=result`, with `!` if it failed.
+fn steps(turn: &Value) -> Vec<String> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    let shown = |step: &Value| match step["name"].as_str() {
+        Some(name) if step["error"] == true => format!("{name}={}!", text(&step["result"])),
+        Some(name) => format!("{name}={}", text(&step["result"])),
+        None => text(&step["content"]),
+    };
+    items(&turn["steps"]).map(shown).collect()
+}
+
+/// Reads input in which nothing is unknown or amiss.
+#[track_caller]
+fn read_clean(input: Value) -> Run {
+    let run = read(input.to_string());
+    assert_eq!((run.warnings(), run.notes()), Default::default());
+    assert_eq!(run.analysis["conversations"][0]["dialect"], "chat-messages");
+    assert_eq!(
+        read(format!("{input}\n{input}\n")).conversations[1]["turns"],
+        run.conversations[0]["turns"]
+    );
+    run
 }
 
 #[test]
@@ -142,5 +170,95 @@ fn a_result_with_no_flag_fails_if_it_begins_with_the_word_error() {
     for flagged in [crate::support::with(result("c", text), "is_error", false), say("user", block)]
     {
         assert_eq!(read(flagged).faults(), json!([null]));
+    }
+}
+
+#[test]
+fn a_torn_line_of_lists_costs_only_itself_wherever_it_is_torn() {
+    let chat = |prompt| {
+        json!([say("user", json!([{"type": "text", "text": prompt}])), say("assistant", "ok")])
+    };
+    let (whole, torn) = (chat("kept").to_string(), chat("torn").to_string());
+    let after = |part: &str| torn.find(part).unwrap() + part.len();
+    for cut in [2, after("tor"), after("}]"), after("},") - 1, after("},"), torn.len() - 1] {
+        for position in 0..3 {
+            let mut rows = vec![&whole[..]; 2];
+            rows.insert(position, &torn[..cut]);
+            let run = read(rows.join("\n"));
+            let prompts: Vec<_> =
+                items(&run.conversations).map(|it| &it["turns"][0]["user"]).collect();
+            assert_eq!(prompts, ["kept", "kept"], "{rows:?}");
+            assert_has(&run.warnings(), &format!("1 record at line {}", position + 1));
+        }
+    }
+}
+
+#[test]
+fn a_document_with_an_item_on_each_line_is_not_taken_for_lines() {
+    let (user, reply) = (say("user", "a"), say("assistant", "b"));
+    let list = format!("[{user},\n{reply}]");
+    let forms = [
+        format!("[\n{user},\n{reply}\n]"),
+        format!("{{\"messages\":{list}}}"),
+        format!("[\n{list}\n]"),
+        list,
+    ];
+    for form in forms {
+        let run = read(&form);
+        assert_eq!((steps(run.turn(0)), run.warnings()), (vec!["b".into()], "".into()), "{form}");
+    }
+}
+
+#[test]
+fn a_prompt_that_is_only_a_file_is_a_turn() {
+    for (block, shown) in [
+        (json!({"type": "file", "file": {"file_id": "f"}}), "[file]"),
+        (json!({"type": "input_file", "file_id": "f"}), "[file]"),
+        (json!({"type": "input_audio", "input_audio": {}}), "[audio]"),
+        (json!({"type": "document", "source": {}}), "[document]"),
+        (json!({"document": {"name": "f"}}), "[document]"),
+        (json!({"inlineData": {"mimeType": "image/png"}}), "[image]"),
+    ] {
+        let run = read_clean(json!([
+            say("user", "a"),
+            say("assistant", "b"),
+            say("user", json!([block]))
+        ]));
+        assert_eq!(run.turn(1)["user"], shown);
+    }
+}
+
+#[test]
+fn content_of_no_known_shape_is_reported_and_costs_only_itself() {
+    let odd_result = json!({"type": "tool_result", "tool_use_id": "c", "content": {"n": 1}});
+    let run = read_list(&[
+        say("user", json!([7, {"hologram": {"text": "a"}}, {"text": "go"}])),
+        crate::support::with(call("c", "{}"), "content", json!({"n": 1})),
+        say("user", json!([odd_result])),
+        json!({"type": "teleport_call", "id": "t"}),
+    ]);
+    assert_eq!(run.turn(0)["user"], "go");
+    assert_eq!(steps(run.turn(0)), ["", "find="]);
+    assert_has(&run.warnings(), "hologram (1), teleport_call (1), unreadable content (3)");
+}
+
+#[test]
+fn blocks_that_are_wrapped_to_the_limit_are_read() {
+    let wrap = |inner, _| format!(r#"{{"type":"non_standard","value":{inner}}}"#);
+    let block = (0..250).fold(r#""deep""#.to_owned(), wrap);
+    assert_eq!(read(format!(r#"[{{"role":"user","content":[{block}]}}]"#)).turn(0)["user"], "deep");
+}
+
+#[test]
+fn other_data_with_the_same_keys_is_no_conversation() {
+    for other in [
+        json!({"model": "text-embedding-3-small", "input": "a"}),
+        json!({"model": "m", "input": "a", "score": 1}),
+        json!({"model": "m", "input": [say("user", "a")], "output": "b"}),
+        json!({"contents": [{"name": "a", "parts": 3}]}),
+        json!([{"type": "system", "content": "booted"}]),
+        json!({"custom_id": "a", "url": "/v1/embeddings", "body": {"model": "m", "input": "a"}}),
+    ] {
+        assert_eq!(read(other.to_string()).code, 3, "{other}");
     }
 }
