@@ -27,12 +27,6 @@ pub(super) enum Block {
         thought: bool,
         state: Option<String>,
     },
-    Thinking {
-        thinking: Option<Value>,
-    },
-    Refusal {
-        refusal: Text,
-    },
     #[serde(alias = "toolCall")]
     ToolUse {
         id: Option<Text>,
@@ -45,6 +39,12 @@ pub(super) enum Block {
         content: Option<Content<Part>>,
         #[serde(default)]
         is_error: bool,
+    },
+    Thinking {
+        thinking: Option<Value>,
+    },
+    Refusal {
+        refusal: Text,
     },
     #[serde(alias = "image_url", alias = "input_image")]
     Image,

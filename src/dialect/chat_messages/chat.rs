@@ -90,12 +90,15 @@ impl<'a> Chat<'a> {
             has_results: false,
             is_steering: false,
         };
-        self.builder.at(&current.stamp);
-        // A response is a step even if it says nothing.
-        if current.is_response() && !current.marks_responses {
+        if !current.is_response() {
+            self.builder.at(&current.stamp);
+        } else if !current.marks_responses {
+            // A response is a step even if it says nothing.
             self.draft(&current);
         }
-        facts.into_iter().for_each(|fact| self.take(fact, &mut current));
+        for fact in facts {
+            self.take(fact, &mut current);
+        }
         self.add_prompt(current);
     }
 
@@ -189,9 +192,11 @@ impl<'a> Chat<'a> {
     fn settle(&mut self) {
         if let Some(mut draft) = self.draft.take() {
             self.is_paused = false;
-            self.optional_ids.clear();
-            for call in draft.reply.calls.iter().filter(|_| draft.role == Role::Chunk) {
-                self.optional_ids.entry(call.name.clone()).or_default().extend(call.id.clone());
+            if draft.role == Role::Chunk {
+                self.optional_ids = HashMap::default();
+                for call in &draft.reply.calls {
+                    self.optional_ids.entry(call.name.clone()).or_default().extend(call.id.clone());
+                }
             }
             draft.reply.model = draft.reply.model.or_else(|| self.model.clone());
             let by_stop_reason = draft.add_to(self.builder);

@@ -97,15 +97,19 @@ impl Draft {
             }
             _ => None,
         };
-        builder.at(stamp).assume_request();
-        let step = builder.reply(reply);
+        if stamp.time.is_some() {
+            builder.at(&stamp).assume_request();
+        }
+        let step = builder.at(stamp).reply(reply);
+        if server_calls.is_empty() && results.is_empty() {
+            return ending;
+        }
         let calls: Vec<_> = server_calls.into_iter().map(|call| builder.call(call)).collect();
-        let has_results = !results.is_empty();
         for result in results {
             builder.result(result);
         }
         // The provider's own calls are answered within the response, which stays the last word.
-        if has_results && !calls.into_iter().any(|call| builder.is_waiting(call)) {
+        if !calls.into_iter().any(|call| builder.is_waiting(call)) {
             builder.continue_response(step);
         }
         ending

@@ -116,7 +116,7 @@ pub(super) fn tool_output(output: Value) -> Value {
         ["text", "image", "image_url", "input_text", "input_image", "input_file", "input_audio"];
     let list = peek(&output);
     let is_part = |part: Peek| part.get("type").str().is_some_and(|it| PARTS.contains(&it));
-    if !list.first().exists() || !list.items().all(is_part) {
+    if !list.is_array() || !list.first().exists() || !list.items().all(is_part) {
         return output;
     }
     json::parse(list.onwards()).map_or(output, |parts: Parts| parts.into_result().into())

@@ -135,27 +135,40 @@ fn is_line(value: Peek) -> bool {
     is_message(get) || is_request(get, value) || batch::is_line(get) || holds_messages(value)
 }
 
+/// The first key of a request or of a batch's line. The search ends early in a plain message, whose
+/// content is then never skimmed.
+fn key_of_holder<'a>(object: Peek<'a>) -> Option<&'a [u8]> {
+    let mut has_role = false;
+    for (key, _) in object.members() {
+        match key {
+            b"role" => has_role = true,
+            b"content" if has_role => break,
+            b"messages" | b"contents" | b"input" | b"custom_id" => return Some(key),
+            _ => {}
+        }
+    }
+    None
+}
+
 fn read_line(record: Record) -> Result<Option<(Line, Place)>, Flaw> {
     let (value, place) = (record.peek(), record.place());
-    let is_telling =
-        |key: &&[u8]| matches!(*key, b"messages" | b"contents" | b"input" | b"custom_id");
-    let telling = value.members().map(|(key, _)| key).find(is_telling);
     let get = members(value);
-    let line = match telling {
+    let request = || {
+        let request = record.parse::<Body>()?.into_request(&place);
+        request.map(|request| Line::Request(Box::new(request), None))
+    };
+    let line = match key_of_holder(value) {
         None if value.is_array() => {
             Line::Request(Box::new(Request::of_list(record.parse()?, &place)), None)
         }
         None => Line::Message(record.parse()?),
-        Some(key) if key != b"messages" && batch::is_input(get) => {
+        Some(b"messages") => request()?,
+        Some(_) if batch::is_input(get) => {
             let batch::Input { custom_id, body } = record.parse()?;
             Line::Request(Box::new(body.into_request(&place)?), Some(custom_id))
         }
-        Some(key) if key != b"messages" && batch::is_output(get) => {
-            Line::Output(Box::new(batch::Output::read(record)?))
-        }
-        Some(_) if value.has("messages") || is_request(get, value) => {
-            Line::Request(Box::new(record.parse::<Body>()?.into_request(&place)?), None)
-        }
+        Some(_) if batch::is_output(get) => Line::Output(Box::new(batch::Output::read(record)?)),
+        Some(_) if value.has("messages") || is_request(get, value) => request()?,
         Some(_) => Line::Message(record.parse()?),
     };
     Ok(Some((line, place)))

@@ -206,7 +206,8 @@ impl ToolMessage {
     fn into_facts(self) -> Vec<Fact> {
         let Self { tool_call_id, name, mut content, parts, is_error } = self;
         let holds_results = |content: &mut Value| {
-            let kind = peek(content).first().get("type").str();
+            let kind =
+                peek(content).is_array().then(|| peek(content).first().get("type").str()).flatten();
             matches!(kind, Some("tool-result" | "tool-approval-response" | "tool_result"))
         };
         if let Some(results) = content.take_if(holds_results).or(parts) {
