@@ -26,14 +26,12 @@ pub(in crate::analysis) fn by_finish_reason(reason: &str) -> Option<Termination>
         | "token_limit" => (OutputTruncated, None),
         "safety_blocked" => (ContentRefusal, None),
         "context_window_exceeded" | "model_context_window_exceeded" => (ContextOverflow, None),
-        "malformed_function_call" | "malformed_response" | "unexpected_tool_call" => {
-            (EmptyResponse, Some("google"))
-        }
+        "malformed_function_call" | "malformed_response" => (EmptyResponse, Some("google")),
         "malformed_model_output" | "malformed_tool_use" => (EmptyResponse, Some("bedrock")),
         "malformed_tool_call" => (EmptyResponse, None),
         "max_turn_requests" => (RecursionLimit, None),
         "too_many_tool_calls" => (RecursionLimit, Some("google")),
-        "pause_turn" => (Suspended, Some("anthropic")),
+        "unexpected_tool_call" => (Unknown, Some("google")),
         "server_timeout" => (Timeout, Some("anthropic")),
         "schema_enforcement_failed" => (Unknown, Some("anthropic")),
         _ => return None,
