@@ -106,7 +106,7 @@ pub(crate) fn classify<'a>(get: impl Object<'a>, is_record: bool) -> Option<Stre
     if let Some(piece) = paperclip_log_piece(get, is_record) {
         return Some(Streamed::Piece(piece));
     }
-    let kind = get("type").str()?;
+    let Some(kind) = get("type").str() else { return gemini_content(get) };
     if let Some(piece) = copilot_piece(get, kind) {
         return Some(Streamed::Piece(piece));
     }
@@ -166,6 +166,16 @@ fn copilot_piece<'a>(get: impl Object<'a>, kind: &'a str) -> Option<Piece<'a>> {
     let (_, text, owner) = COPILOT_TYPES.iter().find(|(name, ..)| *name == kind)?;
     let (text, owner) = (get("data").get(text), get("data").get(owner));
     text.is_string().then(|| Piece { text, owner: vec![owner.bytes()], kind, channel: &[] })
+}
+
+/// A Gemini chat keeps a streamed response as a run of the model's messages. They have no `type`.
+fn gemini_content<'a>(get: impl Object<'a>) -> Option<Streamed<'a>> {
+    let (role, parts) = (get("role").str()?, get("parts"));
+    let text = parts.first().get("text");
+    if role != "model" || !text.is_string() {
+        return parts.is_array().then_some(Streamed::Boundary);
+    }
+    Some(Streamed::Piece(Piece { text, owner: Vec::new(), kind: role, channel: &[] }))
 }
 
 impl Location {

@@ -8,7 +8,7 @@ use crate::analysis::Diagnosis;
 use crate::build::{ConversationBuilder, Endings};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source, starts_document};
-use crate::matching::starts_with_any;
+use crate::matching::{has_time, starts_with_any};
 use crate::model::{Category, Outcome};
 use crate::place::Place;
 
@@ -110,9 +110,6 @@ fn error_in(line: &str, following: usize) -> Option<String> {
 /// With no record to tell where a log's prefix ends, that is after the last of its first words
 /// which looks like a time, a bar or a tag.
 fn without_prefix(line: &str) -> &str {
-    let is_time = |word: &str| {
-        word.as_bytes().windows(5).any(|it| matches!(it, [b'0'..=b'9', b':', _, _, b':']))
-    };
     let (mut end, mut at) = (0, 0);
     for piece in line.split_inclusive([' ', '\t']).take(24) {
         let (word, follows_prefix) = (piece.trim_end(), end == at);
@@ -122,7 +119,7 @@ fn without_prefix(line: &str) -> &str {
         at += piece.len();
         let is_tag = word.contains('[') && word.trim_end_matches(':').ends_with(']');
         let is_stream = matches!(word, "stdout" | "stderr" | "F" | "00O" | "00E" | "01O" | "01E");
-        if is_time(word) || is_tag || word == "|" || (is_stream && follows_prefix) {
+        if has_time(word.as_bytes()) || is_tag || word == "|" || (is_stream && follows_prefix) {
             end = at;
         }
     }

@@ -125,7 +125,10 @@ impl Part {
             if self.first_line.take_if(|first| line >= *first).is_some() {
                 self.guest = None;
             } else if self.is_mixed || self.is_new(Peek::new(&text[value.clone()])) {
-                self.follow(&Probe::at(&text[..value.end], value.start), is_record);
+                // A dialect may look at what follows a record, but a torn one must not run on into it.
+                let is_whole = Skim::length(&text[value.clone()]).is_some();
+                let visible = if is_whole { text } else { &text[..value.end] };
+                self.follow(&Probe::at(visible, value.start), is_record);
             }
             let blanks = text[value.end..].iter().take_while(|byte| byte.is_ascii_whitespace());
             let blanks = &text[value.end..][..blanks.count()];

@@ -11,6 +11,7 @@ use std::ops::Range;
 use super::Source;
 use super::starts::{content_start, record_starts, starts_document};
 use super::unwrap::{Kept, unwrapped};
+use crate::matching::has_time;
 
 const LONGEST: usize = 512;
 /// How many of the commonest prefixes in a text are tried.
@@ -58,7 +59,7 @@ pub(crate) fn spans_without_prefix(text: &[u8]) -> Option<Vec<Range<usize>>> {
 
 /// The prefixes that stand before records of `text`, the commonest first. If `must_prevail`, only
 /// those that do so more often than a record stands bare.
-fn commonest(text: &[u8], must_prevail: bool) -> impl Iterator<Item = Prefix> + use<> {
+fn commonest(text: &[u8], must_prevail: bool) -> impl Iterator<Item = Prefix> {
     let mut counts = BTreeMap::new();
     for prefix in lines(text).filter_map(Prefix::before_record) {
         *counts.entry(prefix).or_insert(0) += 1;
@@ -66,7 +67,8 @@ fn commonest(text: &[u8], must_prevail: bool) -> impl Iterator<Item = Prefix> + 
     let rivals = if must_prevail && !counts.is_empty() { record_starts(text).count() } else { 0 };
     let mut counts: Vec<_> = counts.into_iter().filter(|(_, count)| *count > rivals).collect();
     counts.sort_by_key(|(_, count)| Reverse(*count));
-    counts.into_iter().take(TRIED).map(|(prefix, _)| prefix)
+    let prefixes = counts.into_iter().take(TRIED).map(|(prefix, _)| prefix);
+    prefixes.filter(|prefix| prefix.has_time || prefix.is_on_most_lines(text))
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +76,8 @@ struct Prefix {
     last_word: Vec<Symbol>,
     /// How many earlier words look the same.
     twins: usize,
+    /// That makes it a log's. Any other must be on most lines, or prose could pass for one.
+    has_time: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,19 +95,33 @@ impl Prefix {
         let start = (0..reach(line)).find(|&at| starts_document(&line[at..]))?;
         let before = &line[..start];
         let before = before.trim_ascii_end().strip_suffix(b"data:").unwrap_or(before);
-        if content_start(before) == before.len() {
+        // Code and prose quote records after such a sign, or after plain words.
+        let is_quotation = match before.trim_ascii_end().last()? {
+            b'=' | b'(' | b',' | b'\'' | b'`' => true,
+            last => last.is_ascii_alphabetic() && !before.iter().any(u8::is_ascii_digit),
+        };
+        if is_quotation || content_start(before) == before.len() {
             return None;
         }
         let mut word = before.trim_ascii_end().rsplit(u8::is_ascii_whitespace).next()?;
         let last_word = std::iter::from_fn(|| take_symbol(&mut word)).collect();
-        let first = Self { last_word, twins: 0 };
+        let first = Self { last_word, twins: 0, has_time: has_time(before) };
         let twins = first.possible_ends(before).count().checked_sub(1)?;
         Some(Self { twins, ..first })
     }
 
+    fn is_on_most_lines(&self, text: &[u8]) -> bool {
+        let lines = || lines(text).filter(|line| !line.trim_ascii().is_empty());
+        2 * lines().filter(|line| self.length_in(line).is_some()).count() > lines().count()
+    }
+
+    fn length_in(&self, line: &[u8]) -> Option<usize> {
+        self.possible_ends(line).nth(self.twins)
+    }
+
     /// A line without the prefix is kept whole.
     fn judge(&self, line: &[u8]) -> Kept {
-        let end = self.possible_ends(line).nth(self.twins).unwrap_or(0);
+        let end = self.length_in(line).unwrap_or(0);
         // Two loggers break long lines, and say so in the prefix: GitLab, and those of containers.
         let continues = self.last_word == [Symbol::Name] && line[..end].ends_with(b"+");
         let is_continued =

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::dialect::{DIALECTS, LOG, Reading, Recording};
+use crate::dialect::{CHAT, DIALECTS, LOG, Reading, Recording};
 use crate::error::{InputError, Refusal};
 use crate::input::Opened;
 use crate::log::Log;
@@ -27,8 +27,9 @@ pub(super) struct Gathered {
     pub inputs: Vec<Input>,
     pub errors: Vec<InputError>,
     pub log: Log,
-    /// The files of no known format in the argument at hand, and what each looked like.
-    unknown: Vec<(Arc<str>, Refusal)>,
+    /// The files of no known format in the argument at hand, and what each looked like. An empty
+    /// list has no refusal.
+    unknown: Vec<(Arc<str>, Option<Refusal>)>,
 }
 
 pub(super) struct Found {
@@ -52,10 +53,11 @@ pub(super) fn gather(arguments: Vec<(String, Vec<File>)>, log: Log) -> Gathered 
         }
         let unknown = std::mem::take(&mut gathered.unknown);
         if gathered.inputs.len() == earlier && !is_companion {
-            gathered.refuse(
-                Input { path: name.clone(), bytes, ..Input::default() },
-                nothing_in(&name, unknown),
-            );
+            let input = Input { path: name.clone(), bytes, ..Input::default() };
+            match nothing_in(&name, unknown) {
+                Some(refusal) => gathered.refuse(input, refusal),
+                None => gathered.inputs.push(Input { dialect: Some(CHAT), ..input }),
+            }
         } else if !unknown.is_empty() {
             let files = counted(unknown.len(), "file");
             let names = listed(unknown.iter().map(|(path, _)| below(path, &name)), unknown.len());
@@ -110,7 +112,8 @@ impl Gathered {
         for (path, (reading, stream_log)) in streams {
             match reading {
                 _ if companions.contains(&*path) => {}
-                Reading::Unknown(refusal) => self.unknown.push((path, refusal)),
+                Reading::Unknown(refusal) => self.unknown.push((path, Some(refusal))),
+                Reading::EmptyList => self.unknown.push((path, None)),
                 Reading::Refused(refusal) => {
                     input.error.get_or_insert_with(|| refusal.problem.clone());
                     self.errors.push(refusal.at(&path));
@@ -144,13 +147,14 @@ impl Gathered {
     }
 }
 
-/// Why an argument gave nothing.
-fn nothing_in(name: &str, mut unknown: Vec<(Arc<str>, Refusal)>) -> Refusal {
-    match unknown.len() {
+/// Why an argument gave nothing. `None` if all that it holds is an empty list.
+fn nothing_in(name: &str, mut unknown: Vec<(Arc<str>, Option<Refusal>)>) -> Option<Refusal> {
+    Some(match unknown.len() {
         0 => Refusal::new("it holds no files", PASS_A_RECORDING),
         1 => match unknown.remove(0) {
-            (path, refusal) if *path == *name => refusal,
-            (path, refusal) => Refusal {
+            (_, None) => return None,
+            (path, Some(refusal)) if *path == *name => refusal,
+            (path, Some(refusal)) => Refusal {
                 problem: format!(
                     "its only file is {}, and {}",
                     below(&path, name),
@@ -166,7 +170,7 @@ fn nothing_in(name: &str, mut unknown: Vec<(Arc<str>, Refusal)>) -> Refusal {
                 PASS_A_RECORDING,
             )
         }
-    }
+    })
 }
 
 fn below<'a>(path: &'a str, argument: &str) -> &'a str {

@@ -16,7 +16,7 @@ use crate::words::{counted, listed};
 
 pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
     let Gathered { recordings, inputs, errors, mut log, .. } = gathered;
-    let is_anything_read = !recordings.is_empty();
+    let is_anything_read = inputs.iter().any(|input| input.dialect.is_some());
     let (families, bundles, loose_records) = assemble(recordings, &mut log);
     let (families, copies) = copies::set_apart(families);
     let builders = flatten(families);

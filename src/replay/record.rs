@@ -173,8 +173,9 @@ impl Record {
 /// Whether what was `read` as a recording is only something that a plain answer quotes.
 fn is_quotation(stdout: &[u8], read: &Report, prompt: &str) -> bool {
     let Some(conversation) = read.conversations.iter().rfind(|it| it.parent.is_none()) else {
-        let is_log = read.manifest.inputs.iter().any(|input| input.dialect == Some(LOG));
-        return is_log || frame::is_fenced(stdout);
+        // An answer can be `[]`, or be worded like an error.
+        let is_text = read.manifest.inputs.iter().any(|it| matches!(it.dialect, Some(CHAT | LOG)));
+        return is_text || frame::is_fenced(stdout);
     };
     // Any answer may show a chat request. The agent's own has a reply, and among other text
     // it also has the prompt that was sent.

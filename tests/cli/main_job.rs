@@ -132,3 +132,16 @@ fn a_transcript_beside_recordings_is_passed_over() {
     assert_eq!(run.statuses(), ["completed"]);
     assert_has(&run.notes(), "a transcript beside recordings");
 }
+
+#[test]
+fn an_empty_list_is_an_empty_chat_only_if_it_is_all_there_is() {
+    for run in [read("[]"), read("[ ]\n"), read_folder(&[("messages.json", "[]")])] {
+        assert_eq!((run.code, run.analysis["verdict"].as_str()), (0, Some("empty")));
+    }
+    let beside_text = [("list.json", &b"[]"[..]), ("README", b"Hello")];
+    for run in [read("[]\nHello"), read_folder(&beside_text), read(tar(&beside_text))] {
+        assert_eq!(run.code, 3);
+    }
+    let run = read_folder(&[("a.json", "[]"), ("b.json", r#"[{"role":"user","content":"Hi"}]"#)]);
+    assert_has(&run.notes(), "passed over 1 file of no known format: a.json");
+}

@@ -59,7 +59,8 @@ fn a_wrapped_recording_reads_as_a_clean_one() {
 fn any_prefix_before_each_line_is_taken_off() {
     let document = format!("{:#}\n", json!({"events": chat()}));
     let stream = std::fs::read_to_string(sample("guuey/timed-out.sse")).unwrap();
-    for text in [lines(&chat()), pretty(), document, stream] {
+    let console = std::fs::read_to_string(sample("otel/node-console.txt")).unwrap();
+    for text in [lines(&chat()), pretty(), document, stream, console] {
         let expected = read(&text).written;
         for prefix in PREFIXES {
             let run = read(prefixed(&text, prefix));
@@ -131,5 +132,18 @@ fn redact_finds_a_secret_that_prefixes_break_up() {
         assert!(!clean.contains(&token[..9]) && !clean.contains(&token[9..]), "{clean}");
         let run = scratch.extract(&["clean"]);
         assert_eq!((run.statuses().len(), run.warnings().as_str()), (1, ""), "{clean}");
+    }
+}
+
+#[test]
+fn a_record_that_code_or_prose_quotes_is_no_recording() {
+    let chat = json!([{"role": "user", "content": "Hi"}]);
+    for text in [
+        format!("messages = {chat}\n"),
+        format!("curl -d '{chat}' localhost\n"),
+        format!("I sent it {chat}\nand then it hung for good.\n"),
+        format!("It hangs.\nThe request: {chat}\nPlease have a look.\n"),
+    ] {
+        assert_eq!(read(&text).code, 3, "{text}");
     }
 }

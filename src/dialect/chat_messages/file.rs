@@ -11,6 +11,7 @@ use crate::json::{Flaw, Peek, Skim};
 use crate::place::Place;
 use crate::words::counted;
 
+#[derive(PartialEq)]
 pub(in crate::dialect) enum Layout {
     /// A message or a line of a batch on each line.
     Lines,
@@ -63,7 +64,7 @@ impl Reading {
     /// Where JSON Lines begin, it returns those, so that a torn one does not cost the rest.
     fn documents(&mut self, source: &mut Source) -> Vec<(Line, Place)> {
         let mut follows_a_line = false;
-        while source.next_document() {
+        while source.next_json() {
             if starts_lines(source.head(), follows_a_line) {
                 return source.map_lines_and_lists(is_line, read_line);
             }

@@ -3,12 +3,12 @@
 use serde::Deserialize;
 
 use super::line::ServerWork;
-use crate::dialect::content::Parts;
+use crate::dialect::content::{Parts, server_result};
 use crate::dialect::provider::AnthropicUsage;
 use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::Record;
 use crate::json::{Flaw, Text, Value};
-use crate::model::{Call, ToolStep, Usage};
+use crate::model::{Call, Usage};
 
 /// What a message holds besides its common blocks.
 #[derive(Default)]
@@ -86,19 +86,6 @@ enum Block {
     Unknown(UnknownKind),
 }
 
-/// The readable parts of what a server's tool returned. The rest is encrypted, or a whole file.
-#[derive(Deserialize)]
-struct Output {
-    r#type: Option<String>,
-    text: Option<Text>,
-    title: Option<Text>,
-    url: Option<Text>,
-    stdout: Option<Text>,
-    stderr: Option<Text>,
-    error_code: Option<Text>,
-    return_code: Option<i64>,
-}
-
 impl RareBlocks {
     pub(super) fn read(record: Record) -> Result<Self, Flaw> {
         let Envelope { message } = record.parse()?;
@@ -128,22 +115,4 @@ impl RareBlocks {
         }
         Ok(rare)
     }
-}
-
-fn server_result(id: Option<Text>, content: Option<Value>, is_error: bool) -> ToolStep {
-    let mut step = ToolStep::answering(id, None, is_error);
-    let mut lines: Vec<_> = content.iter().filter_map(Value::as_text).cloned().collect();
-    let outputs =
-        content.and_then(|it| it.parse::<Vec<Output>>().or_else(|| Some(vec![it.parse()?])));
-    for Output { r#type, text, title, url, stdout, stderr, error_code, return_code } in
-        outputs.unwrap_or_default()
-    {
-        let kind = r#type.as_deref().unwrap_or("unknown");
-        step.is_error |= kind.ends_with("_error") || return_code.is_some_and(|code| code != 0);
-        step.exit_code = return_code.or(step.exit_code);
-        let texts = [text, title, url, stdout, stderr, error_code].into_iter().flatten();
-        let text = Text::join_some(texts.filter(|text| !text.is_empty()), "\n");
-        lines.push(text.unwrap_or_else(|| format!("[{kind}]").into()));
-    }
-    ToolStep { result: Some(Text::join(lines, "\n").into()), ..step }
 }
