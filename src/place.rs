@@ -56,3 +56,8 @@ impl fmt::Display for Place {
 pub(crate) fn split_path(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
+
+/// The nearest first, each with its final `/`, and last of all the empty path.
+pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices('/').map(|(slash, _)| &path[..=slash]).chain([""])
+}

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use crate::dialect::Ties;
+use crate::place::{folders_above, split_path};
 
 /// A file or archive entry. `ties` says which others it belongs with, and is `None` if no dialect
 /// knows it.
@@ -54,6 +55,22 @@ pub(super) fn sets(members: &[&Member]) -> Vec<Set> {
         if let Some(&(other, _)) = wanted.or_else(|| sole().filter(|(_, offers)| *offers == 1)) {
             let own = lead(&mut leaders, at);
             leaders[own] = lead(&mut leaders, other);
+        }
+    }
+
+    // A log that ends in an error, beside just one recording or below it, is that run's stderr.
+    let mut sole_leads = HashMap::new();
+    for at in
+        (0..members.len()).filter(|&at| members[at].ties.as_ref().is_some_and(|it| !it.is_log))
+    {
+        let own = Some(lead(&mut leaders, at));
+        let sole = sole_leads.entry(split_path(&members[at].path).0).or_insert(own);
+        *sole = sole.filter(|_| *sole == own);
+    }
+    for at in (0..members.len()).filter(|&at| ties(at).0.is_log) {
+        let nearest = folders_above(&members[at].path).find_map(|folder| sole_leads.get(folder));
+        if let Some(&Some(recording)) = nearest.filter(|_| leaders[at] == at) {
+            leaders[at] = recording;
         }
     }
 

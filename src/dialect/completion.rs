@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::content::{Content, Sorted};
-use super::provider::ToolCall;
+use super::provider::{OpenAiUsage, ToolCall};
 use super::unknown_kinds::UnknownKinds;
 use crate::build::Reply;
 use crate::json::Text;
@@ -15,7 +15,7 @@ pub(super) struct Completion {
     pub model: Option<String>,
     #[serde(default)]
     pub choices: Vec<Choice>,
-    pub usage: Option<Tokens>,
+    pub usage: Option<OpenAiUsage>,
 }
 
 #[derive(Deserialize)]
@@ -30,33 +30,6 @@ struct Message {
     reasoning_content: Option<Text>,
     #[serde(default)]
     tool_calls: Vec<ToolCall>,
-}
-
-/// The input count includes the cached tokens.
-#[derive(Clone, Copy, Deserialize)]
-pub(super) struct Tokens {
-    prompt_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
-    prompt_tokens_details: Option<InputDetails>,
-    cache_creation_input_tokens: Option<u64>,
-    /// The Responses API has these names for the first three.
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    input_tokens_details: Option<InputDetails>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-struct InputDetails {
-    cached_tokens: Option<u64>,
-}
-
-impl From<Tokens> for Usage {
-    fn from(tokens: Tokens) -> Self {
-        let input = tokens.prompt_tokens.or(tokens.input_tokens);
-        let details = tokens.prompt_tokens_details.or(tokens.input_tokens_details);
-        Self::of_tokens(input, tokens.completion_tokens.or(tokens.output_tokens))
-            .with_cache(details.and_then(|it| it.cached_tokens), tokens.cache_creation_input_tokens)
-    }
 }
 
 impl Completion {

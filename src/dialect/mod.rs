@@ -116,6 +116,14 @@ pub(crate) fn read(mut source: Source, only: Option<&str>) -> (Reading, Log) {
     }
 }
 
+/// Reads an HTTP response that is known to be an agent's, though nothing in it need say so.
+pub(crate) fn read_response(mut source: Source) -> (Reading, Log) {
+    let dialect =
+        DIALECTS.iter().position(|it| it.name == guuey::Guuey::NAME).expect("it is listed");
+    let read = reader::<guuey::Guuey>(guuey::Layout::Stream)(&mut source, dialect);
+    (read.map_or_else(Reading::Refused, |it| Reading::Recordings(vec![it])), source.finish())
+}
+
 /// What ties `source` to other files. `None` if no dialect knows it.
 pub(crate) fn ties(mut source: Source, only: Option<&str>) -> Option<Ties> {
     let dialect = &DIALECTS[claim(&mut source, |name| is_among(only, name))?.dialect];
@@ -125,7 +133,9 @@ pub(crate) fn ties(mut source: Source, only: Option<&str>) -> Option<Ties> {
         (dialect.ties)(probe, &path, &mut ties);
         Some(ties)
     };
-    Some(source.probe(of_record).unwrap_or_default())
+    let mut ties = source.probe(of_record).unwrap_or_default();
+    ties.is_log = dialect.name == LOG;
+    Some(ties)
 }
 
 /// Reads text that a recording in the dialect `host` carries. `None` if no dialect knows it.

@@ -106,7 +106,9 @@ pub(crate) fn classify<'a>(get: impl Object<'a>, is_record: bool) -> Option<Stre
     if let Some(piece) = paperclip_log_piece(get, is_record) {
         return Some(Streamed::Piece(piece));
     }
-    let Some(kind) = get("type").str() else { return gemini_content(get) };
+    let Some(kind) = get("type").str() else {
+        return openhands_piece(get).map(Streamed::Piece).or_else(|| gemini_content(get));
+    };
     if let Some(piece) = copilot_piece(get, kind) {
         return Some(Streamed::Piece(piece));
     }
@@ -166,6 +168,12 @@ fn copilot_piece<'a>(get: impl Object<'a>, kind: &'a str) -> Option<Piece<'a>> {
     let (_, text, owner) = COPILOT_TYPES.iter().find(|(name, ..)| *name == kind)?;
     let (text, owner) = (get("data").get(text), get("data").get(owner));
     text.is_string().then(|| Piece { text, owner: vec![owner.bytes()], kind, channel: &[] })
+}
+
+fn openhands_piece<'a>(get: impl Object<'a>) -> Option<Piece<'a>> {
+    get("kind").str().filter(|kind| *kind == "StreamingDeltaEvent")?;
+    let kind = ["content", "reasoning_content"].into_iter().find(|key| get(key).is_string())?;
+    Some(Piece { text: get(kind), owner: Vec::new(), kind, channel: &[] })
 }
 
 /// A Gemini chat keeps a streamed response as a run of the model's messages. They have no `type`.

@@ -125,3 +125,33 @@ impl LangChainMetadata {
         (self.model_name.or(self.model), stop_reason)
     }
 }
+
+/// The input count includes the cached tokens.
+#[derive(Clone, Copy, Deserialize)]
+pub(super) struct OpenAiUsage {
+    prompt_tokens: Option<u64>,
+    completion_tokens: Option<u64>,
+    prompt_tokens_details: Option<OpenAiCache>,
+    /// The Responses API has these names for the first three.
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    input_tokens_details: Option<OpenAiCache>,
+    /// LiteLLM passes this on from Anthropic.
+    cache_creation_input_tokens: Option<u64>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+struct OpenAiCache {
+    cached_tokens: Option<u64>,
+    cache_write_tokens: Option<u64>,
+}
+
+impl From<OpenAiUsage> for Usage {
+    fn from(usage: OpenAiUsage) -> Self {
+        let input = usage.prompt_tokens.or(usage.input_tokens);
+        let cache = usage.prompt_tokens_details.or(usage.input_tokens_details).unwrap_or_default();
+        let written = usage.cache_creation_input_tokens.or(cache.cache_write_tokens);
+        Self::of_tokens(input, usage.completion_tokens.or(usage.output_tokens))
+            .with_cache(cache.cached_tokens, written)
+    }
+}

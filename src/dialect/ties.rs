@@ -14,6 +14,9 @@ pub(crate) struct Ties {
     last_resort: Option<String>,
     /// Its recording goes by the name of its folder.
     pub names_folder: bool,
+    /// It holds no record, only an error.
+    #[serde(default)]
+    pub is_log: bool,
 }
 
 impl Ties {

@@ -104,7 +104,11 @@ fn has_telling_key(value: Peek, depth: usize) -> bool {
 
 /// Counts the unknown kinds of one file by name.
 #[derive(Debug, Default)]
-pub(crate) struct UnknownKinds(BTreeMap<String, Count>);
+pub(crate) struct UnknownKinds {
+    kinds: BTreeMap<String, Count>,
+    /// These are known, but a report has no place for them either.
+    pub(super) attachments: usize,
+}
 
 #[derive(Debug, Default)]
 struct Count {
@@ -114,7 +118,7 @@ struct Count {
 
 impl UnknownKinds {
     pub(super) fn add(&mut self, UnknownKind { name, may_matter }: UnknownKind) {
-        let count = self.0.entry(name).or_default();
+        let count = self.kinds.entry(name).or_default();
         count.times += 1;
         count.may_matter |= may_matter;
     }
@@ -122,7 +126,7 @@ impl UnknownKinds {
     /// Makes at most one warning and one note. `producer` is the program that wrote the file, with
     /// its version, such as "Codex 0.177.3".
     pub(super) fn report(self, path: &str, producer: Option<&str>, log: &mut Log) {
-        let (loud, quiet): (Vec<_>, Vec<_>) = self.0.iter().partition(|(_, it)| it.may_matter);
+        let (loud, quiet): (Vec<_>, Vec<_>) = self.kinds.iter().partition(|(_, it)| it.may_matter);
         let writer =
             producer.map(|name| format!(" from {}", excerpt(name, 60))).unwrap_or_default();
         let passed_over = |kinds: &[(&String, &Count)]| {
@@ -136,6 +140,10 @@ impl UnknownKinds {
         }
         if !quiet.is_empty() {
             log.note(path, passed_over(&quiet));
+        }
+        if self.attachments > 0 {
+            let attachments = counted(self.attachments, "attachment");
+            log.note(path, format!("left out the content of {attachments}"));
         }
     }
 }

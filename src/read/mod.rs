@@ -164,13 +164,24 @@ impl Reader {
 
     /// Reads what an agent gave for one turn, in any dialect. Nothing in it is masked yet.
     pub(crate) fn read_capture(&self, name: &str, bytes: &[u8]) -> Report {
-        let any = Self { settings: self.settings, ..Self::default() };
-        let (bytes, opened) =
-            input::open_reader(&mut &*bytes, name, self.settings.max_bytes, &|path, text| {
-                any.recognise(path, text)
-            });
-        let file = File { name: name.to_owned(), bytes, opened };
-        report::make(gather(vec![(name.to_owned(), vec![file])], Log::default()), &self.knowledge)
+        let read_by = |read: fn(Source) -> (Reading, Log)| {
+            let visit =
+                |path: &_, text: &mut dyn Read| read(Source::new(path, text, self.settings));
+            let (bytes, opened) =
+                input::open_reader(&mut &*bytes, name, self.settings.max_bytes, &visit);
+            let file = File { name: name.to_owned(), bytes, opened };
+            report::make(
+                gather(vec![(name.to_owned(), vec![file])], Log::default()),
+                &self.knowledge,
+            )
+        };
+        let report = read_by(|source| dialect::read(source, None));
+        let is_response = bytes.trim_ascii_start().starts_with(b"HTTP/");
+        if is_response && !report.is_anything_read() {
+            read_by(dialect::read_response)
+        } else {
+            report
+        }
     }
 
     /// Analyses and masks a report whose conversations were put together from captures.

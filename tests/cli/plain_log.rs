@@ -1,5 +1,7 @@
 //! Logs of agents that died before they wrote a record.
 
+use serde_json::{Value, json};
+
 use crate::support::*;
 
 const BAD_KEY: &str = "Invalid API key · Please run /login";
@@ -93,4 +95,19 @@ fn the_job_summary_has_the_cause_and_no_secret() {
         assert_has(&text, "Invalid API key");
         assert!(!text.contains(&key), "{text}");
     }
+}
+
+#[test]
+fn a_batch_gives_a_log_its_own_row_unless_it_lies_with_just_one_recording() {
+    let recording = std::fs::read_to_string(sample("agentfootprint/healthy.json")).unwrap();
+    let scratch = Scratch::new()
+        .with("in/jobs/1.log", BAD_KEY)
+        .with("in/jobs/2.log", format!("agent-1  | {BAD_KEY}"))
+        .with("in/report/run.json", &recording)
+        .with("in/report/logs/stderr.txt", BAD_KEY);
+    scratch.run(&["batch", "in", "-o", "out"]);
+    let rows = Value::from(parse_lines(&scratch.text("out/index.jsonl")));
+    assert_eq!(column(&rows, "path"), json!(["jobs/1.log", "jobs/2.log", "report/run.json"]));
+    assert_eq!(column(&rows, "verdict"), json!(["failed", "failed", "ok"]));
+    assert_eq!(json(&scratch.path("out/groups.json"))["groups"][0]["count"], 2);
 }

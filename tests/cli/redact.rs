@@ -360,9 +360,18 @@ fn a_named_value_in_a_packed_recordings_pool_is_replaced() {
 fn a_secret_that_spans_two_chunks_of_a_gemini_response_is_hidden() {
     let token = fake_token(1);
     let (start, end) = token.split_at(12);
-    let chunk = |text| serde_json::json!({"parts": [{"text": text}], "role": "model"});
-    let scratch =
-        Scratch::new().with("in", serde_json::json!([chunk(start), chunk(end)]).to_string());
+    let chunk = |text| json!({"parts": [{"text": text}], "role": "model"});
+    let scratch = Scratch::new().with("in", json!([chunk(start), chunk(end)]).to_string());
+    assert_eq!(redact(&scratch, &[]).code, 0);
+    assert!(!scratch.text("clean").contains(end));
+}
+
+#[test]
+fn a_secret_that_spans_two_of_openhands_deltas_is_hidden() {
+    let token = fake_token(1);
+    let (start, end) = token.split_at(12);
+    let delta = |id, text| json!({"id": id, "kind": "StreamingDeltaEvent", "content": text});
+    let scratch = Scratch::new().with("in", lines(&[delta("a", start), delta("b", end)]));
     assert_eq!(redact(&scratch, &[]).code, 0);
     assert!(!scratch.text("clean").contains(end));
 }

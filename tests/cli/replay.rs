@@ -263,3 +263,13 @@ fn a_dry_run_lists_the_prompts_of_the_chosen_conversation() {
     assert_has(&run.stderr, "redaction placeholder");
     assert!(!scratch.path("ran").exists() && !scratch.path("out").exists());
 }
+
+#[test]
+fn an_http_error_that_the_command_prints_fails_the_turn_and_other_text_is_its_answer() {
+    let response = r"printf 'HTTP/2 502\r\nserver: proxy\r\n\r\nBad Gateway'";
+    assert_eq!(replay(&Scratch::new(), response, &["--prompt", "a"]).statuses(), ["failed"]);
+    for answer in ["[]", "Invalid API key"] {
+        let run = replay(&Scratch::new(), &format!("echo '{answer}'"), &["--prompt", "a"]);
+        assert_eq!(run.turn(0)["final"], answer);
+    }
+}

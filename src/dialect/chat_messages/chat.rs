@@ -199,6 +199,7 @@ impl<'a> Chat<'a> {
                 }
             }
             draft.reply.model = draft.reply.model.or_else(|| self.model.clone());
+            self.unknown.attachments += draft.prose.unseen_attachments();
             let by_stop_reason = draft.add_to(self.builder);
             self.ending = self.ending.take().or(by_stop_reason);
         }
@@ -232,8 +233,10 @@ impl<'a> Chat<'a> {
     fn add_prompt(&mut self, Current { prompt, has_results, is_steering, .. }: Current) {
         // A file beside a result is the tool's.
         if has_results && !prompt.has_text() {
+            self.unknown.attachments += prompt.attachments.len();
             return;
         }
+        self.unknown.attachments += prompt.unseen_attachments();
         let Some(text) = prompt.into_text() else { return };
         self.is_paused = false;
         match self.builder.open_turn() {

@@ -10,7 +10,7 @@ use crate::model::{Call, Outcome, Status, ToolStep};
 pub(super) struct Prose {
     text: Option<Text>,
     last: Last,
-    attachment: Option<&'static str>,
+    pub attachments: Vec<&'static str>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -37,16 +37,21 @@ impl Prose {
     }
 
     pub(super) fn attach(&mut self, kind: &'static str) {
-        self.attachment.get_or_insert(kind);
+        self.attachments.push(kind);
     }
 
     pub(super) fn has_text(&self) -> bool {
         self.text.is_some()
     }
 
+    /// How many attachments leave no trace in [`Self::into_text`].
+    pub(super) fn unseen_attachments(&self) -> usize {
+        self.attachments.len().saturating_sub(usize::from(!self.has_text()))
+    }
+
     /// With no text, an attachment stands in for it.
     pub(super) fn into_text(self) -> Option<Text> {
-        self.text.or_else(|| self.attachment.map(|kind| format!("[{kind}]").into()))
+        self.text.or_else(|| self.attachments.first().map(|kind| format!("[{kind}]").into()))
     }
 }
 

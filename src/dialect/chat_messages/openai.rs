@@ -5,9 +5,10 @@ use serde::Deserialize;
 use super::fact::{Fact, peek};
 use super::message::{self, Message, Role};
 use super::responses;
+use crate::dialect::provider::OpenAiUsage;
 use crate::dialect::unknown_kinds::UnknownKind;
 use crate::json::{Text, Value};
-use crate::model::{Category, Outcome, Status, Usage};
+use crate::model::{Category, Outcome, Status};
 
 pub(super) fn response(body: &Value) -> Option<Message> {
     match peek(body).has("choices") {
@@ -20,40 +21,13 @@ pub(super) fn response(body: &Value) -> Option<Message> {
 struct Completion {
     choices: Vec<Choice>,
     model: Option<String>,
-    usage: Option<Tokens>,
+    usage: Option<OpenAiUsage>,
 }
 
 #[derive(Deserialize)]
 struct Choice {
     message: message::Response,
     finish_reason: Option<Text>,
-}
-
-/// Chat Completions and the Responses API count alike, under other names.
-#[derive(Deserialize)]
-struct Tokens {
-    prompt_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
-    prompt_tokens_details: Option<CachedTokens>,
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    input_tokens_details: Option<CachedTokens>,
-}
-
-#[derive(Default, Deserialize)]
-struct CachedTokens {
-    cached_tokens: Option<u64>,
-    cache_write_tokens: Option<u64>,
-}
-
-impl From<Tokens> for Fact {
-    fn from(tokens: Tokens) -> Self {
-        let input = tokens.prompt_tokens.or(tokens.input_tokens);
-        let usage = Usage::of_tokens(input, tokens.completion_tokens.or(tokens.output_tokens));
-        let cache =
-            tokens.prompt_tokens_details.or(tokens.input_tokens_details).unwrap_or_default();
-        Self::Usage(usage.with_cache(cache.cached_tokens, cache.cache_write_tokens))
-    }
 }
 
 impl From<Completion> for Message {
@@ -64,7 +38,7 @@ impl From<Completion> for Message {
             facts.extend(finish_reason.map(Fact::StopReason));
         }
         facts.extend(choices.map(|_| further_choice()));
-        facts.push(Fact::all([model.map(Fact::Model), usage.map(Fact::from)]));
+        facts.push(Fact::all([model.map(Fact::Model), usage.map(|it| Fact::Usage(it.into()))]));
         Role::Assistant.says(facts)
     }
 }
@@ -81,7 +55,7 @@ struct Response {
     error: Option<ApiError>,
     incomplete_details: Option<Incomplete>,
     model: Option<String>,
-    usage: Option<Tokens>,
+    usage: Option<OpenAiUsage>,
 }
 
 #[derive(Deserialize)]
@@ -122,7 +96,7 @@ impl From<Response> for Message {
         facts.push(Fact::all([
             reason.map(Fact::StopReason),
             response.model.map(Fact::Model),
-            response.usage.map(Fact::from),
+            response.usage.map(|it| Fact::Usage(it.into())),
             ending.map(Fact::from),
         ]));
         Role::Assistant.says(facts)

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::document::{Document, Eval, Header, log_folder};
-use super::folders_above;
 use super::sample::Sample;
 use crate::build::{ConversationBuilder, Endings};
 use crate::dialect::format::{Assembly, Files, warn_of_strays};
 use crate::dialect::unknown_kinds::UnknownKinds;
-use crate::place::{Place, split_path};
+use crate::place::{Place, folders_above, split_path};
 
 /// One evaluation, or the samples of one folder that have no header.
 struct Evaluation {

@@ -14,6 +14,7 @@ use super::ties::Ties;
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::json::Peek;
+use crate::place::folders_above;
 
 pub(super) struct Inspect;
 
@@ -62,6 +63,7 @@ impl Dialect for Inspect {
     fn ties(probe: &Probe, path: &str, ties: &mut Ties) {
         let key = |folder: &str| format!("Inspect log in {folder}");
         if !probe.has("eval") {
+            // A sample's id may hold slashes, so its entry can lie at any depth.
             folders_above(path).for_each(|folder| ties.want(key(folder)));
         } else if let Some(folder) = log_folder(path) {
             ties.offer(key(folder));
@@ -94,10 +96,4 @@ fn is_digest(first: Peek) -> bool {
         Some((b"scorer", _)) => first.get("samples").first().has("sample_id"),
         _ => false,
     }
-}
-
-/// The nearest first, each with its final `/`. A sample's id may hold slashes, so its entry can lie
-/// at any depth.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(slash, _)| &path[..=slash]).chain([""])
 }

@@ -5,8 +5,9 @@ use serde::Deserialize;
 use super::command_call;
 use super::info::Info;
 use crate::build::{ConversationBuilder, Ending, Reply, Stamp, Time};
-use crate::dialect::completion::{Completion, Tokens};
+use crate::dialect::completion::Completion;
 use crate::dialect::content::{Content, Parts, Sorted};
+use crate::dialect::provider::OpenAiUsage;
 use crate::dialect::provider::ToolCall;
 use crate::dialect::unknown_kinds::{UnknownKind, UnknownKinds};
 use crate::frame::Record;
@@ -48,7 +49,7 @@ pub(super) struct Response {
     #[serde(default)]
     output: Vec<OutputItem>,
     model: Option<String>,
-    usage: Option<Tokens>,
+    usage: Option<OpenAiUsage>,
 }
 
 #[derive(Deserialize)]

@@ -10,7 +10,8 @@ fn each_way_to_save_langchain_messages_gives_the_same_steps() {
     let tool_use = json!({"type": "tool_use", "id": "a", "name": "find", "input": {}});
     let messages = [
         ("SystemMessage", "system", json!({"content": "Be brief."})),
-        ("HumanMessage", "human", json!({"content": ["image", {"type": "image"}]})),
+        ("HumanMessage", "human", json!({"content": ["Look"]})),
+        ("HumanMessage", "human", json!({"content": [{"type": "image"}]})),
         (
             "AIMessage",
             "ai",
@@ -37,7 +38,7 @@ fn each_way_to_save_langchain_messages_gives_the_same_steps() {
         let run = read_clean(
             messages.iter().map(|(class, kind, it)| form(class, kind, it.clone())).collect(),
         );
-        assert_eq!(run.turn(0)["user"], "image");
+        assert_eq!(run.turn(0)["user"], "Look\n\n[image]");
         assert_eq!(steps(run.turn(0)), ["", "find=it", "pay=no!", "Fou"]);
         assert_eq!(run.turn(0)["steps"][0]["toolCallCount"], 2);
         assert_eq!(run.ending(0)["terminationReason"]["category"], "output_truncated");

@@ -262,3 +262,13 @@ fn other_data_with_the_same_keys_is_no_conversation() {
         assert_eq!(read(other.to_string()).code, 3, "{other}");
     }
 }
+
+#[test]
+fn an_attachment_beside_text_is_counted_in_a_note() {
+    let image = json!({"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}});
+    let prompt =
+        json!({"role": "user", "content": [{"type": "text", "text": "What is it?"}, image]});
+    let run = read(json!([prompt]).to_string());
+    assert_eq!(run.turn(0)["user"], "What is it?");
+    assert_has(&run.notes(), "left out the content of 1 attachment");
+}
