@@ -6,6 +6,7 @@ mod atif;
 mod chat_messages;
 mod claude_code;
 mod claude_sdk;
+mod cline;
 mod codex;
 mod completion;
 mod content;
@@ -16,6 +17,7 @@ mod gemini_cli;
 pub(crate) mod guuey;
 mod inspect;
 mod line_format;
+mod opencode;
 mod openhands;
 mod otel;
 mod paperclip;
@@ -52,6 +54,8 @@ pub(crate) const DIALECTS: &[Registered] = &[
     Registered::of::<codex::Codex>(),
     Registered::of::<copilot_cli::CopilotCli>(),
     Registered::of::<pi::Pi>(),
+    Registered::of::<opencode::OpenCode>(),
+    Registered::of::<cline::Cline>(),
     Registered::of::<otel::Otel>(),
     Registered::of::<openhands::OpenHands>(),
     Registered::of::<swe_agent::SweAgent>(),
