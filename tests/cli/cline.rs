@@ -78,7 +78,7 @@ fn typed(prompt: &str) -> Value {
 fn only_closed_tags_of_known_tools_are_calls_and_nothing_in_them_is_escaped() {
     let content = "<b>&amp;</content> \"x\"";
     let response = format!(
-        "<thinking>Hm.</thinking> A <div>, a <read_file> tag.\n<write_to_file>\n<path> a </path>\n\
+        "<thinking>Hm.</thinking> A <div>, a <read_file> tag.\n<write_to_file> it is: <write_to_file>\n<path> a </path>\n\
          <content>\n{content}\n</content>\n</write_to_file>"
     );
     let run = read_list(&[
@@ -346,6 +346,32 @@ fn a_session_unwraps_its_prompts_and_reads_a_tools_own_verdict() {
 }
 
 #[test]
+fn a_session_tells_errors_and_reminders_from_what_was_said() {
+    let joins = |prompt| with(typed(prompt), "metadata", json!({"userRunSpan": 0}));
+    let error = json!({"role": "assistant", "content": [text("Incorrect API key provided.")],
+                       "metadata": {"displayOnly": true, "displayRole": "error"}});
+    let run = read(session(
+        "lead",
+        &[
+            typed("go"),
+            error,
+            typed("again"),
+            writes("Done."),
+            joins("[SYSTEM] Call a tool to finish."),
+            joins("be brief"),
+            calls("submit_and_exit", json!({"summary": "All done."})),
+            json!({"role": "user", "content": [result("submit_and_exit", "Submitted.")]}),
+        ],
+    ));
+    assert_eq!(
+        (prompts(&run), run.statuses()),
+        (json!(["go", "again\n\nbe brief"]), vec!["failed", "completed"])
+    );
+    assert_eq!((&run.turn(0)["steps"], &run.turn(1)["final"]), (&json!([]), &json!("All done.")));
+    assert_eq!(run.ending(0)["terminationReason"]["category"], "auth_failed");
+}
+
+#[test]
 fn a_sessions_status_explains_only_a_last_turn_that_just_stops() {
     for (messages, status, expected) in [
         (vec![typed("go")], "failed", "failed"),
@@ -367,7 +393,10 @@ fn a_sessions_status_explains_only_a_last_turn_that_just_stops() {
 #[test]
 fn a_session_is_read_with_its_sub_agents_and_without_its_compaction() {
     let scratch = Scratch::new()
-        .with("in/a.messages.json", session("subagent", &[typed("help")]))
+        .with(
+            "in/a.messages.json",
+            session("subagent", &[typed("help")]).replace("\"s\"", "\"s__a\""),
+        )
         .with("in/s.compaction.json", json!({"messages": [typed("summary")]}).to_string())
         .with("in/s.messages.json", session("lead", &[typed("go")]));
     for input in ["in", "in/s.messages.json"] {

@@ -63,6 +63,11 @@ impl From<&str> for Marked {
 fn arguments(mut rest: &str) -> Option<Value> {
     let mut json = String::from("{");
     while let Some((_, name, after)) = next_tag(rest) {
+        // The response named the tool's tag before it began the call.
+        if TOOLS.contains(&name) {
+            rest = after;
+            continue;
+        }
         let closing = format!("</{name}>");
         let split = match FREE_TEXT.contains(&name) {
             true => after.rsplit_once(&closing),

@@ -31,9 +31,23 @@ pub(super) struct Message {
     ts: Option<i64>,
     model_info: Option<ModelInfo>,
     metrics: Option<Metrics>,
+    pub metadata: Option<Metadata>,
     /// Roo Code wrote it to stand for earlier messages.
     #[serde(default)]
     pub is_summary: bool,
+}
+
+/// What a session says of a message that neither the user nor the model began.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Metadata {
+    /// `error` or `system`, in place of the message's own role.
+    pub display_role: Option<String>,
+    /// The model never saw it.
+    #[serde(default)]
+    pub display_only: bool,
+    /// How many prompts it stands for. One that joined a running turn has 0.
+    pub user_run_span: Option<u64>,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! Cline and Roo Code: the two files of a task's folder, and the session files of Cline's SDK.
 
+mod chat;
 mod event;
 mod history;
 mod markup;

@@ -1,11 +1,10 @@
 //! The session files of Cline's SDK: `ID.messages.json`, and `ID.json` with the session's status.
 
 use foldhash::HashMap;
+use serde::Deserialize;
 
-use super::markup::split_element;
-use super::message::{self, Block, Message, Role};
-use crate::build::{ConversationBuilder, Endings, Family, Reply, Stamp, Time, link};
-use crate::dialect::content::paragraphs;
+use super::{chat, message};
+use crate::build::{ConversationBuilder, Endings, Family, Stamp, Time, link};
 use crate::dialect::sub_agent_files::SubAgentFiles;
 use crate::dialect::ties::Ties;
 use crate::dialect::unknown_kinds::{UnknownKind, UnknownKinds};
@@ -13,7 +12,7 @@ use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::json::{Peek, Text};
 use crate::log::Log;
-use crate::model::{Outcome, Status, ToolStep};
+use crate::model::Status;
 use crate::place::{Place, split_path};
 
 const LEAD: &str = "lead";
@@ -30,6 +29,11 @@ enum Kind {
     Manifest { status: String, prompt: Option<Text>, ended: Option<Time> },
 }
 
+#[derive(Deserialize)]
+struct Origin {
+    version: String,
+}
+
 pub(super) fn is_messages(probe: &Probe) -> bool {
     ["sessionId", "version", "messages"].iter().all(|key| probe.has(key))
         && probe.get("agent").is_string()
@@ -38,8 +42,9 @@ pub(super) fn is_messages(probe: &Probe) -> bool {
 pub(super) fn is_manifest(probe: &Probe) -> bool {
     probe.has("session_id")
         && probe.get("status").is_string()
-        && ["workspace_root", "messages_path", "enable_spawn", "pid"].iter().any(|it| probe.has(it))
         && probe.get("version").bytes() == b"1"
+        && !probe.has("messages")
+        && ["pid", "source", "workspace_root", "messages_path"].iter().any(|key| probe.has(key))
 }
 
 /// The files beside a session that only repeat its messages.
@@ -60,10 +65,11 @@ pub(super) fn ties(probe: &Probe, path: &str, ties: &mut Ties) {
     }
 }
 
-/// A key for the lead with this id in the folder of `path`, and one for any lead there. A
-/// sub-agent's file gives the id of its lead, or else only lies beside it.
+/// A key for the lead that `id` names in the folder of `path`, and one for any lead there. A
+/// sub-agent's id is that of its lead, to which some versions add `__` and a name.
 fn lead_keys(path: &str, id: &str) -> [String; 2] {
-    [id, ""].map(|id| format!("cline session {}{id}", split_path(path).0))
+    let lead = id.split_once("__").map_or(id, |(lead, _)| lead);
+    [lead, ""].map(|id| format!("cline session {}{id}", split_path(path).0))
 }
 
 impl Session {
@@ -79,6 +85,7 @@ impl Session {
             "version" => version = source.parse(),
             "sessionId" | "session_id" => builder.meta.session_id = source.parse(),
             "agent" => agent = source.parse(),
+            "origin" => builder.meta.version = source.parse().map(|Origin { version }| version),
             "status" => status = source.parse(),
             "prompt" => prompt = source.parse(),
             "ended_at" => ended = source.parse(),
@@ -86,7 +93,7 @@ impl Session {
                 for (stamp, role, message) in message::read_list(source, unknown) {
                     builder.meta.records += 1;
                     builder.meta.started = builder.meta.started.or(stamp.time);
-                    add(role, message, builder.at(stamp), unknown);
+                    chat::add(role, message, builder.at(stamp), unknown);
                 }
             }
             _ => {}
@@ -125,79 +132,22 @@ impl Session {
         lead_keys(self.builder.source.path(), self.id().unwrap_or_default())
     }
 
-    /// A request that fails leaves no message, so only the manifest tells why a last turn stops.
+    /// A request that fails may leave no message. Then only the manifest tells why the last turn stops.
     fn end(self, lead: &mut ConversationBuilder) {
         let Kind::Manifest { status, prompt, ended } = self.kind else { return };
-        let outcome = match status.as_str() {
-            "failed" => Status::Failed.into(),
-            "cancelled" => Status::Cancelled.into(),
-            // A tool can end the run, and then no response follows its result.
-            "completed" => Outcome { is_normal_end: true, ..Outcome::default() },
+        let status = match status.as_str() {
+            "failed" => Status::Failed,
+            "cancelled" => Status::Cancelled,
             _ => return,
         };
         lead.at(Stamp::new(self.builder.source, ended));
-        if !lead.has_turns() && outcome.status.is_aborted() {
-            lead.prompt(prompt.and_then(|prompt| typed(&prompt)));
+        if !lead.has_turns() {
+            lead.prompt(prompt.and_then(|prompt| chat::typed(&prompt)));
         }
         if lead.open_turn().is_some_and(|it| it.ending().outcome.status == Status::Incomplete) {
-            lead.end(outcome);
+            lead.end(status);
         }
     }
-}
-
-fn add(
-    role: Role,
-    message: Message,
-    builder: &mut ConversationBuilder,
-    unknown: &mut UnknownKinds,
-) {
-    let (model, usage) = (message.model(), message.usage());
-    let mut blocks = message.into_blocks();
-    if role == Role::Assistant {
-        builder.assume_request();
-        builder.reply(Reply { model, usage, ..message::sort(blocks, unknown).into_reply() });
-        return;
-    }
-    let mut attachment = None;
-    for block in &mut blocks {
-        match block {
-            Block::ToolResult(result) => {
-                let text = result.take_text(unknown);
-                let flag = reports_failure(&text).then_some(true).or(result.is_error);
-                let step = ToolStep::answering(result.tool_use_id.take(), Some(text.into()), false);
-                builder.turn();
-                builder.result(step.with_error_flag(flag));
-            }
-            Block::Image => attachment = attachment.or(Some("[image]")),
-            Block::File => attachment = attachment.or(Some("[file]")),
-            _ => {}
-        }
-    }
-    let texts = message::sort(blocks, unknown).texts.into_iter().filter_map(|text| typed(&text));
-    if let Some(text) = paragraphs(texts).or(attachment.map(Text::from)) {
-        match builder.open_turn() {
-            Some(turn) if !turn.has_steps() => builder.add_to_prompt(text),
-            _ => builder.prompt(text),
-        }
-    }
-    usage.into_iter().for_each(|usage| builder.tokens(usage));
-}
-
-/// Whether the result is JSON in which it, or one of its items, has `success: false`.
-fn reports_failure(result: &str) -> bool {
-    let json = Peek::new(result.as_bytes());
-    json.items().chain([json]).any(|item| item.get("success").bytes() == b"false")
-}
-
-/// What the user typed, without what Cline adds about its mode.
-fn typed(text: &str) -> Option<Text> {
-    let text =
-        split_element(text, "user_input").map_or(text.into(), |it| it.concat().trim().to_owned());
-    let text = match split_element(&text, "mode_notice") {
-        Some([before, _, after]) => [before, after].concat().trim().to_owned(),
-        None => text,
-    };
-    (!text.is_empty()).then(|| text.into())
 }
 
 /// Each lead with its sub-agents, and with the ending that its manifest gives.
