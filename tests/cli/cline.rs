@@ -303,6 +303,12 @@ fn files_that_disagree_are_paired_by_prompt_and_lose_no_turn() {
 }
 
 #[test]
+fn a_history_is_recognised_however_long_its_first_prompt() {
+    let run = read_list(&[task(&"long ".repeat(200_000)), completes("OK")]);
+    assert_eq!(run.analysis["conversations"][0]["dialect"], "cline");
+}
+
+#[test]
 fn a_cut_off_screen_leaves_the_ending_to_the_history() {
     let screen =
         json!([say("task", "go"), request(), say("completion_result", "lost")]).to_string();

@@ -1,6 +1,6 @@
 //! What `opencode export` prints, and the bare list of messages that OpenCode's server returns.
 
-use std::io::BufRead;
+use std::io::Read;
 
 use serde::Deserialize;
 
@@ -105,7 +105,7 @@ pub(super) fn read(source: &mut Source, unknown: &mut UnknownKinds) -> Vec<Sessi
 
 fn next_document(source: &mut Source) -> bool {
     if let Some(length) = announcement_length(source.peek().onwards()) {
-        source.text().consume(length);
+        source.text().bytes().take(length).for_each(drop);
     }
     source.next_document()
 }

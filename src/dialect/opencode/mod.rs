@@ -21,6 +21,7 @@ use crate::json::Peek;
 
 pub(super) struct OpenCode;
 
+#[derive(PartialEq)]
 pub(super) enum Layout {
     /// Exports, or the messages of one without the session around them.
     Export,
