@@ -23,11 +23,27 @@ pub(crate) struct Refusal {
     pub problem: String,
     pub advice: String,
     pub excerpt: Option<String>,
+    pub holds: Holds,
+}
+
+/// What a file of no known format holds, where that changes what is said of its folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Holds {
+    Anything,
+    /// Sessions that must be exported first.
+    Store,
+    /// `[]`, which is a chat without messages if nothing else was given.
+    EmptyList,
 }
 
 impl Refusal {
     pub(crate) fn new(problem: impl Into<String>, advice: impl Into<String>) -> Self {
-        Self { problem: problem.into(), advice: advice.into(), excerpt: None }
+        Self {
+            problem: problem.into(),
+            advice: advice.into(),
+            excerpt: None,
+            holds: Holds::Anything,
+        }
     }
 
     /// A format of a version that this release does not know.
@@ -46,7 +62,7 @@ impl Refusal {
     }
 
     pub(crate) fn at(self, path: &str) -> InputError {
-        let Self { problem, advice, excerpt } = self;
+        let Self { problem, advice, excerpt, .. } = self;
         InputError { path: path.to_owned(), problem, advice, excerpt }
     }
 }

@@ -103,6 +103,16 @@ impl ConversationBuilder {
         Text::add_paragraph(&mut self.turn().turn.user, text);
     }
 
+    /// As [`Self::prompt`], but a turn that still waits for its first response takes it in.
+    pub(crate) fn queue_prompt(&mut self, text: Text) {
+        match self.open_turn() {
+            Some(turn) if !turn.has_steps() && !turn.ending().outcome.status.is_aborted() => {
+                self.add_to_prompt(text);
+            }
+            _ => self.prompt(text),
+        }
+    }
+
     /// The open turn. If there is none, one begins that has no prompt and is not derived.
     pub(crate) fn turn(&mut self) -> &mut TurnBuilder {
         if self.open_turn().is_none() {

@@ -90,8 +90,6 @@ pub(crate) enum Reading {
     Recordings(Vec<Recording>),
     /// No dialect knows it, which is a failure only if the user named this very file.
     Unknown(Refusal),
-    /// `[]`: a chat without messages if nothing else was given, and otherwise no recording.
-    EmptyList,
     Refused(Refusal),
 }
 
@@ -99,7 +97,7 @@ impl Reading {
     pub(crate) fn recordings(&self) -> &[Recording] {
         match self {
             Self::Recordings(recordings) => recordings,
-            Self::Unknown(_) | Self::EmptyList | Self::Refused(_) => &[],
+            Self::Unknown(_) | Self::Refused(_) => &[],
         }
     }
 }
@@ -108,10 +106,6 @@ impl Reading {
 pub(crate) fn read(mut source: Source, only: Option<&str>) -> (Reading, Log) {
     let is_allowed = |name: &str| is_among(only, name);
     let Some(claim) = claim(&mut source, is_allowed) else {
-        let printed = source.head().iter().filter(|byte| !byte.is_ascii_whitespace());
-        if is_allowed(CHAT) && printed.eq(b"[]") {
-            return (Reading::EmptyList, Log::default());
-        }
         return (Reading::Unknown(unknown::describe(source.head(), only)), Log::default());
     };
     match read_parts(claim, &mut source, is_allowed) {

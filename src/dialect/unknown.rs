@@ -1,12 +1,20 @@
 //! Says what a file that no dialect knows looks like, and what to do about it.
 
-use crate::error::Refusal;
+use crate::error::{Holds, Refusal};
 use crate::json::{Peek, Skim};
 
 const EXCERPT_LINES: usize = 3;
 const EXCERPT_WIDTH: usize = 100;
 
 pub(super) fn describe(head: &[u8], only: Option<&str>) -> Refusal {
+    if let Some(refusal) = super::opencode::describe_store(head) {
+        return Refusal { holds: Holds::Store, ..refusal };
+    } else if only.is_none_or(|only| only == super::CHAT)
+        && head.iter().filter(|byte| !byte.is_ascii_whitespace()).eq(b"[]")
+    {
+        let refusal = Refusal::new("it is an empty list", "check that the agent ran");
+        return Refusal { holds: Holds::EmptyList, ..refusal };
+    }
     let text = head.trim_ascii_start();
     let sample = &text[..text.len().min(4096)];
     let lossy = String::from_utf8_lossy(sample);
@@ -70,7 +78,6 @@ fn binary(head: &[u8]) -> (&'static str, &'static str) {
 fn plain_text(text: &[u8], lower_case: &str) -> (&'static str, &'static str) {
     const SEE_FORMATS: &str =
         "pass the agent's own recording; `turnscribe --help` lists the formats";
-    let value = Peek::new(text);
     if lower_case.starts_with("version https://git-lfs") {
         ("it is a Git LFS pointer, not the file itself", "run `git lfs pull`")
     } else if lower_case.starts_with('<')
@@ -88,8 +95,6 @@ fn plain_text(text: &[u8], lower_case: &str) -> (&'static str, &'static str) {
         ("it is text of no known format", SEE_FORMATS)
     } else if Skim::length(text).is_none() {
         ("it is JSON of no known format, or cut off before it could be told", "get the whole file")
-    } else if value.is_array() && !value.first().exists() {
-        ("it is an empty list", "check that the agent ran, and wrote its recording")
     } else {
         ("it is JSON of no known format", SEE_FORMATS)
     }

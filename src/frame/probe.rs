@@ -49,6 +49,11 @@ impl Source<'_> {
     /// The first answer that `recognise` gives. It reads ahead as far as need be, and consumes
     /// nothing.
     pub(crate) fn probe<T>(&mut self, recognise: impl Fn(&Probe) -> Option<T>) -> Option<T> {
+        // Half of a list's first item can pass for another format than all of it does.
+        while self.head().len() < PREAMBLE_BYTES
+            && is_cut_in_first_item(self.head())
+            && self.buffer.fill()
+        {}
         loop {
             let head = self.buffer.window();
             let (mut records, mut last) = (0, None);
@@ -72,4 +77,9 @@ impl Source<'_> {
             }
         }
     }
+}
+
+fn is_cut_in_first_item(text: &[u8]) -> bool {
+    let first = Peek::new(text).first();
+    first.exists() && Skim::length(first.onwards()).is_none()
 }

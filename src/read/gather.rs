@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::dialect::{CHAT, DIALECTS, LOG, Reading, Recording};
-use crate::error::{InputError, Refusal};
+use crate::error::{Holds, InputError, Refusal};
 use crate::input::Opened;
 use crate::log::Log;
 use crate::model::Input;
@@ -27,9 +27,8 @@ pub(super) struct Gathered {
     pub inputs: Vec<Input>,
     pub errors: Vec<InputError>,
     pub log: Log,
-    /// The files of no known format in the argument at hand, and what each looked like. An empty
-    /// list has no refusal.
-    unknown: Vec<(Arc<str>, Option<Refusal>)>,
+    /// The files of no known format in the argument at hand, and what each looked like.
+    unknown: Vec<(Arc<str>, Refusal)>,
 }
 
 pub(super) struct Found {
@@ -54,14 +53,18 @@ pub(super) fn gather(arguments: Vec<(String, Vec<File>)>, log: Log) -> Gathered 
         let unknown = std::mem::take(&mut gathered.unknown);
         if gathered.inputs.len() == earlier && !is_companion {
             let input = Input { path: name.clone(), bytes, ..Input::default() };
-            match nothing_in(&name, unknown) {
-                Some(refusal) => gathered.refuse(input, refusal),
-                None => gathered.inputs.push(Input { dialect: Some(CHAT), ..input }),
+            if matches!(&unknown[..], [(_, only)] if only.holds == Holds::EmptyList) {
+                gathered.inputs.push(Input { dialect: Some(CHAT), ..input });
+            } else {
+                gathered.refuse(input, nothing_in(&name, unknown));
             }
         } else if !unknown.is_empty() {
             let files = counted(unknown.len(), "file");
             let names = listed(unknown.iter().map(|(path, _)| below(path, &name)), unknown.len());
             gathered.log.note(&name, format!("passed over {files} of no known format: {names}"));
+            if let Some((path, store)) = unknown.iter().find(|(_, it)| it.holds == Holds::Store) {
+                gathered.log.note(path, format!("{}; {}", store.problem, store.advice));
+            }
         }
     }
     gathered
@@ -112,8 +115,7 @@ impl Gathered {
         for (path, (reading, stream_log)) in streams {
             match reading {
                 _ if companions.contains(&*path) => {}
-                Reading::Unknown(refusal) => self.unknown.push((path, Some(refusal))),
-                Reading::EmptyList => self.unknown.push((path, None)),
+                Reading::Unknown(refusal) => self.unknown.push((path, refusal)),
                 Reading::Refused(refusal) => {
                     input.error.get_or_insert_with(|| refusal.problem.clone());
                     self.errors.push(refusal.at(&path));
@@ -147,14 +149,13 @@ impl Gathered {
     }
 }
 
-/// Why an argument gave nothing. `None` if all that it holds is an empty list.
-fn nothing_in(name: &str, mut unknown: Vec<(Arc<str>, Option<Refusal>)>) -> Option<Refusal> {
-    Some(match unknown.len() {
+/// Why an argument gave nothing.
+fn nothing_in(name: &str, mut unknown: Vec<(Arc<str>, Refusal)>) -> Refusal {
+    match unknown.len() {
         0 => Refusal::new("it holds no files", PASS_A_RECORDING),
         1 => match unknown.remove(0) {
-            (_, None) => return None,
-            (path, Some(refusal)) if *path == *name => refusal,
-            (path, Some(refusal)) => Refusal {
+            (path, refusal) if *path == *name => refusal,
+            (path, refusal) => Refusal {
                 problem: format!(
                     "its only file is {}, and {}",
                     below(&path, name),
@@ -165,12 +166,13 @@ fn nothing_in(name: &str, mut unknown: Vec<(Arc<str>, Option<Refusal>)>) -> Opti
         },
         count => {
             let names = listed(unknown.iter().map(|(path, _)| below(path, name)), count);
+            let store = unknown.iter().find(|(_, it)| it.holds == Holds::Store);
             Refusal::new(
                 format!("none of its {count} files is a recording: {names}"),
-                PASS_A_RECORDING,
+                store.map_or(PASS_A_RECORDING, |(_, store)| &store.advice),
             )
         }
-    })
+    }
 }
 
 fn below<'a>(path: &'a str, argument: &str) -> &'a str {

@@ -90,6 +90,11 @@ fn is_prefix(part: &[String], whole: &[String]) -> bool {
     })
 }
 
+fn is_subsequence(part: &[String], whole: &[String]) -> bool {
+    let mut whole = whole.iter();
+    part.iter().all(|step| whole.any(|it| it == step))
+}
+
 fn check_cuts(cuts: impl Fn(usize) -> Vec<usize>) {
     for files in &*SAMPLES {
         let whole = steps(&read(&Reader::new(), files));
@@ -106,7 +111,12 @@ fn check_cuts(cuts: impl Fn(usize) -> Vec<usize>) {
                 assert!(report.is_anything_read() || !errors.is_empty(), "{name} cut at {cut}");
                 assert!(errors.iter().all(|it| !it.problem.is_empty() && !it.advice.is_empty()));
                 for part in steps(&report) {
-                    let fits = whole.iter().any(|whole| is_prefix(&part, whole));
+                    // A Cline task's other file still has the answers that its history has lost.
+                    let is_part = match name.ends_with("api_conversation_history.json") {
+                        true => is_subsequence,
+                        false => is_prefix,
+                    };
+                    let fits = whole.iter().any(|whole| is_part(&part, whole));
                     assert!(fits, "{name} cut at {cut} gives {part:#?}\nof {whole:#?}");
                 }
             }

@@ -239,10 +239,7 @@ impl<'a> Chat<'a> {
         self.unknown.attachments += prompt.unseen_attachments();
         let Some(text) = prompt.into_text() else { return };
         self.is_paused = false;
-        match self.builder.open_turn() {
-            Some(turn) if is_steering || !turn.has_steps() => self.builder.add_to_prompt(text),
-            _ => self.builder.prompt(text),
-        }
+        if is_steering { self.builder.add_to_prompt(text) } else { self.builder.queue_prompt(text) }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::build::{ConversationBuilder, Ending, Reply};
 use crate::dialect::content::paragraphs;
 use crate::dialect::unknown_kinds::UnknownKinds;
 use crate::json::{Peek, Text};
-use crate::model::{Outcome, Status, ToolStep};
+use crate::model::{Outcome, ToolStep};
 
 /// The tool with which a run that nobody attends gives its answer. No response follows its result.
 const SUBMIT: &str = "submit_and_exit";
@@ -67,12 +67,7 @@ fn add_request(
         }
         return;
     }
-    match builder.open_turn() {
-        Some(turn) if !turn.has_steps() && turn.ending().outcome.status != Status::Failed => {
-            builder.add_to_prompt(text);
-        }
-        _ => builder.prompt(text),
-    }
+    builder.queue_prompt(text);
 }
 
 fn add_result(

@@ -36,12 +36,8 @@ impl Sample {
             match message {
                 Message::System => {}
                 Message::User(body) => {
-                    let prompt = body.into_prompt(unknown);
-                    if builder.open_turn().is_some_and(|turn| !turn.has_steps()) {
-                        prompt.into_iter().for_each(|more| builder.add_to_prompt(more));
-                    } else {
-                        builder.at(Stamp::new(place, self.started.take())).prompt(prompt);
-                    }
+                    builder.at(Stamp::new(place, self.started.take()));
+                    body.into_prompt(unknown).into_iter().for_each(|it| builder.queue_prompt(it));
                 }
                 Message::Assistant(body) => {
                     let mut span = next_span(&mut self.trace.responses, body.id.as_deref());

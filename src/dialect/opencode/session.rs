@@ -64,13 +64,7 @@ impl Session {
         let Some(text) = paragraphs(texts).or(subtask).or(attachment.map(Text::from)) else {
             return;
         };
-        let builder = self.builder.at(at);
-        match builder.open_turn() {
-            Some(turn) if !turn.has_steps() && !turn.ending().outcome.status.is_aborted() => {
-                builder.add_to_prompt(text);
-            }
-            _ => builder.prompt(text),
-        }
+        self.builder.at(at).queue_prompt(text);
     }
 
     pub(super) fn add_answer(&mut self, message: AssistantMessage, unknown: &mut UnknownKinds) {
