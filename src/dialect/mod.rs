@@ -185,6 +185,9 @@ fn claim(source: &mut Source, is_allowed: impl Fn(&str) -> bool) -> Option<Claim
             allowed().find_map(|(dialect, it)| {
                 let (read, is_own) = ((it.recognise)(probe)?, (it.format_of)(probe)?);
                 let part = Part::new(Some(line + probe.earlier_lines()), is_own, format_of);
+                // If the user asked for chat messages, it is read as that whatever else it is.
+                let yields = it.name == CHAT && !is_more_than_chat(probe);
+                let part = if yields { part.yielding(is_more_than_chat) } else { part };
                 Some(Claim { dialect, read, part })
             })
         })
@@ -194,11 +197,15 @@ fn claim(source: &mut Source, is_allowed: impl Fn(&str) -> bool) -> Option<Claim
         .or_else(|| of_text(source, true))
 }
 
+fn is_more_than_chat(probe: &Probe) -> bool {
+    DIALECTS.iter().any(|it| it.name != CHAT && (it.recognise)(probe).is_some())
+}
+
 /// The format of a record amid those of another. Many formats have a `role` and a `content` beside
 /// a `type` of their own, so such a record is not taken for a chat message here.
 fn format_of(probe: &Probe) -> Option<IsOfFormat> {
-    let dialects = DIALECTS.iter().filter(|it| it.name != CHAT || !probe.has("type"));
-    dialects.into_iter().find_map(|it| (it.format_of)(probe))
+    let is_asked = |dialect: &&Registered| dialect.name != CHAT || !probe.has("type");
+    DIALECTS.iter().filter(is_asked).find_map(|it| (it.format_of)(probe))
 }
 
 /// Only the first part can be refused. What cannot be read after it is damage.

@@ -13,7 +13,7 @@ use super::{Hit, Search, Source};
 use crate::json::{self, Fidelity, Flaw, Peek, Skim};
 
 /// How much of what follows a search hit, or the reading position, can be relied on to be at hand.
-const LOOKAHEAD: usize = 16 << 10;
+pub(super) const LOOKAHEAD: usize = 16 << 10;
 
 impl Source<'_> {
     /// Moves to the part's next document, past any other text or JSON. False when there is none.

@@ -20,6 +20,7 @@ mod search;
 mod source;
 pub(crate) mod sse;
 mod starts;
+mod text;
 mod unwrap;
 
 pub(crate) use self::fence::is_fenced;

@@ -5,13 +5,13 @@
 //! lines are set aside. Either way, what is left is then recognised as a new file would be.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
 use super::buffer::{Block, count_lines};
+use super::document::LOOKAHEAD;
 use super::lines::IsRecord;
 use super::starts::{record_starts, top_level_values};
 use super::{Probe, Source};
@@ -31,6 +31,8 @@ pub(crate) type FormatOf = fn(&Probe) -> Option<IsOfFormat>;
 pub(crate) struct Part {
     is_own: IsOfFormat,
     format_of: FormatOf,
+    /// Its reader would take records of other formats too, so it has no say in what is its own.
+    is_broad: bool,
     /// The line of the record by which it was recognised, until that is passed. That record is its
     /// own whatever else is said of it, so every part makes progress.
     first_line: Option<u64>,
@@ -65,7 +67,7 @@ pub(super) struct Opening(u64);
 impl Opening {
     pub(super) fn of(record: Peek) -> Self {
         let mut hasher = FixedState::default().build_hasher();
-        for (key, value) in record.members().take(2) {
+        for (key, value) in record.members().take(3) {
             key.hash(&mut hasher);
             if key == b"type" {
                 value.spelling().hash(&mut hasher);
@@ -81,7 +83,22 @@ impl Opening {
 impl Part {
     pub(crate) fn new(first_line: Option<u64>, is_own: IsOfFormat, format_of: FormatOf) -> Self {
         let (openings, aside) = Default::default();
-        Self { is_own, format_of, first_line, guest: None, is_mixed: false, openings, aside }
+        Self {
+            is_own,
+            format_of,
+            is_broad: false,
+            first_line,
+            guest: None,
+            is_mixed: false,
+            openings,
+            aside,
+        }
+    }
+
+    /// For a format that others build on. It leaves them what `is_theirs` holds for.
+    pub(crate) fn yielding(self, is_theirs: fn(&Probe) -> bool) -> Self {
+        let is_own = Box::new(move |probe: &Probe| (self.is_own)(probe) && !is_theirs(probe));
+        Self { is_own, is_broad: true, ..self }
     }
 
     /// Whether sound lines that begin in just these ways are surely the part's own.
@@ -158,7 +175,7 @@ impl Part {
         if self.guest.as_ref().is_some_and(|is_guest| is_guest(probe)) {
             return;
         }
-        self.guest = match is_record(probe.value) || (self.is_own)(probe) {
+        self.guest = match (!self.is_broad && is_record(probe.value)) || (self.is_own)(probe) {
             true => None,
             false => (self.format_of)(probe).or(self.guest.take()),
         };
@@ -201,7 +218,8 @@ impl Source<'_> {
     /// Whose the next record is. Lines of text may stand before it.
     pub(super) fn next_owner(&mut self) -> Owner {
         let Some(part) = &mut self.part else { return Owner::Own };
-        let Some(start) = record_starts(self.buffer.window()).next() else { return Owner::Nobody };
+        let near = &self.buffer.window()[..self.buffer.window().len().min(LOOKAHEAD)];
+        let Some(start) = record_starts(near).next() else { return Owner::Nobody };
         if let Some(first) = part.first_line {
             let line = self.buffer.line() + count_lines(&self.buffer.window()[..start]);
             // It is passed once the reading has come to it, as another value may share its line.
@@ -223,50 +241,5 @@ impl Source<'_> {
             }
             self.buffer.fill();
         }
-    }
-
-    /// The rest of the part, for a format that is not cut into JSON records.
-    pub(crate) fn text(&mut self) -> impl BufRead {
-        PartText { source: self, clear: 0, at_line_start: true }
-    }
-}
-
-/// Ends before a line that opens a record of another format.
-struct PartText<'a, 'r> {
-    source: &'a mut Source<'r>,
-    /// How many bytes of the window are known to be the part's.
-    clear: usize,
-    at_line_start: bool,
-}
-
-impl BufRead for PartText<'_, '_> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.clear == 0 {
-            let opens = |text: &[u8]| matches!(text, [b'{' | b'[', ..]);
-            self.source.buffer.fill_to(1);
-            if !(self.at_line_start
-                && opens(self.source.head())
-                && self.source.next_owner() == Owner::Other)
-            {
-                let window = self.source.head();
-                let mut starts = memchr::memchr_iter(b'\n', window).map(|end| end + 1);
-                self.clear = starts.find(|&at| opens(&window[at..])).unwrap_or(window.len());
-                self.at_line_start = window[..self.clear].ends_with(b"\n");
-            }
-        }
-        Ok(&self.source.head()[..self.clear])
-    }
-
-    fn consume(&mut self, bytes: usize) {
-        self.source.buffer.advance(bytes);
-        self.clear -= bytes;
-    }
-}
-
-impl Read for PartText<'_, '_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let read = self.fill_buf()?.read(out)?;
-        self.consume(read);
-        Ok(read)
     }
 }

@@ -32,9 +32,12 @@ pub(super) fn top_level_values(text: &[u8]) -> impl Iterator<Item = Range<usize>
     let mut joined = None;
     std::iter::from_fn(move || {
         let start = joined.take().or_else(|| starts.next())?;
-        let limit = starts.peek().copied().unwrap_or(text.len());
-        let reach = text[start..limit].trim_ascii_end();
+        let reach = text[start..starts.peek().copied().unwrap_or(text.len())].trim_ascii_end();
+        // The items of a list may each stand at the margin, as records do.
+        let reach = if reach == b"[" { &text[start..] } else { reach };
         let end = start + Skim::length(reach).unwrap_or(reach.len());
+        while starts.next_if(|&inner| inner < end).is_some() {}
+        let limit = starts.peek().copied().unwrap_or(text.len());
         let rest = text[end..limit].trim_ascii_start();
         joined = starts_document(rest).then_some(limit - rest.len());
         Some(start..end)

@@ -5,16 +5,20 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// Lines, documents and an event stream.
-const SAMPLES: [&str; 9] = [
+const SAMPLES: [&str; 13] = [
     "agentfootprint/healthy.json",
     "agentfootprint/hung-tool.ndjson",
     "atif/timed-out-trial/agent/trajectory.json",
     "chat-messages/request.json",
+    "chat-messages/batch/input.jsonl",
     "claude-code/max-turns.jsonl",
+    "cline/no-credit/api_conversation_history.json",
     "codex/exec.jsonl",
     "guuey/timed-out.sse",
     "otel/provider-outage.jsonl",
+    "openhands/iteration-limit.json",
     "pi/expired-key.jsonl",
+    "swe-agent/submitted.traj.json",
 ];
 
 fn text(name: &str) -> String {
@@ -45,6 +49,12 @@ fn two_joined_recordings_read_as_the_two_files_do() {
             assert_eq!(outline(&joined), outline(&apart), "{first} {second}");
         }
     }
+}
+
+#[test]
+fn a_stream_after_console_output_is_read() {
+    let run = read(text("otel/python-console.txt") + &text("guuey/timed-out.sse"));
+    assert_eq!(column(&run.analysis["conversations"], "dialect"), json!(["otel", "guuey"]));
 }
 
 #[test]

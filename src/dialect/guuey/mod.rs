@@ -52,7 +52,7 @@ impl Dialect for Guuey {
             Layout::Har => har::read(source, &mut remarks),
             Layout::Stream => {
                 let path = source.path.clone();
-                stream::read(source.text(), |line| Place::at(&path, line, 0), &mut remarks)
+                stream::read(source.event_stream(), |line| Place::at(&path, line, 0), &mut remarks)
             }
         };
         remarks.report(source);
