@@ -1,13 +1,11 @@
 //! A recording that was pasted into Markdown, between code fences.
 
 use super::Source;
+use super::source::HEAD;
 use super::starts::{
     content_start, continues, is_event_stream_field, record_starts, starts_document,
 };
 use super::unwrap::{Kept, unwrapped};
-
-/// How much text is looked at for a fence.
-const HEAD: usize = 64 << 10;
 
 /// Whether the first record of `text` is inside a Markdown code fence.
 pub(crate) fn is_fenced(text: &[u8]) -> bool {

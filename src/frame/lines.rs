@@ -2,12 +2,10 @@
 
 use std::cell::Cell;
 
-use foldhash::HashSet;
-
 use super::Source;
 use super::buffer::Block;
 use super::losses::{Loss, Losses};
-use super::parts::Opening;
+use super::openings::Openings;
 use super::record::{Collect, Map, Record, Take, collect_mapped};
 use super::starts::{content_start, continues, is_event_stream_field, split_line, starts_document};
 use crate::json::{self, Flaw, Peek, Skim};
@@ -64,7 +62,7 @@ impl Source<'_> {
     ) {
         let (path, strict) = (self.path.clone(), self.settings.strict);
         let cut = |text: &[u8], line: u64| {
-            let (mut gathered, mut openings) = (C::default(), HashSet::default());
+            let (mut gathered, mut openings) = (C::default(), Openings::default());
             let mut splitter = LineSplitter {
                 rest: text,
                 next_line: line,
@@ -74,7 +72,7 @@ impl Source<'_> {
                 is_record,
                 losses: Losses::default(),
                 take: |record: Record| {
-                    openings.insert(Opening::of(record.peek()));
+                    openings.add(record.bytes, text);
                     collect(&mut gathered, record)
                 },
             };
@@ -90,7 +88,7 @@ impl Source<'_> {
             |block| (cut(block.bytes(), block.line), block),
             |((mut gathered, mut losses, openings), block)| {
                 if let Some(part) = &mut part
-                    && !(losses.is_empty() && part.has_only_own(&openings))
+                    && !(losses.is_empty() && part.owns_all(block.bytes(), openings, is_record))
                     && let Some(own) = part.sort(&block, is_record)
                 {
                     (gathered, losses, _) = cut(&own, block.line);

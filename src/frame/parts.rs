@@ -4,15 +4,14 @@
 //! reader of lines goes on to the end, since the two may be interleaved, and the other format's
 //! lines are set aside. Either way, what is left is then recognised as a new file would be.
 
-use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use foldhash::HashSet;
-use foldhash::fast::FixedState;
 
 use super::buffer::{Block, count_lines};
 use super::document::LOOKAHEAD;
 use super::lines::IsRecord;
+use super::openings::{Opening, Openings};
 use super::starts::{record_starts, top_level_values};
 use super::{Probe, Source};
 use crate::json::{Peek, Skim};
@@ -60,26 +59,6 @@ struct Aside {
     lines: Range<u64>,
 }
 
-/// A hash of how a record begins: its first keys, and its `type` if that is among them.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Opening(u64);
-
-impl Opening {
-    pub(super) fn of(record: Peek) -> Self {
-        let mut hasher = FixedState::default().build_hasher();
-        for (key, value) in record.members().take(3) {
-            key.hash(&mut hasher);
-            if key == b"type" {
-                value.spelling().hash(&mut hasher);
-                break;
-            } else if value.is_object() || value.is_array() {
-                break;
-            }
-        }
-        Self(hasher.finish())
-    }
-}
-
 impl Part {
     pub(crate) fn new(first_line: Option<u64>, is_own: IsOfFormat, format_of: FormatOf) -> Self {
         let (openings, aside) = Default::default();
@@ -101,9 +80,22 @@ impl Part {
         Self { is_own, is_broad: true, ..self }
     }
 
-    /// Whether sound lines that begin in just these ways are surely the part's own.
-    pub(super) fn has_only_own(&self, openings: &HashSet<Opening>) -> bool {
-        !self.is_mixed && openings.is_subset(&self.openings)
+    /// Whether a block of sound lines, which begin in just these ways, is all the part's own.
+    pub(super) fn owns_all(
+        &mut self,
+        text: &[u8],
+        Openings { firsts, .. }: Openings,
+        is_record: IsRecord,
+    ) -> bool {
+        let is_harmless = |(opening, span): (&Opening, &Range<usize>)| {
+            self.openings.contains(opening)
+                || self.guest_at(text, span.clone(), is_record).is_none()
+        };
+        let owns_all = !self.is_mixed && firsts.iter().all(is_harmless);
+        if owns_all && self.openings.len() < OPENINGS {
+            self.openings.extend(firsts.into_keys());
+        }
+        owns_all
     }
 
     pub(super) fn is_over(&self) -> bool {
@@ -139,13 +131,10 @@ impl Part {
         let (mut line, mut counted) = (block.line, 0);
         for value in top_level_values(text) {
             line += count_lines(&text[std::mem::replace(&mut counted, value.start)..value.start]);
-            if self.first_line.take_if(|first| line >= *first).is_some() {
+            if self.first_line.take_if(|first| line >= *first) == Some(line) {
                 self.guest = None;
-            } else if self.is_mixed || self.is_new(Peek::new(&text[value.clone()])) {
-                // A dialect may look at what follows a record, but a torn one must not run on into it.
-                let is_whole = Skim::length(&text[value.clone()]).is_some();
-                let visible = if is_whole { text } else { &text[..value.end] };
-                self.follow(&Probe::at(visible, value.start), is_record);
+            } else if self.is_mixed || self.is_new(&text[value.clone()]) {
+                self.follow(text, value.clone(), is_record);
             }
             let blanks = text[value.end..].iter().take_while(|byte| byte.is_ascii_whitespace());
             let blanks = &text[value.end..][..blanks.count()];
@@ -161,26 +150,46 @@ impl Part {
         spans
     }
 
-    fn is_new(&mut self, record: Peek) -> bool {
+    fn is_new(&mut self, record: &[u8]) -> bool {
         let opening = Opening::of(record);
         match self.openings.len() {
-            _ if record.is_array() => true,
+            _ if record.starts_with(b"[") => true,
             ..OPENINGS => self.openings.insert(opening),
             _ => !self.openings.contains(&opening),
         }
     }
 
     /// A record that tells nothing stays with the one before it.
-    fn follow(&mut self, probe: &Probe, is_record: IsRecord) {
-        if self.guest.as_ref().is_some_and(|is_guest| is_guest(probe)) {
-            return;
-        }
-        self.guest = match (!self.is_broad && is_record(probe.value)) || (self.is_own)(probe) {
-            true => None,
-            false => (self.format_of)(probe).or(self.guest.take()),
+    fn follow(&mut self, text: &[u8], span: Range<usize>, is_record: IsRecord) {
+        self.guest = match self.guest.take() {
+            None => self.guest_at(text, span, is_record),
+            Some(guest) => match probe(text, span) {
+                probe if guest(&probe) => Some(guest),
+                probe if self.takes(probe.value, is_record) || (self.is_own)(&probe) => None,
+                probe => (self.format_of)(&probe).or(Some(guest)),
+            },
         };
         self.is_mixed |= self.guest.is_some();
     }
+
+    /// The format of the record at `span`, if that is known and not the part's.
+    fn guest_at(&self, text: &[u8], span: Range<usize>, is_record: IsRecord) -> Option<IsOfFormat> {
+        if self.takes(Peek::new(&text[span.clone()]), is_record) {
+            return None;
+        }
+        let probe = probe(text, span);
+        if (self.is_own)(&probe) { None } else { (self.format_of)(&probe) }
+    }
+
+    fn takes(&self, record: Peek, is_record: IsRecord) -> bool {
+        !self.is_broad && is_record(record)
+    }
+}
+
+/// A dialect may look at what follows a record, but a torn one must not run on into it.
+fn probe(text: &[u8], span: Range<usize>) -> Probe<'_> {
+    let is_whole = Skim::length(&text[span.clone()]).is_some();
+    Probe::at(if is_whole { text } else { &text[..span.end] }, span.start)
 }
 
 impl Aside {

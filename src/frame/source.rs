@@ -9,6 +9,9 @@ use super::parts::Part;
 use crate::log::Log;
 use crate::place::Place;
 
+/// How much text is looked at for line ends and fences.
+pub(super) const HEAD: usize = 64 << 10;
+
 /// How thoroughly, and in what portions, sources are read.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -38,7 +41,21 @@ pub(crate) struct Source<'r> {
 }
 
 impl<'r> Source<'r> {
+    /// A file as it was saved. Its lines may end in any way.
+    pub(crate) fn of_file(path: &Arc<str>, reader: impl Read + 'r, settings: Settings) -> Self {
+        let mut source = Self::as_it_is(path, reader, settings);
+        source.mend_line_ends();
+        source.take_off_fences();
+        source
+    }
+
     pub(crate) fn new(path: &Arc<str>, reader: impl Read + 'r, settings: Settings) -> Self {
+        let mut source = Self::as_it_is(path, reader, settings);
+        source.take_off_fences();
+        source
+    }
+
+    fn as_it_is(path: &Arc<str>, reader: impl Read + 'r, settings: Settings) -> Self {
         let mut source = Self {
             path: path.clone(),
             settings,
@@ -49,7 +66,6 @@ impl<'r> Source<'r> {
             is_broken: false,
         };
         source.pass_leading_nuls();
-        source.take_off_fences();
         source
     }
 
@@ -58,7 +74,7 @@ impl<'r> Source<'r> {
     fn pass_leading_nuls(&mut self) {
         const KEPT: usize = 8;
         loop {
-            self.buffer.fill_to(2 * KEPT);
+            self.buffer.fill_to(HEAD);
             match self.head().iter().take_while(|&&byte| byte == 0).count() {
                 ..=KEPT => return,
                 nuls => self.buffer.advance(nuls - KEPT),

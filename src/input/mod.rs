@@ -7,7 +7,6 @@ mod compressed;
 mod container;
 mod encoding;
 mod folder;
-mod line_ends;
 mod opened;
 mod opener;
 mod salvage;

@@ -7,7 +7,6 @@ use super::budget::Budget;
 use super::compressed::declared_size;
 use super::container::Container;
 use super::encoding::decoded;
-use super::line_ends::with_line_feeds;
 use super::shared::Shared;
 use super::{Opened, Visit};
 use crate::error::Refusal;
@@ -112,7 +111,7 @@ impl<T: Send> Opener<'_, T> {
     }
 
     fn text(&self, site: &Site, reader: &mut dyn Read) -> Opened<T> {
-        let read = (self.visit)(&site.path, &mut with_line_feeds(decoded(reader)));
+        let read = (self.visit)(&site.path, &mut decoded(reader));
         Opened { streams: vec![(site.path.clone(), read)], ..Opened::default() }
     }
 }

@@ -166,7 +166,7 @@ impl Reader {
     pub(crate) fn read_capture(&self, name: &str, bytes: &[u8]) -> Report {
         let read_by = |read: fn(Source) -> (Reading, Log)| {
             let visit =
-                |path: &_, text: &mut dyn Read| read(Source::new(path, text, self.settings));
+                |path: &_, text: &mut dyn Read| read(Source::of_file(path, text, self.settings));
             let (bytes, opened) =
                 input::open_reader(&mut &*bytes, name, self.settings.max_bytes, &visit);
             let file = File { name: name.to_owned(), bytes, opened };
@@ -223,7 +223,7 @@ impl Reader {
     }
 
     pub(crate) fn ties(&self, path: &Arc<str>, text: &mut dyn Read) -> Option<Ties> {
-        dialect::ties(Source::new(path, text, self.settings), self.dialect.as_deref())
+        dialect::ties(Source::of_file(path, text, self.settings), self.dialect.as_deref())
     }
 
     fn report(&self, gathered: Gathered) -> Report {
@@ -240,6 +240,6 @@ impl Reader {
     }
 
     fn recognise(&self, path: &Arc<str>, text: &mut dyn Read) -> (Reading, Log) {
-        dialect::read(Source::new(path, text, self.settings), self.dialect.as_deref())
+        dialect::read(Source::of_file(path, text, self.settings), self.dialect.as_deref())
     }
 }
