@@ -7,6 +7,7 @@ use super::format::{Assembly, Dialect, Files};
 use crate::analysis::Diagnosis;
 use crate::build::{ConversationBuilder, Endings};
 use crate::error::Refusal;
+use crate::error_text::status_in;
 use crate::frame::{Probe, Source, starts_document};
 use crate::matching::{has_time, starts_with_any};
 use crate::model::{Category, Outcome};
@@ -17,13 +18,16 @@ const LAST_LINES: usize = 2000;
 /// How many lines may follow a marked error, such as its stack trace, before the program's end.
 const AFTER_MARKED: usize = 60;
 const AFTER_UNMARKED: usize = 3;
+/// In a longer text, an unmarked error counts only before an exit code. Prose ends somehow too.
+const SHORT_LOG: usize = 20;
+const LONGEST_SENTENCE: usize = 200;
 const LONGEST_LINE: usize = 4 << 10;
 
 const ENDS_OF_PROGRAM: [&str; 4] = ["exit code", "exit status", "exited with", "Job failed"];
 #[rustfmt::skip]
 const WORDS_OF_FAILURE: &[&str] = &[
     "cannot", "could", "denied", "disabled", "exceeded", "expired", "failed", "hit", "incorrect",
-    "insufficient", "invalid", "missing", "no", "not", "overloaded", "reached", "refused", "required",
+    "insufficient", "invalid", "issue", "missing", "no", "not", "overloaded", "reached", "refused", "required",
     "revoked", "timed", "too", "unable", "unauthorized",
 ];
 
@@ -54,7 +58,7 @@ impl Dialect for PlainLog {
         if lines.iter().take(LAST_LINES).any(|line| is_no_log(line)) {
             return None;
         }
-        let mut following = 0;
+        let mut following = if lines.len() > SHORT_LOG { AFTER_UNMARKED + 1 } else { 0 };
         for (earlier_lines, line) in lines.iter().enumerate().rev().take(LAST_LINES) {
             let line = &line[..line.floor_char_boundary(LONGEST_LINE)];
             if following <= AFTER_MARKED
@@ -98,13 +102,28 @@ fn error_in(line: &str, following: usize) -> Option<String> {
     let is_annotation = message.starts_with("##[error]");
     let message = message.trim_start_matches("##[error]");
     let first_words = || message.split_whitespace().take_while(|word| !is_code(word));
-    let is_marked = is_annotation || first_words().take(4).any(is_marker);
+    // A mark with nothing behind it is a declaration in code.
+    let mark = first_words().take(4).position(is_marker);
+    let is_marked =
+        is_annotation || mark.is_some_and(|at| message.split_whitespace().count() > at + 1);
+    let names_program = first_words().next().is_some_and(|word| word.ends_with(':'));
     let is_sentence = following <= AFTER_UNMARKED
-        && message.starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit())
+        && message.len() <= LONGEST_SENTENCE
+        && (message.starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit()) || names_program)
         && !starts_with_any(message, &["If ", "When ", "I ", "We ", "It ", "This "])
         && first_words().take(5).any(is_word_of_failure);
-    let is_known = || Diagnosis::of(message, None).category != Category::Unknown;
-    ((is_marked || is_sentence) && is_known()).then(|| message.to_owned())
+    ((is_marked || is_sentence) && is_known(message)).then(|| message.to_owned())
+}
+
+fn is_known(error: &str) -> bool {
+    match Diagnosis::of(error, None).category {
+        Category::Unknown => false,
+        // Any compiler calls things invalid.
+        Category::InvalidRequest => {
+            status_in(error).is_some() || ["model", "API"].iter().any(|word| error.contains(word))
+        }
+        _ => true,
+    }
 }
 
 /// With no record to tell where a log's prefix ends, that is after the last of its first words
@@ -131,20 +150,21 @@ fn without_prefix(line: &str) -> &str {
 /// `Error:`, `[ERROR]`, `FATAL`, or the name of an exception with its colon.
 fn is_marker(word: &str) -> bool {
     let name = word.trim_matches(['[', ']', ':']);
+    let is_constant = name.contains('_') && !name.contains(char::is_lowercase);
     let ends_with = |ending| name.to_ascii_lowercase().ends_with(ending);
-    matches!(name, "ERROR" | "FATAL")
-        || (word.ends_with([':', ']'])
-            && ["error", "exception", "fatal"].into_iter().any(ends_with))
+    let names_error = || ["error", "exception", "fatal"].into_iter().any(ends_with);
+    matches!(name, "ERROR" | "FATAL" | "ERR!")
+        || (word.ends_with([':', ']']) && !is_constant && names_error())
 }
 
 fn is_word_of_failure(word: &str) -> bool {
-    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-    WORDS_OF_FAILURE.iter().any(|known| known.eq_ignore_ascii_case(word))
+    let letters = word.split(|c: char| !c.is_alphanumeric()).find(|it| !it.is_empty());
+    WORDS_OF_FAILURE.iter().any(|known| known.eq_ignore_ascii_case(letters.unwrap_or_default()))
 }
 
 /// What follows such a word is a comment, a quotation or an expression.
 fn is_code(word: &str) -> bool {
-    matches!(word, "#" | "*" | "//" | "///" | "/*" | "except")
+    matches!(word, "#" | "*" | "//" | "///" | "/*" | "except" | "def" | "class")
         || word.contains(['"', '`', '=', '<'])
 }
 

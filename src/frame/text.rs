@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use super::Source;
 use super::document::LOOKAHEAD;
 use super::parts::Owner;
-use super::starts::starts_document;
+use super::starts::{record_starts, starts_document};
 use crate::json::Skim;
 
 impl Source<'_> {
@@ -40,11 +40,8 @@ impl PartText<'_, '_> {
             return;
         }
         let window = self.source.head();
-        // A value that was looked at is passed whole, or each line of a torn one would be asked anew.
-        let seen = match is_opening && starts_document(window) {
-            true => Skim::length(window).unwrap_or(window.len()),
-            false => 0,
-        };
+        // What was looked at is passed whole, or each line of a torn value would be asked anew.
+        let seen = if is_opening { end_of_first_record(window) } else { 0 };
         let mut starts = memchr::memchr_iter(b'\n', &window[seen..]).map(|end| seen + end + 1);
         self.clear = starts.find(|&at| (self.opens)(&window[at..])).unwrap_or(window.len());
         self.at_line_start = window[..self.clear].ends_with(b"\n");
@@ -71,4 +68,11 @@ impl Read for PartText<'_, '_> {
         self.consume(read);
         Ok(read)
     }
+}
+
+/// If no record is near, how far one was looked for.
+fn end_of_first_record(text: &[u8]) -> usize {
+    let near = &text[..text.len().min(LOOKAHEAD)];
+    let Some(start) = record_starts(near).next() else { return near.len() };
+    Skim::length(&text[start..]).map_or(text.len(), |length| start + length)
 }

@@ -47,6 +47,9 @@ fn a_thrown_error_is_found_above_or_below_its_stack() {
         ),
         ("API Error: 401 {\"error\":{\"message\":\"invalid x-api-key\"}}\n", 1, "setup"),
         ("Credit balance is too low\n", 1, "setup"),
+        ("agent: invalid API key\n", 1, "setup"),
+        ("authentication_error: invalid x-api-key\n", 1, "setup"),
+        ("Claude AI usage limit reached|1760000000\n", 1, "provider"),
     ] {
         let cause = read(log).analysis["cause"].take();
         assert_eq!(cause["source"], format!("input:{line}"), "{log}");
@@ -57,11 +60,16 @@ fn a_thrown_error_is_found_above_or_below_its_stack() {
 #[test]
 fn text_that_only_mentions_an_error_is_still_refused() {
     let went_on = format!("Error: 429 Too Many Requests\n{}", "step done\n".repeat(100));
+    let prose = format!("{}Subscription is required.\n", "Join our list.\n".repeat(30));
     for text in [
         "# Help\n\nInvalid API key means that the key is wrong.\n",
         "If you see Invalid API key, log in again.\n",
         "def ask():\n    raise AuthError(\"Invalid API key\")\n",
         "Checking the rate limit\n",
+        "class PermissionDeniedError:\n",
+        "HTTP_INTERNAL_SERVER_ERROR: Final = 500\n",
+        "error: invalid format string\n",
+        &prose,
         "Error: the cat is on the keyboard\n",
         &went_on,
     ] {
