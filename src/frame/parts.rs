@@ -131,14 +131,17 @@ impl Part {
         let (mut line, mut counted) = (block.line, 0);
         for value in top_level_values(text) {
             line += count_lines(&text[std::mem::replace(&mut counted, value.start)..value.start]);
-            if self.first_line.take_if(|first| line >= *first) == Some(line) {
+            // The first record may be an item of this value, if a list has its items at the margin.
+            let is_reached = |first: &mut u64| *first <= line + count_lines(&text[value.clone()]);
+            if self.first_line.take_if(is_reached).is_some_and(|first| first >= line) {
                 self.guest = None;
             } else if self.is_mixed || self.is_new(&text[value.clone()]) {
                 self.follow(text, value.clone(), is_record);
             }
-            let blanks = text[value.end..].iter().take_while(|byte| byte.is_ascii_whitespace());
-            let blanks = &text[value.end..][..blanks.count()];
-            let end = value.end + memchr::memrchr(b'\n', blanks).map_or(0, |at| at + 1);
+            let gap =
+                text[value.end..].iter().take_while(|&&b| b.is_ascii_whitespace() || b == b',');
+            let gap = &text[value.end..][..gap.count()];
+            let end = value.end + memchr::memrchr(b'\n', gap).map_or(0, |at| at + 1);
             if self.guest.is_some() {
                 add(done..end);
             }

@@ -96,3 +96,20 @@ fn what_is_joined_on_and_cannot_be_read_is_damage() {
     let run = scratch.extract(&["input", "--dialect", "agentfootprint"]);
     assert_has(&run.warnings(), &format!("from line {line}: it is in another dialect"));
 }
+
+#[test]
+fn a_record_inside_a_list_of_another_format_is_read_once() {
+    let message = json!({"role": "user", "content": "Hello"});
+    let task = json!({"ts": 1_780_000_000_000_u64, "type": "say", "say": "task", "text": "Print."});
+    let scratch = Scratch::new().with("input", format!("[\n{message},\n{task}\n]\n"));
+    let run = scratch.extract(&["input", "--dialect", "cline"]);
+    assert_eq!(column(&run.conversations[0]["turns"], "user"), json!(["Print."]));
+}
+
+#[test]
+fn a_comma_after_the_last_record_of_a_format_is_no_damage() {
+    let (first, second) = (text("codex/exec.jsonl"), text("pi/expired-key.jsonl"));
+    let run = read(format!("{},\n{second}", first.trim_end()));
+    assert_eq!(run.warnings(), "");
+    assert_eq!(outline(&run), outline(&read_folder(&[("a", &first), ("b", &second)])));
+}
