@@ -8,6 +8,7 @@ use super::Source;
 use super::buffer::{BLOCK_BYTES, Block, count_lines};
 use super::losses::{Loss, Losses};
 use super::record::{Collect, Map, Record, collect_mapped};
+use super::starts::leading_gap;
 use crate::json::{Flaw, Skim};
 use crate::parallel::map_in_order;
 
@@ -108,14 +109,12 @@ impl Source<'_> {
 fn whole_items(window: &[u8], can_grow: bool) -> (Vec<Item>, usize) {
     let (mut items, mut at) = (Vec::new(), 0);
     loop {
-        let gap =
-            window[at..].iter().take_while(|byte| byte.is_ascii_whitespace() || **byte == b',');
-        let start = at + gap.count();
+        let gap = leading_gap(&window[at..]);
+        let start = at + gap.len();
         if matches!(window.get(start), None | Some(b']' | b'}')) {
             return (items, start);
         }
-        let Some((length, is_balanced)) = measure(&window[at..start], &window[start..], can_grow)
-        else {
+        let Some((length, is_balanced)) = measure(gap, &window[start..], can_grow) else {
             return (items, start);
         };
         at = start + length;

@@ -12,7 +12,7 @@ use super::buffer::{Block, count_lines};
 use super::document::LOOKAHEAD;
 use super::lines::IsRecord;
 use super::openings::{Opening, Openings};
-use super::starts::{record_starts, top_level_values};
+use super::starts::{leading_gap, record_starts, top_level_values};
 use super::{Probe, Source};
 use crate::json::{Peek, Skim};
 
@@ -138,9 +138,7 @@ impl Part {
             } else if self.is_mixed || self.is_new(&text[value.clone()]) {
                 self.follow(text, value.clone(), is_record);
             }
-            let gap =
-                text[value.end..].iter().take_while(|&&b| b.is_ascii_whitespace() || b == b',');
-            let gap = &text[value.end..][..gap.count()];
+            let gap = leading_gap(&text[value.end..]);
             let end = value.end + memchr::memrchr(b'\n', gap).map_or(0, |at| at + 1);
             if self.guest.is_some() {
                 add(done..end);

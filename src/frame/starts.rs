@@ -70,6 +70,12 @@ pub(super) fn content_start(line: &[u8]) -> usize {
     line.len() - rest.len()
 }
 
+/// The blanks and commas that `text` starts with, as they stand between two values.
+pub(super) fn leading_gap(text: &[u8]) -> &[u8] {
+    let gap = text.iter().take_while(|byte| byte.is_ascii_whitespace() || **byte == b',');
+    &text[..gap.count()]
+}
+
 /// Whether `rest` starts with a further line of the record that `first` opened.
 pub(super) fn continues(rest: &[u8], first: &[u8]) -> bool {
     let indent = |line: &[u8]| line.iter().take_while(|b| b" \t".contains(b)).count();
