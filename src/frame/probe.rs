@@ -2,6 +2,7 @@
 
 use super::Source;
 use super::buffer::{BLOCK_BYTES, count_lines};
+use super::document::LOOKAHEAD;
 use super::starts::record_starts;
 use crate::json::{Peek, Skim};
 
@@ -9,6 +10,8 @@ use crate::json::{Peek, Skim};
 const RECORDS: usize = 1000;
 /// How much other text may stand before the first record, as in a long job log.
 const PREAMBLE_BYTES: usize = 16 << 20;
+/// How long a first line may be, and still be found torn.
+const TORN_LINE_BYTES: usize = 16 << 20;
 
 /// One of the first top-level values of a source. It may be cut off.
 pub(crate) struct Probe<'a> {
@@ -76,6 +79,16 @@ impl Source<'_> {
                 return None;
             }
         }
+    }
+
+    /// The head, read on into the next line if the value that it starts with may be torn. Past a
+    /// limit it is not, so that a large document on one line is still streamed.
+    pub(crate) fn head_past_tear(&mut self) -> &[u8] {
+        let line_end = |head: &[u8]| memchr::memchr(b'\n', head);
+        let is_open = |head: &[u8]| line_end(head).is_none() && Skim::length(head).is_none();
+        while self.head().len() < TORN_LINE_BYTES && is_open(self.head()) && self.buffer.fill() {}
+        self.buffer.fill_to(line_end(self.head()).unwrap_or(0) + LOOKAHEAD);
+        self.head()
     }
 }
 

@@ -65,7 +65,7 @@ impl Reading {
     fn documents(&mut self, source: &mut Source) -> Vec<(Line, Place)> {
         let mut follows_a_line = false;
         while source.next_json() {
-            if starts_lines(source.head(), follows_a_line) {
+            if starts_lines(source.head_past_tear(), follows_a_line) {
                 return source.map_lines_and_lists(is_line, read_line);
             }
             let start = source.place();

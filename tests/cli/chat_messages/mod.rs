@@ -194,6 +194,16 @@ fn a_torn_line_of_lists_costs_only_itself_wherever_it_is_torn() {
 }
 
 #[test]
+fn a_torn_first_line_that_is_longer_than_a_block_costs_only_itself() {
+    let chat = |answer: &str| json!([say("user", "Hello"), say("assistant", answer)]).to_string();
+    let (long, kept) = (chat(&"x".repeat(1 << 20)), chat("kept"));
+    let run = read(format!("{}\n{kept}\n{kept}\n", &long[..long.len() - 100]));
+    let answers: Vec<_> = items(&run.conversations).map(|it| &it["turns"][0]["final"]).collect();
+    assert_eq!(answers, ["kept", "kept"]);
+    assert_has(&run.warnings(), "1 record at line 1");
+}
+
+#[test]
 fn a_document_with_an_item_on_each_line_is_not_taken_for_lines() {
     let (user, reply) = (say("user", "a"), say("assistant", "b"));
     let list = format!("[{user},\n{reply}]");
