@@ -161,7 +161,10 @@ impl Calls {
                 }
             }
             match state {
-                State::Waiting => own_turn.unfinished_calls.push(call),
+                State::Waiting => {
+                    own_turn.unfinished_calls.push(call);
+                    own_turn.unfinished_since_ms.push(began.time.map(|time| time.0));
+                }
                 State::NoResultDue => {}
                 State::Answered(result) => {
                     let step = &mut turns[result.turn].steps[result.step];

@@ -92,6 +92,8 @@ pub struct Turn {
     pub(crate) index: Count,
     pub(crate) started_ms: Option<i64>,
     pub(crate) ended_ms: Option<i64>,
+    /// When each of the unfinished calls began.
+    pub(crate) unfinished_since_ms: Vec<Option<i64>>,
     /// The version of the program that ran it. A session can be resumed by a later one.
     pub(crate) version: Option<String>,
     /// Reasoning that no response followed.
@@ -323,6 +325,7 @@ impl Turn {
             index: Count::Whole(0),
             started_ms,
             ended_ms: None,
+            unfinished_since_ms: Vec::new(),
             version: None,
             partial_reasoning: None,
             retries: Retries::default(),
@@ -336,6 +339,18 @@ impl Turn {
     /// The tool steps, each with its position among all the steps.
     pub(crate) fn tool_steps(&self) -> impl DoubleEndedIterator<Item = (usize, &ToolStep)> {
         self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.tool()?)))
+    }
+
+    /// The calls that got no result, each with the time at which it began.
+    pub(crate) fn unfinished_calls_since(&self) -> impl Iterator<Item = (&Call, Option<i64>)> {
+        let times = self.unfinished_since_ms.iter().copied().chain(std::iter::repeat(None));
+        self.unfinished_calls.iter().zip(times)
+    }
+
+    /// How long the unfinished call at this position had run when the turn ended.
+    pub(crate) fn waited_ms(&self, position: usize) -> Option<f64> {
+        let began = (*self.unfinished_since_ms.get(position)?)?;
+        Some(self.ended_ms?.saturating_sub(began).max(0) as f64)
     }
 
     /// The last response, and its position among the steps.

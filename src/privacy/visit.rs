@@ -113,6 +113,7 @@ impl<'a> Visitor<'a> {
             user, steps, final_answer, is_derived, outcome, usage, tools, unfinished_calls,
             partial_reply, duration_ms, place, end, index, started_ms, partial_reasoning, retries,
             open_requests, branch, ending_branch, ended_ms, version, unlisted_denials,
+            unfinished_since_ms,
         } = turn;
         self.content(user);
         for (position, step) in steps.iter_mut().enumerate() {
@@ -135,6 +136,7 @@ impl<'a> Visitor<'a> {
         self.text(Group::Places, end);
         no_text((*is_derived, *usage, *duration_ms, *index, *open_requests));
         no_text((*started_ms, *ended_ms, *retry_count, *unlisted_denials));
+        unfinished_since_ms.iter().copied().for_each(no_text);
     }
 
     fn step(&mut self, Step { kind, place, time_ms, duration_ms, branch }: &mut Step) {

@@ -71,7 +71,7 @@ fn the_sample_joins_a_log_its_record_and_its_events() {
     );
     assert_eq!(
         run.ending(0)["unfinishedCalls"],
-        json!([{"name": "Terminal", "toolCallId": "toolu_b"}])
+        json!([{"name": "Terminal", "toolCallId": "toolu_b", "startTime": "2026-10-06T08:00:08.100Z"}])
     );
     let usage = json!({"inputTokens": 1310, "outputTokens": 142, "cacheReadTokens": 7900,
         "totalInputTokens": 9210, "costUsd": 0.0084});

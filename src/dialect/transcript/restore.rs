@@ -149,10 +149,11 @@ fn add_turn(
         add_step(step, of_steps.next().unwrap_or_default(), place, builder);
     }
 
-    builder.at(stamp(place, details.end_time)).branch = details.ending_branch.map(Arc::from);
+    builder.branch = details.ending_branch.map(Arc::from);
     for call in details.unfinished_calls {
-        builder.call(call.into());
+        builder.at(stamp(place, call.start_time)).call(call.into());
     }
+    builder.at(stamp(place, details.end_time));
     if details.awaits_model == Some(true) {
         builder.request(None);
     }

@@ -67,6 +67,7 @@ pub(crate) struct CallV1<'a> {
     name: LossyText<'a>,
     tool_call_id: Option<LossyText<'a>>,
     args: Option<Cow<'a, Value>>,
+    pub start_time: Option<UtcTime>,
 }
 
 impl<'a> TurnV1<'a> {
@@ -85,7 +86,7 @@ impl<'a> TurnV1<'a> {
             termination_reason: outcome.termination.as_ref().map(Cow::Borrowed),
             normal_end: flag(outcome.status == Status::Incomplete && outcome.is_normal_end),
             tools: Cow::from(&turn.tools),
-            unfinished_calls: turn.unfinished_calls.iter().map(CallV1::from).collect(),
+            unfinished_calls: turn.unfinished_calls_since().map(CallV1::from).collect(),
             unlisted_denials: Some(turn.unlisted_denials).filter(|&count| count > 0),
             awaits_model: flag(turn.open_requests > 0),
             partial_reply: text(&turn.partial_reply),
@@ -116,18 +117,19 @@ impl<'a> TurnV1<'a> {
     }
 }
 
-impl<'a> From<&'a Call> for CallV1<'a> {
-    fn from(call: &'a Call) -> Self {
+impl<'a> From<(&'a Call, Option<i64>)> for CallV1<'a> {
+    fn from((call, started_ms): (&'a Call, Option<i64>)) -> Self {
         Self {
             name: LossyText::from(&call.name),
             tool_call_id: call.id.as_ref().map(LossyText::from),
             args: call.args.as_ref().map(Cow::Borrowed),
+            start_time: started_ms.and_then(UtcTime::new),
         }
     }
 }
 
 impl From<CallV1<'_>> for Call {
-    fn from(CallV1 { name, tool_call_id, args }: CallV1) -> Self {
+    fn from(CallV1 { name, tool_call_id, args, .. }: CallV1) -> Self {
         Self {
             name: name.into(),
             id: tool_call_id.map(Text::from),
