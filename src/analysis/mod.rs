@@ -26,7 +26,7 @@ pub(crate) use fingerprint::{BLANK, is_v1, leading_status, pattern, stable_hash}
 pub use known::KnownIssues;
 use rayon::prelude::*;
 pub(crate) use sameness::{is_same_text, is_same_value};
-pub(crate) use verdict::cause;
+pub(crate) use verdict::{cause, verdict};
 
 use self::good_runs::GoodRuns;
 use crate::model::{Conversation, Finding};

@@ -34,7 +34,10 @@ pub(crate) fn cause<'a>(
     Some(cause)
 }
 
-fn verdict<'a>(findings: impl Iterator<Item = &'a Finding>, has_conversation: bool) -> Verdict {
+pub(crate) fn verdict<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+    has_conversation: bool,
+) -> Verdict {
     match findings.map(|finding| finding.severity).max() {
         Some(Severity::Error) => Verdict::Failed,
         Some(Severity::Warning) => Verdict::Suspect,

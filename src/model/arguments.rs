@@ -32,6 +32,11 @@ impl<'a> Arguments<'a> {
         self.0.is_string().then(|| json::parse(self.0.bytes()).ok())?
     }
 
+    /// This value as compact JSON.
+    pub(super) fn json(self) -> &'a str {
+        str::from_utf8(self.0.bytes()).unwrap_or_default()
+    }
+
     /// This value, if it is a list of strings that is not empty.
     pub(super) fn strings(self) -> Option<Vec<String>> {
         let strings: Vec<_> = self.items().map(Self::string).collect::<Option<_>>()?;

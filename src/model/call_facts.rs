@@ -15,6 +15,7 @@ const NEW: &[&str] =
 const CONTENT: &[&str] = &["content", "file_text", "insert_text"];
 const PATCH: &[&str] = &["input", "patch", "patchText"];
 const QUERY: &[&str] = &["pattern", "query", "regex", "search_term", "file_name"];
+const COMMAND: &[&str] = &["command", "cmd"];
 
 impl Call {
     /// The facts that go with the call's [kind](Self::kind).
@@ -67,8 +68,23 @@ impl Call {
     }
 }
 
+impl ToolFacts {
+    /// Whether one of these facts was read from the argument with this key.
+    pub(super) fn is_from(&self, key: &str) -> bool {
+        let ToolFacts { command, paths, changes, query, url } = self;
+        let sources: [(bool, &[&[&str]]); 5] = [
+            (command.is_some(), &[COMMAND, &["commands"]]),
+            (!paths.is_empty(), &[PATH, &["files", "paths"]]),
+            (!changes.is_empty(), &[OLD, NEW, CONTENT, PATCH, &["edits", "changes", "command"]]),
+            (query.is_some(), &[QUERY]),
+            (url.is_some(), &[&["url"]]),
+        ];
+        sources.iter().any(|(is_known, keys)| *is_known && keys.iter().any(|it| it.contains(&key)))
+    }
+}
+
 fn command(arguments: Arguments) -> Option<ShellCommand> {
-    let script = arguments.text(&["command", "cmd"]);
+    let script = arguments.text(COMMAND);
     let script = script.or_else(|| Some(arguments.get("commands").strings()?.join("\n")));
     let argv = || arguments.get("command").strings().map(ShellCommand::Argv);
     script.map(ShellCommand::Script).or_else(argv)

@@ -116,10 +116,12 @@ impl Finding {
     }
 
     /// The message, and what it is known as.
-    pub(crate) fn labelled(&self) -> std::borrow::Cow<'_, str> {
-        self.known
-            .as_ref()
-            .map_or((&self.message).into(), |known| format!("{} [{known}]", self.message).into())
+    pub(crate) fn labelled(&self) -> String {
+        self.with_label(self.message.clone())
+    }
+
+    pub(crate) fn with_label(&self, text: String) -> String {
+        self.known.iter().fold(text, |text, known| format!("{text} [{known}]"))
     }
 
     /// A finding about a call can only be explained by another about the same tool.

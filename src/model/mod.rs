@@ -1,6 +1,7 @@
 //! What a recording is read into: a report of conversations, turns, steps and findings.
 
 mod arguments;
+mod call_details;
 mod call_effect;
 mod call_facts;
 mod conversation;
@@ -24,6 +25,7 @@ mod tool_kind;
 mod tool_output;
 mod usage;
 
+pub(crate) use call_details::{Plan, PlanItem, Progress};
 pub use conversation::{
     AssistantStep, Call, Conversation, Step, StepKind, ToolStep, Transcript, Turn,
 };

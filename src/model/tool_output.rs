@@ -2,6 +2,7 @@
 
 use super::conversation::ToolStep;
 use crate::matching::starts_with_any;
+use crate::words::excerpt;
 
 /// How the lines above a command's output begin. Some of them differ each time that it runs.
 #[rustfmt::skip]
@@ -19,13 +20,37 @@ impl ToolStep {
     /// The result without its header. If the command printed nothing, it is the header's last line that
     /// has the exit code.
     pub(crate) fn output(&self) -> &str {
-        let result = self.result.as_ref().map_or("", |result| result.as_str());
-        let header = || result.split_inclusive('\n').take_while(|it| starts_with_any(it, HEADERS));
-        let output = result[header().map(str::len).sum()..].trim();
-        match output.strip_suffix("</output>").unwrap_or(output).trim_end() {
-            "" => header().filter(|line| line.contains("code")).last().unwrap_or_default().trim(),
+        let (header, output) = self.header_and_output();
+        match output.trim() {
+            "" => header.lines().rfind(|line| line.contains("code")).unwrap_or_default().trim(),
             output => output,
         }
+    }
+
+    /// The lines that the agent put above a command's output, and that output.
+    pub(crate) fn header_and_output(&self) -> (&str, &str) {
+        let result = self.result.as_ref().map_or("", |result| result.as_str());
+        let header = result.split_inclusive('\n').take_while(|it| starts_with_any(it, HEADERS));
+        let (header, output) = result.split_at(header.map(str::len).sum());
+        let output = output.trim_end();
+        (header, output.strip_suffix("</output>").unwrap_or(output))
+    }
+
+    /// The exit code in the header, which is there even where the recording's format does not know of it.
+    pub(crate) fn exit_code_in_header(&self) -> Option<i64> {
+        let line = self.header_and_output().0.lines().rfind(|line| line.contains("code"))?;
+        line.trim_matches(|char: char| !char.is_ascii_digit() && char != '-').parse().ok()
+    }
+
+    /// Whether the call failed because it ran out of time.
+    pub(crate) fn has_timed_out(&self) -> bool {
+        /// What `timeout` exits with.
+        const TIMED_OUT: i64 = 124;
+        let says_so = || {
+            let first_line = self.output().lines().next().unwrap_or_default();
+            excerpt(first_line, 200).to_lowercase().contains("timed out")
+        };
+        self.has_failed() && (self.exit_code == Some(TIMED_OUT) || says_so())
     }
 }
 

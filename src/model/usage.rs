@@ -28,6 +28,11 @@ impl Usage {
         sum(self.input_tokens, Some(self.uncounted_input).filter(|&tokens| tokens > 0))
     }
 
+    /// The input that was not read from the cache.
+    pub(crate) fn fresh_input_tokens(&self) -> Option<u64> {
+        Some(self.total_input_tokens()?.saturating_sub(self.cache_read_tokens.unwrap_or(0)))
+    }
+
     pub(crate) fn of_tokens(input_tokens: Option<u64>, output_tokens: Option<u64>) -> Self {
         Self { input_tokens, output_tokens, ..Self::default() }
     }

@@ -1,6 +1,6 @@
 //! Sends a recording's prompts to a live agent, and reports on the new run beside the old one.
 //!
-//! This is the only part of the crate that opens a socket or starts a process. [`Replay`] does the
+//! This is the only part of the crate that opens a socket or runs an agent. [`Replay`] does the
 //! whole job, out of three pieces that also work alone:
 //!
 //! - [`run_turn`] takes one turn through its five steps, under a timer and a stop signal.

@@ -23,7 +23,7 @@ impl Report {
                     let title = format!("{}: {}", it.rule, location(it));
                     let origin =
                         it.origin.as_ref().map(|it| format!("Origin: {}", phrases::origin(it)));
-                    let lines = [it.labelled().into_owned()].into_iter().chain(origin);
+                    let lines = [it.labelled()].into_iter().chain(origin);
                     let lines = lines.chain([phrases::next_step(it), it.source.to_string()]);
                     let message = lines.map(|line| safe_line(&line)).collect::<Vec<_>>().join("\n");
                     annotation(

@@ -28,7 +28,7 @@ enum Ending<'a> {
 impl<'a> Ending<'a> {
     fn of(failure: &'a Finding) -> Self {
         if failure.known.is_some() {
-            Self::Skipped(failure.labelled())
+            Self::Skipped(failure.labelled().into())
         } else {
             Self::Failed(failure)
         }
@@ -47,7 +47,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut of_run: Vec<_> =
         outside.map(|finding| case(finding.rule, Ending::of(finding))).collect();
     if of_run.is_empty() && report.conversations.is_empty() {
-        of_run.push(case("recording", Ending::Skipped(phrases::headline(report))));
+        of_run.push(case("recording", Ending::Skipped(phrases::headline(report).into())));
     }
     let suites: Vec<_> = (!of_run.is_empty())
         .then_some(("run", of_run))
@@ -75,7 +75,7 @@ fn cases<'a>(conversation: &'a Conversation, order: &ReadingOrder<'a>) -> Vec<Ca
     let mut findings = vec![Vec::new(); conversation.turns.len()];
     for turn_view in order.turn_views(conversation) {
         transcripts[turn_view.position] += &terminal::plain_text(&turn_view);
-        let of_steps = turn_view.parts.iter().flat_map(|part| part.findings());
+        let of_steps = turn_view.parts.iter().flat_map(|part| &part.findings);
         for &finding in of_steps.chain(&turn_view.findings) {
             findings[finding.turn.unwrap_or(turn_view.position)].push(finding);
         }

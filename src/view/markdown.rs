@@ -1,11 +1,12 @@
 //! `report.md`, sized for an issue comment. Recorded text stands only in code spans and fences,
 //! where nothing is a link, an image or a mention.
 
-use super::phrases::{self, location, readable};
-use super::reading_order::{Part, ReadingOrder, TurnView};
+use super::call::colours::uncoloured;
+use super::call::{Block, CallView, checkbox};
+use super::phrases::{self, location};
+use super::reading_order::{Content, Part, ReadingOrder, Role, Spot, TurnView};
 use super::safe_line;
-use crate::json::Value;
-use crate::model::{Call, Conversation, Report, StepKind};
+use crate::model::{Conversation, Report, StepKind};
 use crate::words::{counted, excerpt, size};
 
 /// GitHub allows 65,536 characters in a comment. Bytes are counted, which is never fewer.
@@ -112,7 +113,11 @@ impl Page {
         match report.cause() {
             None => self.push(&format!("{}.", phrases::headline(report))),
             Some(cause) => {
-                self.fenced(&cause.labelled(), 2000);
+                self.fenced(
+                    "text",
+                    &phrases::whole_message(cause).unwrap_or(cause.headline()),
+                    2000,
+                );
                 let when =
                     phrases::occasion(cause).map(|it| format!("- **When:** {}\n", code(&it)));
                 let origin = cause.origin.as_ref().map(phrases::origin);
@@ -179,10 +184,10 @@ impl Page {
         for (at, part) in turn_view.parts.iter().enumerate() {
             let is_evidence = at >= first_fault && part.is_faulty();
             if !self.is_full
-                && (at >= first_shown || is_evidence || matches!(part, Part::Prompt { .. }))
+                && (at >= first_shown || is_evidence || part.spot() == Spot::Text(Role::Prompt))
             {
                 self.part(part, detail.value_bytes);
-                if let Some(symptom) = part.planted() {
+                if let Some(symptom) = part.planted {
                     self.push(&format!("**Origin:** {}", code(&phrases::planted_here(symptom))));
                 }
             }
@@ -190,47 +195,65 @@ impl Page {
     }
 
     fn part(&mut self, part: &Part, bytes: usize) {
-        let (label, text) = match *part {
-            Part::Reasoning(_) => return,
-            Part::Prompt { text, .. } => ("User".to_owned(), text),
-            Part::Answer(text) => ("Answer".to_owned(), text),
-            Part::PartialReply(text) => ("Partial reply".to_owned(), text),
-            Part::Error { label, text } => (format!("The {label}"), text),
-            Part::Unfinished(call) => return self.call("Never returned:", call, None, bytes),
-            Part::Step { position, step, .. } => match &step.kind {
+        let (label, text) = match part.content {
+            Content::Text(Role::Reasoning, _) => return,
+            Content::Text(Role::Prompt, text) => ("User".to_owned(), text),
+            Content::Text(Role::Answer, text) => ("Answer".to_owned(), text),
+            Content::Text(Role::PartialReply, text) => ("Partial reply".to_owned(), text),
+            Content::Text(Role::Error, text) => ("The error".to_owned(), text),
+            Content::Text(Role::OriginalError, text) => ("The original error".to_owned(), text),
+            Content::Unfinished(_, call) => {
+                return self.call("Never returned:", &CallView::unfinished(call), true, bytes);
+            }
+            Content::Step(position, step) => match &step.kind {
                 StepKind::Assistant(response) if response.content.trim().is_empty() => return,
                 StepKind::Assistant(response) => {
                     (format!("Step {}, model", position + 1), &response.content)
                 }
                 StepKind::Tool(tool) => {
                     let kind = if tool.has_failed() { "failed call to" } else { "call to" };
-                    return self.call(
-                        &format!("Step {}, {kind}", position + 1),
-                        &tool.call,
-                        tool.result.as_ref(),
-                        bytes,
-                    );
+                    let label = format!("Step {}, {kind}", position + 1);
+                    return self.call(&label, &CallView::finished(tool), part.is_faulty(), bytes);
                 }
             },
         };
         self.push(&format!("**{label}**"));
-        self.fenced(text, bytes);
+        self.fenced("text", text, bytes);
     }
 
-    fn call(&mut self, label: &str, call: &Call, result: Option<&Value>, bytes: usize) {
-        self.push(&format!("**{label}** {}", code(&call.name)));
-        call.args.iter().for_each(|args| self.fenced(args.as_str(), bytes));
-        result.into_iter().for_each(|result| self.fenced(&readable(result), bytes));
+    fn call(&mut self, label: &str, view: &CallView, is_evidence: bool, bytes: usize) {
+        let exit = view.exit_code.map(|code| format!("(exit {code})"));
+        let about = view.subject.iter().chain(&view.path).map(|it| code(it));
+        let words = [format!("**{label}**"), code(&view.call.name)].into_iter().chain(exit);
+        self.push(&words.chain(about).collect::<Vec<_>>().join(" "));
+        let output = view.output.iter().filter(|_| is_evidence || !view.is_output_routine());
+        for block in view.input.iter().chain(output) {
+            match block {
+                Block::Path(line) | Block::Settings(line) => self.push(&code(line)),
+                Block::Command(command) => self.fenced("sh", command, bytes),
+                Block::Text(text) | Block::Markdown(text) => self.fenced("text", text, bytes),
+                Block::Printed { text: "", .. } => {}
+                Block::Printed { text, .. } => self.fenced("text", &uncoloured(text), bytes),
+                Block::Diff(diff) => {
+                    let lines = diff.lines.iter().flat_map(|it| [it.sign.as_str(), &it.text, "\n"]);
+                    self.fenced("diff", &lines.collect::<String>(), bytes);
+                }
+                Block::Checklist(items) => {
+                    let lines = items.iter().flat_map(|it| [checkbox(it), &it.text, "\n"]);
+                    self.fenced("text", &lines.collect::<String>(), bytes);
+                }
+            }
+        }
     }
 
-    fn fenced(&mut self, text: &str, bytes: usize) {
+    fn fenced(&mut self, language: &str, text: &str, bytes: usize) {
         let shown = &text[..text.floor_char_boundary(bytes.min(self.room + 1))];
         let mut lines: Vec<_> = shown.lines().map(safe_line).collect();
         lines.extend(
             (shown.len() < text.len()).then(|| format!("… {} in all", size(text.len() as u64))),
         );
         let fence = backticks(shown, 3);
-        self.push(&format!("{fence}text\n{}\n{fence}", lines.join("\n")));
+        self.push(&format!("{fence}{language}\n{}\n{fence}", lines.join("\n")));
     }
 }
 

@@ -1,11 +1,15 @@
 //! A report as people read it: terminal, HTML, Markdown, JUnit and annotations. A view only
 //! formats.
 
+mod call;
+mod families;
 mod github;
+mod headline;
 pub(crate) mod html;
 pub(crate) mod junit;
 pub(crate) mod markdown;
 mod order;
+mod overview;
 pub(crate) mod phrases;
 mod reading_order;
 mod safe;

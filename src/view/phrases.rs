@@ -1,24 +1,23 @@
 //! Wording that several views share.
 
-use std::borrow::Cow;
-
 use jiff::Timestamp;
 
-use crate::json::{self, Value};
 use crate::model::{Bundle, Conversation, Finding, Origin, Report, Retry, Turn, Usage, Verdict};
 use crate::words::{counted, excerpt, listed};
 
-/// What went wrong, or that nothing did.
-pub(super) fn headline(report: &Report) -> Cow<'_, str> {
-    Cow::Borrowed(match report.cause() {
-        Some(cause) => return cause.labelled(),
+pub(super) const NO_FAULT: &str = "No error or warning was found";
+
+/// What went wrong, or that nothing did, in one sentence.
+pub(super) fn headline(report: &Report) -> String {
+    String::from(match report.cause() {
+        Some(cause) => return cause.headline(),
         None if !report.is_anything_read() => {
             "No recording could be read. The agent may have died before it recorded anything"
         }
         None if report.verdict() == Verdict::Empty => {
             "Nothing conversational was recorded. The agent may have died before its first turn"
         }
-        None => "No error or warning was found",
+        None => NO_FAULT,
     })
 }
 
@@ -57,21 +56,31 @@ pub(super) fn next_step(finding: &Finding) -> String {
 
 /// "2026-03-01 09:30:00 UTC, in version 2.1.0", or the part of that which is known.
 pub(super) fn occasion(finding: &Finding) -> Option<String> {
-    let time = finding.time_ms.and_then(|time_ms| Timestamp::from_millisecond(time_ms).ok());
     let parts = [
-        time.map(|time| time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()),
+        finding.time_ms.and_then(utc),
         finding.version.as_ref().map(|version| format!("in version {}", excerpt(version, 60))),
     ];
     parts.into_iter().flatten().reduce(|time, version| format!("{time}, {version}"))
 }
 
+pub(super) fn utc(time_ms: i64) -> Option<String> {
+    Some(Timestamp::from_millisecond(time_ms).ok()?.strftime("%Y-%m-%d %H:%M:%S UTC").to_string())
+}
+
 /// The findings besides the cause and the other symptoms of its origin, the gravest first.
 pub(super) fn other_findings(report: &Report) -> Vec<&Finding> {
-    let cause = report.cause();
+    besides(report.cause(), report.findings.iter())
+}
+
+/// The same for some of a report's findings, and the cause among them.
+pub(super) fn besides<'a>(
+    cause: Option<&Finding>,
+    findings: impl Iterator<Item = &'a Finding>,
+) -> Vec<&'a Finding> {
     let is_other = |finding: &&Finding| {
         cause.is_none_or(|cause| !std::ptr::eq(cause, *finding) && !finding.has_origin_of(cause))
     };
-    let mut others: Vec<_> = report.findings.iter().filter(is_other).collect();
+    let mut others: Vec<_> = findings.filter(is_other).collect();
     others.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     others
 }
@@ -98,10 +107,9 @@ pub(super) fn reporters_words(bundle: &Bundle) -> impl Iterator<Item = (&'static
 }
 
 pub(super) fn conversation_facts(conversation: &Conversation) -> Vec<String> {
-    let Conversation { dialect, version, models, session_id, parent, turns, .. } = conversation;
+    let Conversation { dialect, version, models, session_id, turns, .. } = conversation;
     let usage: Usage = turns.iter().filter_map(|turn| turn.usage).sum();
     let facts = [
-        parent.as_ref().map(|parent| format!("sub-agent of {parent}")),
         Some(
             version.as_ref().map_or(dialect.to_string(), |version| format!("{dialect} {version}")),
         ),
@@ -120,6 +128,11 @@ pub(super) fn turn_facts(turn: &Turn) -> Vec<String> {
         .into_iter()
         .flatten()
         .collect()
+}
+
+/// A finding's whole message, if no turn shows what its headline leaves out.
+pub(super) fn whole_message(finding: &Finding) -> Option<String> {
+    Some(finding.labelled()).filter(|it| finding.turn.is_none() && *it != finding.headline())
 }
 
 /// "1,571 tokens in, 103 out, $0.0120". Cached input counts once.
@@ -157,20 +170,4 @@ pub(crate) fn duration(milliseconds: f64) -> String {
         60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
         _ => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
     }
-}
-
-/// A string's own text, or any other value as JSON, indented unless that would bloat it.
-pub(super) fn readable(value: &Value) -> Cow<'_, str> {
-    const BLOAT_BYTES: usize = 16 << 20;
-    if let Some(text) = value.as_text() {
-        return text.as_str().into();
-    }
-    let (mut json, mut is_bloated) = (String::new(), false);
-    json::indented(&mut json, value, 0, |json| {
-        if json.len() > value.as_str().len() + BLOAT_BYTES {
-            is_bloated = true;
-            json.clear();
-        }
-    });
-    if is_bloated { value.as_str().into() } else { json.into() }
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use crate::json::Text;
-use crate::model::{Call, Conversation, Finding, Report, Severity, Step, Turn};
+use crate::model::{AssistantStep, Call, Conversation, Finding, Report, Severity, Step, Turn};
 
 /// One agent's turn. It differs from a [`Turn`] only where parallel agents were recorded into each
 /// other's turns: those are taken apart again.
@@ -19,28 +19,50 @@ pub(super) struct TurnView<'a> {
     pub findings: Vec<&'a Finding>,
 }
 
-pub(super) enum Part<'a> {
-    Prompt {
-        text: &'a Text,
-        /// The finding whose origin this is.
-        planted: Option<&'a Finding>,
-    },
-    Step {
-        turn: usize,
-        position: usize,
-        step: &'a Step,
-        findings: Vec<&'a Finding>,
-        planted: Option<&'a Finding>,
-    },
-    Unfinished(&'a Call),
-    Reasoning(&'a Text),
-    PartialReply(&'a Text),
+pub(super) struct Part<'a> {
+    /// The position of the turn that it was recorded in.
+    pub turn: usize,
+    pub content: Content<'a>,
+    pub findings: Vec<&'a Finding>,
+    /// The first finding that has its origin here.
+    pub planted: Option<&'a Finding>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Content<'a> {
+    /// A step, with its position in its turn.
+    Step(usize, &'a Step),
+    /// A call that got no result, with its position among those of its turn.
+    Unfinished(usize, &'a Call),
+    Text(Role, &'a Text),
+}
+
+/// What a text is that belongs to no step.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    Prompt,
+    Reasoning,
+    PartialReply,
     /// The final answer, where it is not simply the last response.
-    Answer(&'a Text),
-    Error {
-        label: &'static str,
-        text: &'a Text,
-    },
+    Answer,
+    Error,
+    OriginalError,
+}
+
+/// Where something stands in its turn.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Spot {
+    Step(usize),
+    Unfinished(usize),
+    Text(Role),
+}
+
+/// A spot, with the positions of its conversation and its turn.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub conversation: usize,
+    pub turn: usize,
+    pub spot: Spot,
 }
 
 impl TurnView<'_> {
@@ -56,23 +78,52 @@ impl TurnView<'_> {
 }
 
 impl<'a> Part<'a> {
-    pub(super) fn findings(&self) -> &[&'a Finding] {
-        match self {
-            Self::Step { findings, .. } => findings,
-            _ => &[],
-        }
+    fn new(turn: usize, content: Content<'a>) -> Self {
+        Self { turn, content, findings: Vec::new(), planted: None }
     }
 
-    /// The first finding that has its origin here.
-    pub(super) fn planted(&self) -> Option<&'a Finding> {
-        match self {
-            Self::Prompt { planted, .. } | Self::Step { planted, .. } => *planted,
-            _ => None,
+    pub(super) fn spot(&self) -> Spot {
+        match self.content {
+            Content::Step(position, _) => Spot::Step(position),
+            Content::Unfinished(position, _) => Spot::Unfinished(position),
+            Content::Text(role, _) => Spot::Text(role),
         }
     }
 
     pub(super) fn is_faulty(&self) -> bool {
-        has_fault(self.findings()) || self.planted().is_some()
+        has_fault(&self.findings) || self.planted.is_some()
+    }
+
+    /// Whether it is a response that only makes calls, and that no finding is about.
+    pub(super) fn is_silent(&self) -> bool {
+        let Content::Step(_, step) = self.content else { return false };
+        let only_calls = |it: &AssistantStep| it.call_count() > 0 && it.content.trim().is_empty();
+        step.assistant().is_some_and(only_calls)
+            && self.findings.is_empty()
+            && self.planted.is_none()
+    }
+}
+
+impl Role {
+    pub(super) fn as_str(self) -> &'static str {
+        match self {
+            Self::Prompt => "user",
+            Self::Reasoning => "thinking",
+            Self::PartialReply => "partial",
+            Self::Answer => "answer",
+            Self::Error => "error",
+            Self::OriginalError => "original",
+        }
+    }
+}
+
+impl Spot {
+    /// "turn 2, step 3", with positions from 1.
+    pub(super) fn in_turn(self, turn: usize) -> String {
+        match self {
+            Self::Step(step) => format!("turn {}, step {}", turn + 1, step + 1),
+            Self::Unfinished(_) | Self::Text(_) => format!("turn {}", turn + 1),
+        }
     }
 }
 
@@ -142,46 +193,45 @@ impl<'a> ReadingOrder<'a> {
             running.remove(&turn.ending_branch.as_deref());
             running.remove(&None);
 
-            let prompt = |text| Part::Prompt { text, planted: planted(at, None) };
-            turn_views[own].parts.extend(turn.user.as_ref().map(prompt));
+            turn_views[own].parts.extend(turn.user.iter().map(|text| Part {
+                planted: planted(at, None),
+                ..Part::new(at, Content::Text(Role::Prompt, text))
+            }));
             for (position, (step, owner)) in turn.steps.iter().zip(owners).enumerate() {
-                let (findings, planted) =
-                    (findings(at, Some(position)), planted(at, Some(position)));
-                turn_views[owner].parts.push(Part::Step {
+                turn_views[owner].parts.push(Part {
                     turn: at,
-                    position,
-                    step,
-                    findings,
-                    planted,
+                    content: Content::Step(position, step),
+                    findings: findings(at, Some(position)),
+                    planted: planted(at, Some(position)),
                 });
             }
             turn_views[last].ending = (at, turn);
             turn_views[last].findings.extend(findings(at, None));
-            let last_response = turn_views[last].parts.iter().rev().find_map(|part| match part {
-                Part::Step { step, .. } => step.assistant().map(|response| &response.content),
+            let parts = &mut turn_views[last].parts;
+            let last_response = parts.iter().rev().find_map(|part| match part.content {
+                Content::Step(_, step) => step.assistant().map(|response| &response.content),
                 _ => None,
             });
-            turn_views[last].parts.extend(closing_parts(turn, last_response));
+            parts.extend(closing(turn, last_response).map(|content| Part::new(at, content)));
         }
         turn_views
     }
 }
 
-fn closing_parts<'a>(turn: &'a Turn, last_response: Option<&Text>) -> Vec<Part<'a>> {
-    let outcome = &turn.outcome;
-    let errors = [("error", &outcome.error), ("original error", &outcome.raw_error)];
-    let answer = turn
-        .final_answer
-        .as_ref()
-        .filter(|answer| Some(*answer) != last_response && !answer.is_empty());
-    (turn.unfinished_calls.iter().map(Part::Unfinished))
-        .chain(turn.partial_reasoning.as_ref().map(Part::Reasoning))
-        .chain(turn.partial_reply.as_ref().map(Part::PartialReply))
-        .chain(answer.map(Part::Answer))
-        .chain(
-            errors
-                .into_iter()
-                .filter_map(|(label, text)| Some(Part::Error { label, text: text.as_ref()? })),
-        )
-        .collect()
+/// What follows a turn's steps.
+fn closing<'a>(
+    turn: &'a Turn,
+    last_response: Option<&'a Text>,
+) -> impl Iterator<Item = Content<'a>> {
+    let is_new = |answer: &&Text| Some(*answer) != last_response && !answer.is_empty();
+    let texts = [
+        (Role::Reasoning, turn.partial_reasoning.as_ref()),
+        (Role::PartialReply, turn.partial_reply.as_ref()),
+        (Role::Answer, turn.final_answer.as_ref().filter(is_new)),
+        (Role::Error, turn.outcome.error.as_ref()),
+        (Role::OriginalError, turn.outcome.raw_error.as_ref()),
+    ];
+    let calls = turn.unfinished_calls.iter().enumerate();
+    (calls.map(|(position, call)| Content::Unfinished(position, call)))
+        .chain(texts.into_iter().filter_map(|(role, text)| Some(Content::Text(role, text?))))
 }

@@ -9,18 +9,21 @@ use std::io::{self, Write};
 /// markers of a CI runner's commands are broken up.
 pub fn safe_line(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for char in text.chars() {
-        match char {
-            '\t' => safe.push_str("    "),
-            '[' if starts_log_command(safe.as_bytes()) => safe.push_str("\\["),
-            ':' if safe.strip_suffix(':').is_some_and(|lead| lead.trim_end().is_empty()) => {
-                safe.push_str("\\:")
-            }
-            _ if is_unprintable(char) => safe.extend(char.escape_default()),
-            _ => safe.push(char),
-        }
-    }
+    text.chars().for_each(|char| push_safely(&mut safe, char));
     safe
+}
+
+/// Adds a character to a line, as [`safe_line`] does.
+pub(super) fn push_safely(line: &mut String, char: char) {
+    match char {
+        '\t' => line.push_str("    "),
+        '[' if starts_log_command(line.as_bytes()) => line.push_str("\\["),
+        ':' if line.strip_suffix(':').is_some_and(|lead| lead.trim_end().is_empty()) => {
+            line.push_str("\\:")
+        }
+        _ if is_unprintable(char) => line.extend(char.escape_default()),
+        _ => line.push(char),
+    }
 }
 
 /// Whether a `[` after this text would be obeyed: by GitHub, Azure Pipelines or TeamCity.

@@ -42,6 +42,7 @@ mod replay;
 mod replay_http;
 mod rules;
 mod sharing;
+mod show;
 mod stored;
 mod sub_agent_files;
 mod support;

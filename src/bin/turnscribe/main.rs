@@ -10,6 +10,7 @@ mod events;
 mod exit;
 mod extract;
 mod manual;
+mod pager;
 mod redact;
 mod replay;
 mod show;

@@ -1,47 +1,56 @@
 //! The ids that links point to. They are made of positions, so recorded text never enters them.
 
-use std::collections::HashMap;
-
 use maud::{Markup, html};
 
-use crate::model::{Finding, Origin, Report};
+use crate::model::{Finding, Origin};
+use crate::view::families::Families;
 use crate::view::phrases;
+use crate::view::reading_order::{Role, Site, Spot};
 use crate::view::safe::visible;
 
-/// Makes links within the page. It holds the number of each conversation, by id.
-pub(super) struct Links<'a>(HashMap<&'a str, usize>);
+/// Makes links to the places that findings name.
+#[derive(Clone, Copy)]
+pub(super) struct Links<'a>(pub &'a Families<'a>);
 
-impl<'a> Links<'a> {
-    pub(super) fn new(report: &'a Report) -> Self {
-        Self(report.conversations.iter().map(|it| it.id.as_str()).zip(1..).collect())
-    }
-
-    pub(super) fn to_finding(&self, finding: &Finding) -> Markup {
-        let number = finding.conversation.as_deref().and_then(|id| self.0.get(id));
-        let anchor = number.zip(finding.turn).map(|(&number, turn)| match finding.step {
-            Some(step) => step_anchor(number, turn, step),
-            None => turn_anchor(number, turn) + "-end",
+impl Links<'_> {
+    pub(super) fn to_finding(self, finding: &Finding) -> Markup {
+        let conversation = finding.conversation.as_ref().and_then(|id| self.0.position(id));
+        let anchor = conversation.map(|conversation| match (finding.turn, finding.step) {
+            (Some(turn), Some(step)) => anchor(Site { conversation, turn, spot: Spot::Step(step) }),
+            (Some(turn), None) => ending_anchor(conversation, turn),
+            (None, _) => conversation_anchor(conversation),
         });
         link(anchor, &phrases::location(finding))
     }
 
-    pub(super) fn to_origin(&self, origin: &Origin) -> Markup {
-        let anchor = self.0.get(&*origin.conversation).map(|&number| match origin.step {
-            Some(step) => step_anchor(number, origin.turn, step),
-            None => turn_anchor(number, origin.turn),
-        });
-        link(anchor, &phrases::origin(origin))
+    pub(super) fn to_origin(self, origin: &Origin) -> Markup {
+        let spot = origin.step.map_or(Spot::Text(Role::Prompt), Spot::Step);
+        let site = |conversation| anchor(Site { conversation, turn: origin.turn, spot });
+        link(self.0.position(&origin.conversation).map(site), &phrases::origin(origin))
     }
 }
 
-fn link(anchor: Option<String>, text: &str) -> Markup {
-    html! { @if let Some(anchor) = anchor { a href={ "#" (anchor) } { (visible(text)) } } @else { (visible(text)) } }
+pub(super) fn link(anchor: impl Into<Option<String>>, text: &str) -> Markup {
+    html! { @if let Some(anchor) = anchor.into() { a href={ "#" (anchor) } { (visible(text)) } } @else { (visible(text)) } }
+}
+
+pub(super) fn conversation_anchor(conversation: usize) -> String {
+    format!("c{}", conversation + 1)
 }
 
 pub(super) fn turn_anchor(conversation: usize, turn: usize) -> String {
-    format!("c{conversation}-t{}", turn + 1)
+    format!("c{}-t{}", conversation + 1, turn + 1)
 }
 
-pub(super) fn step_anchor(conversation: usize, turn: usize, step: usize) -> String {
-    format!("{}-s{}", turn_anchor(conversation, turn), step + 1)
+pub(super) fn ending_anchor(conversation: usize, turn: usize) -> String {
+    turn_anchor(conversation, turn) + "-end"
+}
+
+pub(super) fn anchor(Site { conversation, turn, spot }: Site) -> String {
+    let turn = turn_anchor(conversation, turn);
+    match spot {
+        Spot::Step(step) => format!("{turn}-s{}", step + 1),
+        Spot::Unfinished(call) => format!("{turn}-open{}", call + 1),
+        Spot::Text(role) => format!("{turn}-{}", role.as_str()),
+    }
 }

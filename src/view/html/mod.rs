@@ -1,10 +1,15 @@
 //! `report.html`: the cause first, and the conversation below it. Maud escapes all that it is given.
 
 mod anchors;
-mod charts;
+mod calls;
+mod overview;
 pub(crate) mod page;
 mod prose;
+mod text;
+mod timeline;
+mod token_chart;
 mod turns;
+mod verdict;
 
 use std::io::{self, Write};
 
@@ -12,124 +17,63 @@ use maud::{Markup, html};
 
 use self::anchors::Links;
 use self::turns::Renderer;
+use super::families::Families;
 use super::phrases;
-use super::safe::visible;
-use crate::json::Value;
-use crate::model::{Report, Severity};
+use super::reading_order::ReadingOrder;
+use crate::model::Report;
 use crate::words::counted;
 
-/// How many findings or sentences a list at the top holds. Each finding is also at its step.
-const LISTED: usize = 50;
+const STYLE: &str = concat!(include_str!("report.css"), include_str!("steps.css"));
+const SCRIPT: &str =
+    concat!(include_str!("place.js"), include_str!("search.js"), include_str!("report.js"));
+/// A page with more steps than this is laid out as it is scrolled.
+const LONG: usize = 1000;
+const KEYS: [(&str, &str); 7] = [
+    ("/", "search"),
+    ("j", "next"),
+    ("k", "previous"),
+    ("n", "next failure"),
+    ("f", "filter"),
+    ("e", "expand"),
+    ("c", "cause"),
+];
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let links = Links::new(report);
+    let families = Families::new(report);
+    let sessions = families.sessions();
+    let turns = report.conversations.iter().flat_map(|conversation| &conversation.turns);
+    let steps: usize = turns.map(|turn| turn.steps.len() + 1).sum();
     let verdict = report.verdict().as_str();
     let body = html! {
-        main {
-            header #cause class=(verdict) { (cause(report, &links)) }
-            (context(report, &links))
-            @if !report.conversations.is_empty() { (toolbar()) }
-            (Renderer::new(report, &links).conversations())
+        @if !sessions.is_empty() { (overview::outline(&families, &sessions)) }
+        main.long[steps > LONG] {
+            @if !sessions.is_empty() { (toolbar()) }
+            header #cause class=(verdict) { (verdict::cause(report, Links(&families))) }
+            (verdict::context(report, Links(&families)))
+            (Renderer::new(&families, ReadingOrder::new(report)).conversations(&sessions))
             footer.quiet {
+                p #keys hidden { @for (key, does) in KEYS { span { kbd { (key) } " " (does) } } }
                 "Made by turnscribe from " (counted(report.manifest.inputs.len(), "file"))
                 ". Its rules see crashes, limits and protocol faults, not wrong reasoning."
             }
         }
     };
     let title = format!("{verdict}: {}", phrases::headline(report));
-    let page = page::page(&title, include_str!("report.css"), include_str!("report.js"), body);
-    out.write_all(page.into_string().as_bytes())
+    out.write_all(page::page(&title, STYLE, SCRIPT, body).into_string().as_bytes())
 }
 
-fn cause(report: &Report, links: &Links) -> Markup {
-    html! {
-        p.verdict {
-            span.badge { (report.verdict().as_str()) }
-            @if let Some(cause) = report.cause() { code { (cause.rule) } code { (cause.fingerprint) } }
-        }
-        h1 { (visible(&phrases::headline(report))) }
-        @if let Some(cause) = report.cause() {
-            dl {
-                dt { "Where" } dd { (links.to_finding(cause)) }
-                @if let Some(origin) = &cause.origin { dt { "Origin" } dd { (links.to_origin(origin)) } }
-                @if let Some(when) = phrases::occasion(cause) { dt { "When" } dd { (visible(&when)) } }
-                dt { "Whose side" } dd { (cause.side.as_str()) }
-                dt { "Next step" } dd { (phrases::next_step(cause)) }
-                @if let Some((known, link)) = cause.known.as_ref().and_then(|it| Some((it, it.web_link()?))) {
-                    dt { "Tracked at" } dd { a href=(link) { (visible(&known.label)) } }
-                }
-                dt { "Evidence" } dd.quiet { (visible(&cause.source.to_string())) }
-            }
-        }
-    }
-}
-
-fn context(report: &Report, links: &Links) -> Markup {
-    let (others, manifest) = (phrases::other_findings(report), &report.manifest);
-    let warnings = phrases::warnings(report);
-    let sentences =
-        |list: &[String]| list.iter().map(|sentence| html! { (visible(sentence)) }).collect();
-    let findings = others.iter().take(LISTED + 1).map(|finding| {
-        html! {
-            span class={ "tag " (finding.severity.as_str()) } { (finding.rule) } " "
-            (links.to_finding(finding)) ": " (visible(&finding.labelled()))
-        }
-    });
-    let has_fault = others.first().is_some_and(|finding| finding.severity > Severity::Info);
-    html! {
-        @for bundle in manifest.bundles.iter().take(LISTED) {
-            details.panel open[manifest.bundles.len() <= 2] {
-                summary { "What the reporter wrote" }
-                dl {
-                    @for (label, text) in phrases::reporters_words(bundle) { dt { (label) } dd.lines { (visible(text)) } }
-                    @if let Some(it) = &bundle.environment { dt { "Environment" } dd.quiet { (visible(&environment(it))) } }
-                }
-            }
-        }
-        (list("Other findings", findings.collect(), others.len(), has_fault && others.len() <= 8))
-        (list("Warnings about the recording", sentences(&warnings), warnings.len(), warnings.len() <= 8))
-        (list("Notes", sentences(&manifest.notes), manifest.notes.len(), false))
-    }
-}
-
-/// "node v22, platform linux", for the flat object that it should be.
-fn environment(value: &Value) -> String {
-    match value.parse::<std::collections::BTreeMap<String, String>>() {
-        Some(facts) => {
-            facts.iter().map(|(name, it)| format!("{name} {it}")).collect::<Vec<_>>().join(", ")
-        }
-        None => value.as_str().to_owned(),
-    }
-}
-
-fn list(title: &str, items: Vec<Markup>, total: usize, is_open: bool) -> Markup {
-    html! {
-        @if total > 0 {
-            details.panel open[is_open] {
-                summary { (title) " " span.quiet { (total) } }
-                ul {
-                    @for item in items.iter().take(LISTED) { li { (item) } }
-                    @if total > LISTED { li.quiet { "and " (total - LISTED) " more" } }
-                }
-            }
-        }
-    }
-}
-
-/// Controls that need JavaScript are hidden until the script runs. The filter is plain CSS.
+/// Controls that need JavaScript are hidden until the script runs. The filter and the outline need none.
+/// The script restores the controls, so the browser must not.
 fn toolbar() -> Markup {
     html! {
-        nav aria-label="Find steps" {
-            input #search type="search" placeholder="Search steps" aria-label="Search steps" hidden;
-            output #matches aria-live="polite" {}
-            label { input #failures type="checkbox"; " Failures only" }
-            button #expand type="button" aria-pressed="false" hidden { "Expand all" }
+        div #toolbar role="search" {
+            button #show-outline type="button" popovertarget="outline" aria-label="Outline" { "☰" }
+            input #search type="search" placeholder="Search" aria-label="Search the recorded text"
+                title="Enter goes to the next match, and Shift+Enter to the one before" autocomplete="off" hidden;
+            label { input #failures type="checkbox" autocomplete="off"; " Failures only" }
+            button #expand type="button" hidden { "Expand all" }
             button #theme type="button" aria-label="Switch between light and dark" hidden { "◐" }
-        }
-        p #keys .quiet hidden {
-            @for (key, does) in [("/", "search"), ("j", "next"), ("k", "previous"), ("n", "next failure"), ("f", "filter"), ("e", "expand"), ("c", "cause")] {
-                span { kbd { (key) } " " (does) }
-            }
+            output #matches aria-live="polite" {}
         }
     }
 }

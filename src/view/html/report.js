@@ -1,117 +1,212 @@
-// @ts-check
-"use strict";
 
-/** @type {(selector: string) => HTMLElement[]} */
-const all = (selector) => Array.from(document.querySelectorAll(selector));
-/** @type {(id: string) => HTMLInputElement} */
-const control = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
+// The controls, the keys and the links. The page's state lives in the browser's history, so that Back and
+// reload bring it back whole.
 
-/** Opens whatever is folded around an element. @param {Element} element */
-function unfold(element) {
-  for (let fold = element.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null) {
-    fold.open = true;
-  }
-}
-
-/** @param {HTMLElement | null | undefined} element */
-function goTo(element) {
-  if (!element) return;
-  unfold(element);
-  element.scrollIntoView({ block: element.offsetHeight < innerHeight / 2 ? "center" : "start" });
-  element.focus({ preventScroll: true });
-}
+/**
+ * @typedef {object} State
+ * @property {string} query
+ * @property {number} match
+ * @property {boolean} isFiltered
+ * @property {boolean} isExpanded
+ * @property {string} theme
+ * @property {boolean[]} folds
+ * @property {number} current
+ * @property {{step: number, top: number} | null} place
+ * @property {number} scrollY
+ */
 
 function start() {
   const [search, failures, expand, theme] = ["search", "failures", "expand", "theme"].map(control);
-  const steps = all(".step");
-  const holders = all(".conversation, .sub-agent, .turn, .group");
-  /** Each step's text in lower case, made on the first search. @type {string[] | undefined} */
-  let texts;
-  for (const hidden of [search, expand, theme, control("keys")]) hidden.hidden = false;
+  const { body, documentElement: root } = document;
+  const folds = /** @type {HTMLDetailsElement[]} */ (all("details"));
+  const outline = new Map(all("#outline .prompt").map((link) => [link.getAttribute("href")?.slice(1), link]));
+  let [query, typing, saving] = ["", 0, 0];
 
-  function filter() {
-    const query = search.value.trim().toLowerCase();
-    if (query) texts ??= steps.map((step) => (step.textContent ?? "").toLowerCase());
-    steps.forEach((step, at) => (step.hidden = query !== "" && !texts?.[at].includes(query)));
-    for (const holder of holders) holder.hidden = query !== "" && !holder.querySelector(".step:not([hidden])");
-    document.body.classList.toggle("filtered", failures.checked);
-
-    const shown = steps.filter(isShown);
-    control("matches").value = query || failures.checked ? `${shown.length} found` : "";
-    if (!query) return;
-    // Opening thousands of folds would stall the page, and nobody reads that far.
-    for (const step of shown.slice(0, 100)) {
-      for (const fold of step.querySelectorAll("details")) {
-        if (fold.textContent?.toLowerCase().includes(query)) unfold(fold);
-      }
-    }
+  /** Makes the page agree with the search box and the filter. */
+  function update() {
+    clearTimeout(typing);
+    [query, typing] = [search.value.trim(), 0];
+    body.classList.toggle("filtered", failures.checked);
+    find(query);
+    showStatus();
   }
 
-  /** @param {HTMLElement} step */
-  function isShown(step) {
-    return !step.hidden && (!failures.checked || step.classList.contains("faulty"));
+  function showStatus() {
+    const failed = () => all(".step.failure").length;
+    const ofFilter = failures.checked ? `${failed()} ${failed() === 1 ? "step" : "steps"} with a failure` : "";
+    control("matches").value = query ? searchStatus() : ofFilter;
+    expand.textContent = body.classList.contains("expanded") ? "Fold all" : "Expand all";
   }
 
-  /** @param {number} direction @param {(step: HTMLElement) => boolean} wanted */
-  function move(direction, wanted) {
-    const here = steps.findLastIndex((step) => step.contains(document.activeElement));
-    const ahead = direction > 0 ? steps.slice(here + 1) : steps.slice(0, Math.max(here, 0)).reverse();
-    goTo(ahead.find((step) => isShown(step) && wanted(step)));
+  function save() {
+    clearTimeout(saving);
+    const place = scrollY > 0 ? readingPlace() : null;
+    /** @type {State} */
+    const state = {
+      query,
+      match: matchAt,
+      isFiltered: failures.checked,
+      isExpanded: body.classList.contains("expanded"),
+      theme: root.className,
+      folds: folds.map((fold) => fold.open),
+      current: current ? steps.indexOf(current) : -1,
+      place: place && { step: steps.indexOf(place.step), top: place.top },
+      scrollY,
+    };
+    history.replaceState(state, "");
   }
 
-  function followLink() {
-    const target = document.getElementById(location.hash.slice(1));
+  /** A browser limits how often a page may write to its history. */
+  function saveSoon() {
+    clearTimeout(saving);
+    saving = setTimeout(save, 150);
+  }
+
+  /** @param {State | null} state */
+  function restore(state) {
+    // The file may have been written anew since.
+    if (state?.folds?.length !== folds.length) return follow(location.hash);
+    [search.value, failures.checked] = [state.query, state.isFiltered];
+    body.classList.toggle("expanded", state.isExpanded);
+    folds.forEach((fold, at) => (fold.open = state.folds[at]));
+    select(steps[state.current] ?? null);
+    update();
+    selectMatch(state.match);
+    showStatus();
+    const step = steps[state.place?.step ?? -1];
+    if (state.place && step) returnTo({ step, top: state.place.top });
+    else pin(root, -state.scrollY);
+  }
+
+  /** @param {string} hash */
+  function follow(hash) {
+    const target = document.getElementById(hash.slice(1));
     if (!target) return;
-    if (!isShown(target)) {
-      [search.value, failures.checked] = ["", false];
-      filter();
+    if (isFilteredOut(target)) {
+      failures.checked = false;
+      update();
     }
     target.querySelector(":scope > .body > .call")?.setAttribute("open", "");
-    goTo(target);
+    unfold(target);
+    // A sub-agent's name is on its fold.
+    goTo(target.parentElement?.matches(".nested") ? target.parentElement : target);
+  }
+
+  /** Follows a link within the page, also if the address already names its target. @param {string} hash */
+  function visit(hash) {
+    save();
+    if (hash !== location.hash) history.pushState(null, "", hash);
+    if (control("outline").matches(":popover-open")) control("outline").hidePopover();
+    follow(hash);
+    save();
+  }
+
+  /** @param {1 | -1} direction */
+  function nextMatch(direction) {
+    if (typing) keepingPlace(update);
+    goToMatch(direction);
+    showStatus();
+    save();
+  }
+
+  function markOutline() {
+    let turn = around(readingPlace()?.step, ".turn");
+    while (turn && !outline.has(turn.id)) turn = around(turn.parentElement, ".turn");
+    const [link, last] = [outline.get(turn?.id), all("#outline [aria-current]")[0]];
+    if (link === last) return;
+    last?.removeAttribute("aria-current");
+    link?.setAttribute("aria-current", "location");
+    const list = control("outline");
+    if (link) list.scrollTop = link.offsetTop - list.clientHeight / 2;
+  }
+
+  /** @param {HTMLElement} button */
+  async function copy(button) {
+    const command = /** @type {HTMLElement} */ (button.previousElementSibling);
+    try {
+      await navigator.clipboard.writeText(command.textContent ?? "");
+      button.textContent = "Copied";
+      setTimeout(() => (button.textContent = "Copy"), 1500);
+    } catch {
+      getSelection()?.selectAllChildren(command);
+    }
   }
 
   /** @type {Record<string, () => void>} */
   const keys = {
-    "/": () => search.focus(),
-    j: () => move(1, () => true),
-    k: () => move(-1, () => true),
-    n: () => move(1, (step) => step.classList.contains("faulty")),
+    "/": () => (search.focus({ preventScroll: true }), search.select()),
+    j: () => move(1, (step) => step.checkVisibility()),
+    k: () => move(-1, (step) => step.checkVisibility()),
+    n: () => move(1, (step) => step.matches(".failure")),
     f: () => failures.click(),
     e: () => expand.click(),
-    c: () => all("#cause a")[0]?.click(),
+    c: () => visit(all("#where a")[0]?.getAttribute("href") ?? "#cause"),
   };
   addEventListener("keydown", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (target === search) {
-      if (event.key === "Enter") move(1, () => true);
+      if (event.key === "Enter") nextMatch(event.shiftKey ? -1 : 1);
       if (event.key === "Escape") search.blur();
     } else if (event.key === "Enter" && target.matches(".step")) {
       target.querySelector("details")?.toggleAttribute("open");
     } else if (Object.hasOwn(keys, event.key)) {
       event.preventDefault();
       keys[event.key]();
+      saveSoon();
     }
   });
-
-  let typing = 0;
+  addEventListener("click", (event) => {
+    const target = /** @type {HTMLElement} */ (event.target);
+    const hash = around(target, "a[href^='#']")?.getAttribute("href");
+    if (hash && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+      event.preventDefault();
+      visit(hash);
+    } else if (target.matches(".copy")) {
+      copy(target);
+    } else if (around(target, "a[href]")) {
+      save();
+    } else if (around(target, "summary")) {
+      kept = null;
+      saveSoon();
+    }
+  });
   search.addEventListener("input", () => {
     clearTimeout(typing);
-    typing = setTimeout(filter, 100);
+    typing = setTimeout(() => nextMatch(1), 120);
   });
-  failures.addEventListener("change", filter);
+  failures.addEventListener("change", () => {
+    keepingPlace(() => {
+      if (failures.checked) all(".nested.faulty").forEach(unfold);
+      update();
+    });
+    save();
+  });
   expand.addEventListener("click", () => {
-    const isOpen = expand.ariaPressed !== "true";
-    [expand.ariaPressed, expand.textContent] = [String(isOpen), isOpen ? "Fold all" : "Expand all"];
-    for (const fold of all(".conversation details")) fold.toggleAttribute("open", isOpen);
+    keepingPlace(() => {
+      const isOpen = body.classList.toggle("expanded");
+      for (const fold of all(".turn details")) fold.toggleAttribute("open", isOpen);
+    });
+    showStatus();
+    save();
   });
   theme.addEventListener("click", () => {
-    const root = document.documentElement;
     const isDark = root.className ? root.className === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     root.className = isDark ? "light" : "dark";
+    save();
   });
-  addEventListener("hashchange", followLink);
-  followLink();
+  addEventListener("scroll", () => (markOutline(), saveSoon()));
+  // The reader's own scrolling wins over a place that is still settling.
+  for (const gesture of ["wheel", "touchmove"]) addEventListener(gesture, () => cancelAnimationFrame(settling), { passive: true });
+  addEventListener("popstate", (event) => restore(event.state));
+
+  for (const hidden of [search, expand, theme, control("keys")]) hidden.hidden = false;
+  for (const command of all(".command pre")) {
+    command.after(Object.assign(document.createElement("button"), { type: "button", className: "copy", textContent: "Copy" }));
+  }
+  history.scrollRestoration = "manual";
+  root.className = history.state?.theme ?? "";
+  restore(history.state);
 }
 
 if (control("search")) start();

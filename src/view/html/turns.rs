@@ -5,191 +5,293 @@ use std::collections::HashMap;
 use maud::{Markup, html};
 use rayon::prelude::*;
 
-use super::anchors::{Links, step_anchor, turn_anchor};
-use super::charts;
-use super::prose::{preformatted, prose};
-use crate::json::Value;
-use crate::model::{AssistantStep, Call, Finding, Report, Step, StepKind, ToolStep};
-use crate::view::phrases::{self, duration, readable};
-use crate::view::reading_order::{Part, ReadingOrder, TurnView, has_fault};
+use super::anchors::{Links, anchor, conversation_anchor, ending_anchor, link, turn_anchor};
+use super::calls::call;
+use super::overview::overview;
+use super::prose::prose;
+use super::text::{inline, preformatted};
+use crate::model::{AssistantStep, Finding, Step, StepKind, Turn};
+use crate::view::call::{Block, CallView};
+use crate::view::families::{Caller, Families};
+use crate::view::overview::failed_calls;
+use crate::view::phrases::{self, duration};
+use crate::view::reading_order::{
+    Content, Part, ReadingOrder, Role, Site, Spot, TurnView, has_fault,
+};
 use crate::view::safe::visible;
-use crate::words::{counted, excerpt};
+use crate::words::counted;
 
 /// A sub-agent nested deeper than this is shown at the top level.
 const NESTING: usize = 6;
-/// Steps come in groups that the browser lays out only when they are scrolled to.
+/// Steps come in groups, so that the browser can lay out those in sight alone.
 const GROUP: usize = 40;
+/// With more sessions than this, their summaries start folded.
+const OPEN_SUMMARIES: usize = 3;
 
 pub(super) struct Renderer<'a> {
-    report: &'a Report,
+    families: &'a Families<'a>,
     order: ReadingOrder<'a>,
-    links: &'a Links<'a>,
-    roots: Vec<usize>,
-    /// The sub-agents of each conversation, by the step that started them if that is known.
-    nested: HashMap<(usize, Option<Caller>), Vec<usize>>,
+    /// The conversations that stand inside no other.
+    outermost: Vec<usize>,
+    /// The sub-agents of each conversation's turn, by the call that started them if that is known.
+    nested: HashMap<(usize, usize, Option<Spot>), Vec<usize>>,
 }
 
-/// The positions of a turn, and of a step in it.
-type Caller = (usize, usize);
+/// The worst that a piece of the page holds. Any trouble stays visible under "Failures only", and a fault
+/// also starts expanded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Trouble {
+    None,
+    FailedCall,
+    Fault,
+}
 
-/// A rendered piece, and whether it holds a fault. One that does starts expanded and stays visible
-/// under "Failures only".
-type Rendered = (Markup, bool);
+type Rendered = (Markup, Trouble);
+
+impl Trouble {
+    fn fault_if(is_faulty: bool) -> Self {
+        if is_faulty { Self::Fault } else { Self::None }
+    }
+
+    fn is_any(self) -> bool {
+        self > Self::None
+    }
+}
 
 impl<'a> Renderer<'a> {
-    pub(super) fn new(report: &'a Report, links: &'a Links<'a>) -> Self {
-        let (mut roots, mut nested) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        let (mut depths, mut calls) = (HashMap::new(), HashMap::new());
-        for (at, conversation) in report.conversations.iter().enumerate() {
-            let parent =
-                conversation.parent.as_deref().and_then(|parent| depths.get(parent).copied());
-            let parent: Option<(usize, usize)> = parent.filter(|&(_, depth)| depth < NESTING);
-            depths.insert(conversation.id.as_str(), (at, parent.map_or(0, |(_, depth)| depth + 1)));
-            let Some((parent, _)) = parent else {
-                roots.push(at);
-                continue;
+    pub(super) fn new(families: &'a Families<'a>, order: ReadingOrder<'a>) -> Self {
+        let (mut outermost, mut nested) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        let mut depths = vec![0; families.conversations.len()];
+        for at in 0..depths.len() {
+            let has_room = |it: &Caller| {
+                depths[it.parent] < NESTING && !families.conversations[it.parent].turns.is_empty()
             };
-            let calls: &HashMap<_, _> = calls.entry(parent).or_insert_with(|| {
-                let turns = report.conversations[parent].turns.iter().enumerate();
-                let steps = turns.flat_map(|(turn, it)| {
-                    it.tool_steps().map(move |(step, tool)| (tool, (turn, step)))
-                });
-                steps.filter_map(|(tool, place)| Some((tool.call.id.as_ref()?, place))).collect()
-            });
-            let call = conversation.parent_call.as_ref().and_then(|id| calls.get(id)).copied();
-            nested.entry((parent, call)).or_default().push(at);
+            match families.caller(at).filter(has_room) {
+                Some(Caller { parent, turn, call }) => {
+                    depths[at] = depths[parent] + 1;
+                    nested.entry((parent, turn, call.map(|(spot, _)| spot))).or_default().push(at);
+                }
+                None => outermost.push(at),
+            }
         }
-        Self { report, order: ReadingOrder::new(report), links, roots, nested }
+        Self { families, order, outermost, nested }
     }
 
-    pub(super) fn conversations(&self) -> Markup {
-        let mut sections: Vec<_> = self.roots.par_iter().map(|&at| self.conversation(at)).collect();
-        sections.sort_by_key(|(_, is_faulty)| self.report.has_failures_first && !is_faulty);
-        join(sections).0
+    /// The outermost conversations. `sessions` are in the order in which they are to stand.
+    pub(super) fn conversations(&self, sessions: &[usize]) -> Markup {
+        let detached = self.outermost.iter().filter(|&&at| self.families.caller(at).is_some());
+        let all: Vec<_> = sessions.iter().chain(detached).collect();
+        let is_open = sessions.len() <= OPEN_SUMMARIES;
+        join(all.par_iter().map(|&&at| self.conversation(at, is_open)).collect()).0
     }
 
-    fn conversation(&self, at: usize) -> Rendered {
-        let conversation = &self.report.conversations[at];
+    fn conversation(&self, at: usize, is_summary_open: bool) -> Rendered {
+        let conversation = &self.families.conversations[at];
         let turn_views = self.order.turn_views(conversation);
         let turns = turn_views.par_iter().enumerate().map(|(position, turn_view)| {
             let is_first_of_turn =
                 position == 0 || turn_views[position - 1].position != turn_view.position;
             self.turn_view(at, turn_view, is_first_of_turn)
         });
-        let (turns, is_faulty) = join(turns.chain([self.sub_agents(at, None)]).collect());
+        let (turns, trouble) = join(turns.collect());
+        let caller = self.families.caller(at);
         let section = html! {
-            section.conversation.faulty[is_faulty] id={ "c" (at + 1) } {
-                h2 { (visible(&conversation.id)) }
-                p.quiet { (visible(&phrases::conversation_facts(conversation).join(" · "))) }
-                div.charts { (charts::timeline(conversation, at + 1)) (charts::token_chart(conversation, at + 1)) }
+            section.conversation.faulty[trouble.is_any()] id=(conversation_anchor(at)) {
+                h2 { (visible(&self.families.name(at))) }
+                p.quiet {
+                    @if let Some(caller) = caller { (conversation.id) " · " (self.link_back(caller)) " · " }
+                    (visible(&phrases::conversation_facts(conversation).join(" · ")))
+                }
+                (overview(self.families, at, is_summary_open))
                 (turns)
+                @if let Some(caller) = caller { p.quiet.return { (self.link_back(caller)) } }
             }
         };
-        (section, is_faulty)
+        (section, trouble)
     }
 
-    fn sub_agents(&self, parent: usize, call: Option<Caller>) -> Rendered {
-        let sub_agent = |&at: &usize| {
-            let (section, is_faulty) = self.conversation(at);
-            let id = visible(&self.report.conversations[at].id);
-            (
-                html! { details.sub-agent.faulty[is_faulty] open[is_faulty] { summary { "Sub-agent " (id) } (section) } },
-                is_faulty,
-            )
+    fn link_back(&self, caller: Caller) -> Markup {
+        let Caller { parent: conversation, turn, call } = caller;
+        let target = match call {
+            Some((spot, _)) => anchor(Site { conversation, turn, spot }),
+            None => conversation_anchor(conversation),
         };
-        join(self.nested.get(&(parent, call)).into_iter().flatten().map(sub_agent).collect())
+        let parent = self.families.name(conversation);
+        link(target, &format!("↑ started by {parent}, {}", caller.position()))
     }
 
-    fn turn_view(&self, at: usize, turn_view: &TurnView, has_anchor: bool) -> Rendered {
+    fn sub_agents(&self, positions: &[usize]) -> Rendered {
+        let sub_agent = |&at: &usize| {
+            let (section, trouble) = self.conversation(at, false);
+            let turns = &self.families.conversations[at].turns;
+            let failed: usize = turns.iter().map(failed_calls).sum();
+            let fold = html! {
+                details.nested.faulty[trouble.is_any()] open[trouble == Trouble::Fault] {
+                    summary {
+                        span.quiet { "Sub-agent " } b { (visible(&self.families.name(at))) } " "
+                        @if let Some(last) = turns.last() { (status(last)) " " }
+                        span.quiet { (counted(turns.iter().map(|turn| turn.steps.len()).sum::<usize>(), "step")) }
+                        @if failed > 0 { " " span.quiet.nonzero { (counted(failed, "failed call")) } }
+                    }
+                    (section)
+                }
+            };
+            (fold, trouble)
+        };
+        join(positions.iter().map(sub_agent).collect())
+    }
+
+    fn started_by(&self, conversation: usize, turn: usize, spot: Option<Spot>) -> &[usize] {
+        self.nested.get(&(conversation, turn, spot)).map_or(&[], Vec::as_slice)
+    }
+
+    fn turn_view(&self, at: usize, turn_view: &TurnView, is_first_of_turn: bool) -> Rendered {
         let (ending, turn) = turn_view.ending;
         let ends_badly = has_fault(&turn_view.findings);
         let groups = turn_view.parts.par_chunks(GROUP).map(|parts| {
-            let (steps, is_faulty) =
+            let (steps, trouble) =
                 join(parts.iter().map(|part| self.part(at, part, ends_badly)).collect());
-            (html! { div.group.faulty[is_faulty] { (steps) } }, is_faulty)
+            let has_prompt = parts[0].spot() == Spot::Text(Role::Prompt);
+            (html! { div.group.faulty[trouble.is_any() || has_prompt] { (steps) } }, trouble)
         });
-        let (steps, has_faulty_step) = join(groups.collect());
-        let is_faulty = ends_badly || has_faulty_step;
-        let (anchor, status) =
-            (turn_anchor(at + 1, turn_view.position), turn.outcome.status.as_str());
+        let unplaced =
+            if is_first_of_turn { self.started_by(at, turn_view.position, None) } else { &[] };
+        let (steps, trouble) = join(groups.chain([self.sub_agents(unplaced)]).collect());
+        let trouble = trouble.max(Trouble::fault_if(ends_badly));
+        let (anchor, end) = (turn_anchor(at, turn_view.position), ending_anchor(at, ending));
+        let error = turn.outcome.best_error().map_or("", |error| error.as_str());
         let article = html! {
-            article.turn.faulty[is_faulty] id=[has_anchor.then_some(&anchor)] {
+            article.turn.faulty[trouble.is_any()] id=[is_first_of_turn.then_some(&anchor)] {
                 h3 {
-                    a href={ "#" (anchor) } { (visible(&turn_view.title())) }
-                    span class={ "tag " (status) } { (status) }
+                    (link(anchor.clone(), &turn_view.title())) (status(turn))
                     span.quiet { (phrases::turn_facts(turn).join(" · ")) }
                 }
                 (steps)
                 @if !turn_view.findings.is_empty() {
-                    div.step.ending.faulty[ends_badly] id={ (turn_anchor(at + 1, ending)) "-end" } tabindex="-1" {
-                        span.who { "ending" }
-                        div.body { (self.findings(&turn_view.findings)) }
+                    div.step.ending.faulty[ends_badly].failure[ends_badly] id=(end) tabindex="-1" {
+                        a.who href={ "#" (end) } { "ending" }
+                        div.body { (self.findings(&turn_view.findings, error)) }
                     }
                 }
             }
         };
-        (article, is_faulty)
+        (article, trouble)
     }
 
     fn part(&self, at: usize, part: &Part, ends_badly: bool) -> Rendered {
-        let row = |class: &str, who: &str, is_faulty: bool, body: Markup| {
-            let class = format!("step {class}{}", if is_faulty { " faulty" } else { "" });
-            (
-                html! { div class=(class) tabindex="-1" { span.who { (who) } div.body { (body) } } },
-                is_faulty,
-            )
-        };
-        let planted = html! {
-            @if let Some(symptom) = part.planted() {
-                p.finding { span.tag.error { "origin" } " of the failure in " (self.links.to_finding(symptom)) }
-            }
-        };
-        match part {
-            Part::Prompt { text, .. } => {
-                row("user", "user", part.is_faulty(), html! { (prose(text)) (planted) })
-            }
-            Part::Answer(text) => row("model", "answer", false, prose(text)),
-            Part::Reasoning(text) => row("model", "model", false, reasoning(text)),
-            Part::PartialReply(text) => row("partial", "partial reply", ends_badly, prose(text)),
-            Part::Error { label, text } => row("error", label, ends_badly, preformatted(text)),
-            Part::Unfinished(call) => {
-                let tag = html! { span.tag.warning { "never returned" } };
-                row("tool", "tool", ends_badly, fold(call, tag, ends_badly, html! {}))
-            }
-            &Part::Step { turn, position, step, findings: ref found, .. } => {
-                let (sub_agents, has_faulty_sub_agent) =
-                    self.sub_agents(at, Some((turn, position)));
-                let is_faulty = part.is_faulty() || has_faulty_sub_agent;
-                let (who, body) = match &step.kind {
-                    StepKind::Assistant(response) => ("model", assistant(step, response)),
-                    StepKind::Tool(called) => ("tool", tool(step, called, has_fault(found))),
+        let started = self.started_by(at, part.turn, Some(part.spot()));
+        let call =
+            |view, tags, is_evidence| call(&self.without_repeats(view, started), tags, is_evidence);
+        let mut trouble = Trouble::fault_if(part.is_faulty());
+        let (mut recorded, mut is_silent) = ("", false);
+        let (class, who, body) = match part.content {
+            Content::Text(role, text) => {
+                let body = match role {
+                    // A model wrote a sub-agent's prompt. What a person types is seldom Markdown.
+                    Role::Prompt if self.families.caller(at).is_some() => {
+                        html! { div.brief { (prose(text)) } }
+                    }
+                    Role::Prompt => inline("lines", text),
+                    Role::Reasoning => reasoning(text),
+                    Role::Answer | Role::PartialReply => prose(text),
+                    Role::Error | Role::OriginalError => preformatted(text),
                 };
-                let anchor = step_anchor(at + 1, turn, position);
-                let step = html! {
-                    div class={ "step " (who) @if is_faulty { " faulty" } } id=(anchor) tabindex="-1" {
-                        a.who href={ "#" (anchor) } { (position + 1) " " (who) }
-                        div.body { (body) (self.findings(found)) (planted) (sub_agents) }
+                let is_symptom =
+                    matches!(role, Role::PartialReply | Role::Error | Role::OriginalError);
+                trouble = trouble.max(Trouble::fault_if(is_symptom && ends_badly));
+                (role.as_str(), role.as_str().to_owned(), body)
+            }
+            Content::Unfinished(position, unfinished) => {
+                let waited = self.families.conversations[at].turns[part.turn].waited_ms(position);
+                let tags = html! {
+                    span.tag.warning { "never returned" }
+                    @if let Some(waited) = waited.filter(|&it| it > 0.0) { span { "≥" (duration(waited)) } }
+                };
+                trouble = Trouble::fault_if(ends_badly);
+                (
+                    "tool",
+                    "tool".to_owned(),
+                    call(CallView::unfinished(unfinished), tags, ends_badly),
+                )
+            }
+            Content::Step(position, step) => {
+                let (class, body) = match &step.kind {
+                    StepKind::Assistant(response) => {
+                        is_silent = part.is_silent() && response.reasoning.is_none();
+                        ("model", assistant(step, response))
+                    }
+                    StepKind::Tool(tool) => {
+                        recorded = tool.result.as_ref().map_or("", |result| result.as_str());
+                        trouble = trouble.max(if tool.has_failed() {
+                            Trouble::FailedCall
+                        } else {
+                            Trouble::None
+                        });
+                        let took = html! { @if let Some(took) = step.duration_ms { span { (duration(took)) } } };
+                        ("tool", call(CallView::finished(tool), took, part.is_faulty()))
                     }
                 };
-                (step, is_faulty)
+                (class, format!("{} {class}", position + 1), body)
             }
-        }
+        };
+        let (sub_agents, inner_trouble) = self.sub_agents(started);
+        let anchor = anchor(Site { conversation: at, turn: part.turn, spot: part.spot() });
+        let worst = trouble.max(inner_trouble);
+        let row = html! {
+            div.step.(class).silent[is_silent].faulty[worst.is_any()].failure[trouble.is_any()] id=(anchor) tabindex="-1" {
+                a.who href={ "#" (anchor) } { (who) }
+                div.body {
+                    (body) (self.findings(&part.findings, recorded))
+                    @if let Some(symptom) = part.planted {
+                        p.finding { span.tag.error { "origin" } " of the failure in " (Links(self.families).to_finding(symptom)) }
+                    }
+                    (sub_agents)
+                }
+            }
+        };
+        (row, worst)
     }
 
-    fn findings(&self, findings: &[&Finding]) -> Markup {
+    /// A call's brief and result are its sub-agent's prompt and answer, which are shown, and found, once.
+    fn without_repeats<'v>(&self, mut view: CallView<'v>, sub_agents: &[usize]) -> CallView<'v> {
+        for turn in sub_agents.iter().flat_map(|&at| &self.families.conversations[at].turns) {
+            let prompt = turn.user.as_deref().unwrap_or_default();
+            view.input
+                .retain(|it| !matches!(it, Block::Markdown(brief) if prompt.contains(&**brief)));
+            if let (Some(Block::Markdown(result)), Some(answer)) =
+                (&view.output, &turn.final_answer)
+                && let Some(rest) = result.trim().strip_prefix(answer.trim())
+            {
+                view.output = (!rest.is_empty()).then(|| Block::Markdown(rest.to_owned().into()));
+            }
+        }
+        view
+    }
+
+    /// A finding does not quote what stands right above it, in `shown`.
+    fn findings(&self, findings: &[&Finding], shown: &str) -> Markup {
         html! {
             @for finding in findings {
-                p.finding { span class={ "tag " (finding.severity.as_str()) } { (finding.rule) } " " (visible(&finding.labelled())) }
-                @if let Some(origin) = &finding.origin { p.finding { "Origin: " (self.links.to_origin(origin)) } }
+                @let is_shown = shown.contains(finding.recorded.lines().next().unwrap_or_default());
+                p.finding {
+                    span class={ "tag " (finding.severity.as_str()) } { (finding.rule) } " "
+                    (visible(&if is_shown { finding.lead_alone() } else { finding.labelled() }))
+                    @if let Some(origin) = &finding.origin { br; "Origin: " (Links(self.families).to_origin(origin)) }
+                }
             }
         }
     }
 }
 
 fn join(pieces: Vec<Rendered>) -> Rendered {
-    let is_faulty = pieces.iter().any(|(_, is_faulty)| *is_faulty);
+    let worst = pieces.iter().map(|(_, trouble)| *trouble).max().unwrap_or(Trouble::None);
     let texts: Vec<_> = pieces.into_iter().map(|(markup, _)| markup.0).collect();
-    (maud::PreEscaped(texts.concat()), is_faulty)
+    (maud::PreEscaped(texts.concat()), worst)
+}
+
+pub(super) fn status(turn: &Turn) -> Markup {
+    let status = turn.outcome.status.as_str();
+    html! { span class={ "tag " (status) } { (status) } }
 }
 
 fn assistant(step: &Step, response: &AssistantStep) -> Markup {
@@ -197,44 +299,14 @@ fn assistant(step: &Step, response: &AssistantStep) -> Markup {
     let facts =
         [calls, step.duration_ms.map(duration), response.usage.as_ref().and_then(phrases::tokens)];
     let facts: Vec<_> = facts.into_iter().flatten().collect();
+    let has_text = !response.content.trim().is_empty();
     html! {
         @if let Some(text) = &response.reasoning { (reasoning(text)) }
-        @if !response.content.trim().is_empty() { (prose(&response.content)) } @else if facts.is_empty() { p.facts { "no text" } }
-        @if !facts.is_empty() { p.facts { (facts.join(" · ")) } }
+        @if has_text { (prose(&response.content)) } @else if response.call_count() == 0 { p.facts { "no text" } }
+        @if !facts.is_empty() { p.facts.detail[has_text || response.reasoning.is_some()] { (facts.join(" · ")) } }
     }
 }
 
 fn reasoning(text: &str) -> Markup {
-    html! { details.reasoning { summary { "Reasoning" } (prose(text)) } }
-}
-
-fn tool(step: &Step, tool: &ToolStep, is_open: bool) -> Markup {
-    let tags = html! {
-        @if tool.has_failed() { span.tag.error { "error" } }
-        @if tool.not_dispatched.is_some() { span.tag { "not run" } }
-        @if let Some(took) = step.duration_ms { span.facts { (duration(took)) } }
-    };
-    fold(
-        &tool.call,
-        tags,
-        is_open,
-        value(if tool.has_failed() { "Error" } else { "Result" }, tool.result.as_ref()),
-    )
-}
-
-fn fold(call: &Call, tags: Markup, is_open: bool, result: Markup) -> Markup {
-    html! {
-        details.call open[is_open] {
-            summary {
-                b { (visible(&call.name)) }
-                span.preview { (visible(&excerpt(call.args.as_ref().map_or("", Value::as_str), 140))) }
-                (tags)
-            }
-            (value("Arguments", call.args.as_ref())) (result)
-        }
-    }
-}
-
-fn value(label: &str, value: Option<&Value>) -> Markup {
-    html! { @if let Some(value) = value { p.facts { (label) } (preformatted(&readable(value))) } }
+    html! { details.aside { summary { "Reasoning" } (prose(text)) } }
 }

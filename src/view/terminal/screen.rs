@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 
-use crate::view::safe_line;
+use crate::view::safe::{push_safely, safe_line};
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -17,6 +17,19 @@ pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// The width of the column that labels stand in.
 const LABELS: usize = 12;
+
+/// A line in runs of one style.
+pub(super) type Line<'a> = Vec<(Style, &'a str)>;
+
+/// What becomes of a line that is wider than the screen.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Overflow {
+    Cut,
+    /// It goes on in the next row, wherever in a word that is.
+    Break,
+    /// The terminal wraps it, so that it can be copied as one line.
+    Leave,
+}
 
 pub(crate) struct Screen<'a> {
     pub out: &'a mut dyn Write,
@@ -40,11 +53,11 @@ impl Screen<'_> {
     /// A label and its text. After `most` lines, the rest is counted instead of shown.
     pub(crate) fn field(
         &mut self,
-        (label_style, label): (Style, &str),
+        label: (Style, &str),
         (style, text): (Style, &str),
         most: Option<usize>,
     ) -> io::Result<()> {
-        let mut label = self.paint(label_style, &format!("{label:>0$}", LABELS - 2));
+        let mut label = self.label(label);
         let mut room = most.unwrap_or(usize::MAX);
         let mut rest = text.trim_matches(['\r', '\n']);
         loop {
@@ -79,15 +92,53 @@ impl Screen<'_> {
         label: (Style, &str),
         (style, text): (Style, &str),
     ) -> io::Result<()> {
-        let room = self.width.saturating_sub(LABELS + 1).max(8);
-        let mut line = safe_line(&crate::words::excerpt(text, room + 1));
-        if display_width(&line) > room {
-            while display_width(&line) >= room {
-                line.pop();
+        let text = crate::words::excerpt(text, self.room() + 1);
+        self.line(Some(label), &[(style, &text)], Overflow::Cut)
+    }
+
+    /// One line whose spaces matter, beside its label. With no label, it stands at the left edge.
+    pub(super) fn line(
+        &mut self,
+        label: Option<(Style, &str)>,
+        runs: &[(Style, &str)],
+        overflow: Overflow,
+    ) -> io::Result<()> {
+        let mut margin = label.map_or(String::new(), |label| self.label(label) + "  ");
+        let room = if overflow == Overflow::Leave { usize::MAX } else { self.room() };
+        let chars = runs.iter().flat_map(|(style, run)| run.chars().map(|char| (*style, char)));
+        let mut chars = chars.peekable();
+        loop {
+            let (mut row, mut ends, mut width) = (String::new(), Vec::<(Style, usize)>::new(), 0);
+            while let Some(&(style, char)) = chars.peek() {
+                let start = row.len();
+                push_safely(&mut row, char);
+                width += display_width(&row[start..]);
+                if width > room && start > 0 {
+                    break;
+                }
+                ends.pop_if(|(last, _)| *last == style);
+                ends.push((style, row.len()));
+                chars.next();
             }
-            line.push('…');
+            let starts = [0].into_iter().chain(ends.iter().map(|(_, end)| *end));
+            let runs = ends.iter().zip(starts);
+            margin.extend(runs.map(|((style, end), start)| self.paint(*style, &row[start..*end])));
+            match chars.peek() {
+                None => return writeln!(self.out, "{}", margin.trim_end()),
+                Some(_) if overflow == Overflow::Cut => return writeln!(self.out, "{margin}…"),
+                Some(_) => writeln!(self.out, "{margin}")?,
+            }
+            margin = " ".repeat(LABELS);
         }
-        self.field(label, (style, &line), None)
+    }
+
+    /// The columns beside a label, but for one that an ellipsis may need.
+    pub(super) fn room(&self) -> usize {
+        self.width.saturating_sub(LABELS + 1).max(8)
+    }
+
+    fn label(&self, (style, label): (Style, &str)) -> String {
+        self.paint(style, &format!("{label:>0$}", LABELS - 2))
     }
 
     /// Each wrapped piece is escaped again, because a CI runner reads commands at the start of a
