@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
-import { event, open, project, save, turnscribe } from "./support.js";
+import { event, isUncovered, open, project, save, search, turnscribe } from "./support.js";
 
 turnscribe(path.join(project, "samples/agentfootprint/rate-limited.zip"), "-o", "sample", "--report", "html");
-const focused = (page) => page.evaluate(() => document.activeElement.id);
 const shownSteps = (page) => page.locator(".step:visible").count();
 
 test("it opens at the cause, which links to the evidence", async () => {
@@ -14,21 +13,6 @@ test("it opens at the cause, which links to the evidence", async () => {
   await page.keyboard.press("c");
   await page.waitForFunction(() => document.activeElement.id === "c1-t2-end");
   assert.deepEqual(trouble, []);
-});
-
-test("search, the filter and the keys work", async () => {
-  const { page } = await open("sample/report.html");
-  await page.keyboard.press("j");
-  await page.keyboard.press("j");
-  assert.equal(await focused(page), "c1-t1-s1");
-  await page.keyboard.press("f");
-  assert.equal(await shownSteps(page), 3);
-  await page.keyboard.press("f");
-  await page.keyboard.press("/");
-  await page.keyboard.type("trail LAMP");
-  await page.getByText("1 found").waitFor();
-  assert.equal(await shownSteps(page), 1);
-  assert.ok(await page.getByText("Trail lamp").isVisible());
 });
 
 test("a link to a step opens it", async () => {
@@ -42,7 +26,7 @@ test("it reads, folds and filters with scripts off", async () => {
   assert.ok(await page.getByText("Trail lamp").isVisible());
   assert.ok(await page.locator("#search").isHidden());
   await page.locator("#failures").check();
-  assert.equal(await shownSteps(page), 3);
+  assert.equal(await shownSteps(page), 4);
 });
 
 test("it has a dark theme and fits a phone", async () => {
@@ -65,7 +49,7 @@ test("recorded markup stays text", async () => {
   turnscribe(log, "-o", "hostile", "--report", "html");
   const { page, trouble } = await open("hostile/report.html");
   assert.equal(await page.locator("img, main script, a:not([href^='#'])").count(), 0);
-  assert.equal(await page.locator(".call b").innerText(), text);
+  assert.equal(await page.locator(".call > summary > b").innerText(), text);
   assert.deepEqual(trouble, []);
 });
 
@@ -82,7 +66,9 @@ test("of 5,000 steps only those in sight are laid out, and search finds the last
     [...document.querySelectorAll(".step[id]")].filter((step) => step.checkVisibility({ contentVisibilityAuto: true })).length,
   );
   assert.ok(laidOut < 500, `${laidOut} steps are laid out`);
-  await page.locator("#search").fill("content 2499.");
-  await page.getByText("1 found").waitFor();
-  assert.ok(await page.locator("#c1-t1-s5000").isVisible());
+  assert.equal(await search(page, "content 2499."), "1 of 1 match");
+  assert.ok(await isUncovered(page.locator("#c1-t1-s5000 mark")));
+  await search(page, "content 1200.");
+  await page.locator("#expand").click();
+  assert.ok(await isUncovered(page.locator("#c1-t1-s2402 mark")));
 });

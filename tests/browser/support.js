@@ -41,3 +41,27 @@ export async function open(file, options = {}) {
   await page.goto(pathToFileURL(path.join(scratch, name)).href + (hash ? `#${hash}` : ""));
   return { page, trouble };
 }
+
+/** Waits until the page has stopped placing itself. */
+export const settled = (page) =>
+  page.evaluate(async () => {
+    for (let frame = 0; frame < 8; frame++) await new Promise(requestAnimationFrame);
+  });
+
+/** Types into a report's search box, and gives what the page then says. */
+export async function search(page, query) {
+  await page.evaluate(() => (document.getElementById("matches").value = "…"));
+  await page.locator("#search").fill(query);
+  await page.waitForFunction(() => document.getElementById("matches").value !== "…");
+  await settled(page);
+  return page.locator("#matches").textContent();
+}
+
+/** Whether a reader sees it: on screen, not scrolled away inside its box, and under nothing else. */
+export async function isUncovered(locator) {
+  await settled(locator.page());
+  return locator.evaluate((element) => {
+    const { x, y, width, height } = element.getClientRects()[0];
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });
+}
