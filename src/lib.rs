@@ -40,6 +40,7 @@ pub mod replay;
 mod schema;
 #[cfg(test)]
 mod testing;
+mod version;
 mod view;
 mod wire;
 mod words;

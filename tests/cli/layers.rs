@@ -12,6 +12,7 @@ const UTILITIES: &[&str] = &[
     "testing",
     "limits",
     "words",
+    "version",
     "matching",
     "error_text",
     "parallel",

@@ -26,7 +26,7 @@ const COLUMNS: [(&str, Cell); 20] = [
     ("time", |row| row.time.clone()),
     ("error", |row| row.error.clone()),
     ("causeTime", |row| row.cause_time.clone()),
-    ("causeVersion", |row| row.cause_version.clone()),
+    ("causeVersion", |row| row.cause_version.as_ref().map(ToString::to_string)),
     ("outputTokensIsLowerBound", |row| row.output_tokens_is_lower_bound.map(|it| it.to_string())),
 ];
 

@@ -13,6 +13,7 @@ use super::succession::is_old;
 use super::title::title;
 use crate::analysis::{BLANK, ToolCoverage};
 use crate::model::{Category, Known, Side, Usage};
+use crate::version::Version;
 use crate::view::phrases::tokens;
 use crate::view::screen::{BOLD, DIM, PLAIN, Screen};
 use crate::words::{counted, listed};
@@ -50,7 +51,8 @@ pub(super) struct Group<'a> {
     pub fingerprints: BTreeSet<&'a str>,
     members: Vec<&'a str>,
     pub models: BTreeSet<&'a str>,
-    pub versions: BTreeSet<&'a str>,
+    /// In the order of release.
+    pub versions: BTreeSet<&'a Version>,
     pub first_seen: Option<&'a str>,
     pub last_seen: Option<&'a str>,
     /// The path of its smallest recording.
@@ -181,7 +183,10 @@ impl<'a> Group<'a> {
             ("Why", Some(self.why.clone())),
             ("Side", self.side.map(|side| side.as_str().to_owned())),
             ("Models", names(&self.models)),
-            ("Versions", names(&self.versions)),
+            (
+                "Versions",
+                (!self.versions.is_empty()).then(|| listed(&self.versions, self.versions.len())),
+            ),
             (
                 "Seen",
                 seen.map(|(first, last)| {

@@ -10,6 +10,7 @@ use crate::analysis::pattern;
 use crate::batch::shard::Shard;
 use crate::model::{Category, Known, Report, Severity, Side, Usage, Verdict};
 use crate::privacy::{Field, Scrubber};
+use crate::version::Version;
 use crate::words::listed;
 
 pub(super) const FORMAT: &str = "turnscribe.index.v1";
@@ -43,7 +44,7 @@ pub(crate) struct Row {
     /// When its cause happened, in UTC.
     pub cause_time: Option<String>,
     /// The agent's version at that time.
-    pub cause_version: Option<String>,
+    pub cause_version: Option<Version>,
     /// The severity of its gravest finding that is no known issue.
     pub new_severity: Option<Severity>,
     #[serde(default)]
@@ -61,8 +62,9 @@ pub(crate) struct Row {
     pub advertised_tools: Option<BTreeSet<String>>,
     #[serde(default)]
     pub models: BTreeSet<String>,
+    /// In the order of release.
     #[serde(default)]
-    pub versions: BTreeSet<String>,
+    pub versions: BTreeSet<Version>,
     /// When it began, in UTC.
     pub time: Option<String>,
     #[serde(default)]
@@ -138,8 +140,10 @@ impl Row {
         {
             scrubber.scrub(Field::String(text));
         }
-        *cause_version = cause_version.as_ref().map(|version| scrubber.label(version));
-        for names in [tools, models, versions].into_iter().chain(advertised_tools) {
+        let mut scrubbed = |version: &Version| Version(scrubber.label(&version.0));
+        *cause_version = cause_version.as_ref().map(&mut scrubbed);
+        *versions = versions.iter().map(scrubbed).collect();
+        for names in [tools, models].into_iter().chain(advertised_tools) {
             *names = names.iter().map(|name| scrubber.label(name)).collect();
         }
         row
@@ -151,13 +155,9 @@ impl Row {
     }
 
     /// Its versions, without those of the agent in which its cause did not happen.
-    pub(super) fn versions_at_cause(&self) -> impl Iterator<Item = &str> {
-        let is_kept = |version: &&str| self.cause_version.is_none() || version.starts_with(APP);
-        self.versions
-            .iter()
-            .map(String::as_str)
-            .filter(is_kept)
-            .chain(self.cause_version.as_deref())
+    pub(super) fn versions_at_cause(&self) -> BTreeSet<&Version> {
+        let is_kept = |version: &&Version| self.cause_version.is_none() || is_of_app(version);
+        self.versions.iter().filter(is_kept).chain(&self.cause_version).collect()
     }
 
     pub(crate) fn new(path: &str, report: &Report) -> Self {
@@ -203,7 +203,7 @@ impl Row {
             pattern: words,
             known: cause.and_then(|cause| cause.known.clone()),
             cause_time: cause.and_then(|cause| utc_second(cause.time_ms?)),
-            cause_version: cause.and_then(|cause| cause.version.clone()),
+            cause_version: cause.and_then(|cause| cause.version.clone()).map(Version),
             new_severity: report
                 .findings
                 .iter()
@@ -222,7 +222,7 @@ impl Row {
             tools: turns().flat_map(|turn| turn.tools.iter().cloned()).collect(),
             advertised_tools: offers.peek().is_some().then(|| offers.flatten().collect()),
             models: conversations.iter().flat_map(|it| it.models.iter().cloned()).collect(),
-            versions: versions.flatten().cloned().chain(app_versions).collect(),
+            versions: versions.flatten().cloned().chain(app_versions).map(Version).collect(),
             time: began.and_then(utc_second),
             bytes: manifest.inputs.iter().map(|input| input.bytes).sum(),
             warnings: manifest.warnings.len(),
@@ -230,6 +230,10 @@ impl Row {
             ..Self::unreadable(path, &problems)
         }
     }
+}
+
+pub(super) fn is_of_app(version: &Version) -> bool {
+    version.0.starts_with(APP)
 }
 
 fn utc_second(time_ms: i64) -> Option<String> {

@@ -40,6 +40,7 @@ use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::{Flaw, Peek};
 use crate::matching::starts_with_shape;
 use crate::place::{Place, split_path};
+use crate::version::Version;
 
 pub(super) struct Codex;
 
@@ -185,8 +186,6 @@ fn producer(lines: &[(Place, Line)]) -> String {
         Fact::Meta(header) => header.cli_version.as_deref(),
         _ => None,
     });
-    let numbers = |version: &&str| -> Vec<Option<u32>> {
-        version.split(['.', '-']).map(|number| number.parse().ok()).collect()
-    };
-    versions.max_by_key(numbers).map_or("Codex".into(), |version| format!("Codex {version}"))
+    let newest = versions.map(|version| Version(version.to_owned())).max();
+    newest.map_or("Codex".into(), |version| format!("Codex {version}"))
 }
