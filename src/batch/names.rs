@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::analysis::stable_hash;
-use crate::output::names::REPORTS;
+use crate::output::names::{INDEX_PAGE, REPORTS};
 use crate::place::split_path;
 use crate::privacy::{Scrubber, Secrets};
 
@@ -56,4 +56,9 @@ pub(super) fn folder_of(path: &str, original: &str) -> String {
         folder if folder == original => format!("{REPORTS}{folder}"),
         folder => format!("{REPORTS}{folder}-{:08x}", stable_hash(original) as u32),
     }
+}
+
+/// The URL of the index's page, from a report in `folder`.
+pub(super) fn index_link(folder: &str) -> String {
+    "../".repeat(folder.split('/').count()) + INDEX_PAGE
 }

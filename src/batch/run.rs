@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::gather::{Entry, Job, Work};
 use super::index::Row;
 use super::journal::{Done, Journal};
-use super::names::folder_of;
+use super::names::{folder_of, index_link};
 use super::progress::Progress;
 use super::survey::File;
 use crate::input;
@@ -120,6 +120,7 @@ impl Runner<'_> {
         let mut files = Vec::new();
         if let Some(views) = self.views.filter(|_| report.is_anything_read()) {
             self.journal.claim(&folder)?;
+            report.index_link = Some(index_link(&folder));
             files = report.write_to(self.folder.join(&folder), views)?;
             let first = if views.contains(&View::Html) { HTML } else { ANALYSIS };
             row.report = Some(format!("{folder}/{first}"));

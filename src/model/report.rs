@@ -21,6 +21,9 @@ pub struct Report {
     pub(crate) has_failures_first: bool,
     /// The files and folders that it was read from.
     pub(crate) given: InputPaths,
+    /// The relative URL of the index of the batch that writes it. No JSON file keeps it, so a report
+    /// that is read back has none.
+    pub(crate) index_link: Option<String>,
 }
 
 impl Report {
@@ -29,8 +32,15 @@ impl Report {
         findings: Vec<Finding>,
         manifest: Manifest,
     ) -> Self {
-        let given = InputPaths::default();
-        Self { conversations, findings, manifest, to_mask: None, has_failures_first: false, given }
+        Self {
+            conversations,
+            findings,
+            manifest,
+            to_mask: None,
+            has_failures_first: false,
+            given: InputPaths::default(),
+            index_link: None,
+        }
     }
 
     /// False if no input held anything in a known format.

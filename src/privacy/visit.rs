@@ -56,8 +56,15 @@ impl<'a> Visitor<'a> {
     }
 
     pub(super) fn report(&mut self, report: &mut Report) {
-        let Report { conversations, findings, manifest, to_mask, has_failures_first, given } =
-            report;
+        let Report {
+            conversations,
+            findings,
+            manifest,
+            to_mask,
+            has_failures_first,
+            given,
+            index_link,
+        } = report;
         // This saves going through every step for a group that has nothing there.
         if !matches!(self.wanted, Group::Summary | Group::Inputs) {
             conversations.iter_mut().for_each(|conversation| self.conversation(conversation));
@@ -69,6 +76,8 @@ impl<'a> Visitor<'a> {
         never_masked(to_mask);
         // These must name real files, to protect them from being overwritten. No output holds them.
         never_masked(given);
+        // This is made of `../` and a fixed name.
+        never_masked(index_link);
     }
 
     pub(super) fn conversation(&mut self, conversation: &mut Conversation) {

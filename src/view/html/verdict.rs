@@ -17,6 +17,7 @@ pub(super) fn cause(report: &Report, links: Links) -> Markup {
         p.verdict {
             span.badge { (report.verdict().as_str()) }
             @if let Some(cause) = report.cause() { code { (cause.rule) } code { (cause.fingerprint) } }
+            @if let Some(index) = &report.index_link { a.back href=(index) { "← All recordings" } }
         }
         h1 { (visible(&phrases::headline(report))) }
         @if let Some(cause) = report.cause() {
