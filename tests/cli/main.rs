@@ -18,6 +18,7 @@ mod gaunt_sloth;
 mod gemini_cli;
 mod good_runs;
 mod guuey;
+mod index;
 mod inspect;
 mod joined;
 mod known;

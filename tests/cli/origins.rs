@@ -6,7 +6,7 @@ use crate::agentfootprint::{answer, call, fatal, prompt, reply, result};
 use crate::support::*;
 use crate::views::fake_token;
 
-fn overflow(tool: &str, refusals: usize) -> Vec<Value> {
+pub fn overflow(tool: &str, refusals: usize) -> Vec<Value> {
     let error = || fatal("400 prompt is too long");
     let mut events = vec![prompt("Hi"), reply("Hi"), answer("Hi"), prompt("Count them"), reply("")];
     events.extend([call("a", tool, json!({})), result("a", json!("lamp\n".repeat(9000)))]);

@@ -21,15 +21,23 @@ fn answer(text: &str) -> Value {
     json!({"type": "assistant", "message": {"id": text, "content": text, "stop_reason": "end_turn"}})
 }
 
+fn overloaded() -> Value {
+    let message = json!({"model": "<synthetic>", "content": "API Error: 529 Overloaded"});
+    json!({"type": "assistant", "isApiErrorMessage": true, "message": message})
+}
+
+/// A session whose one turn fails.
+pub fn failed_in(minute: u8, version: &str) -> String {
+    lines(&[prompt("Go."), overloaded()].map(|own| record(minute, version, own)))
+}
+
 /// Three turns by three versions, of which the second fails.
 fn resumed_twice() -> Scratch {
-    let message = json!({"model": "<synthetic>", "content": "API Error: 529 Overloaded"});
-    let error = json!({"type": "assistant", "isApiErrorMessage": true, "message": message});
     let session = [
         record(0, "2.1.1", prompt("One.")),
         record(1, "2.1.1", answer("Yes.")),
         record(20, "2.1.2", prompt("Two.")),
-        record(25, "2.1.2", error),
+        record(25, "2.1.2", overloaded()),
         record(40, "2.1.3", prompt("Three.")),
         record(41, "2.1.3", answer("Done.")),
     ];

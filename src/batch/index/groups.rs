@@ -1,7 +1,6 @@
 //! `groups.json`: the failures of an index, grouped, and its totals.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,11 +11,8 @@ use super::row::{Row, RowVerdict, rounded_cost};
 use super::succession::is_old;
 use super::title::title;
 use crate::analysis::{BLANK, ToolCoverage};
-use crate::model::{Category, Known, Side, Usage};
+use crate::model::{Category, Known, Side};
 use crate::version::Version;
-use crate::view::phrases::tokens;
-use crate::view::screen::{BOLD, DIM, PLAIN, Screen};
-use crate::words::{counted, listed};
 
 const FORMAT: &str = "turnscribe.groups.v1";
 
@@ -46,6 +42,9 @@ pub(super) struct Group<'a> {
     category: Option<Category>,
     tool: Option<&'a str>,
     pub side: Option<Side>,
+    /// Where the fault was planted, in those members in which it only showed later.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub origins: BTreeSet<&'a str>,
     /// Only if every member is a known issue.
     pub known: Option<&'a Known>,
     pub fingerprints: BTreeSet<&'a str>,
@@ -59,6 +58,11 @@ pub(super) struct Group<'a> {
     example: &'a str,
     #[serde(skip)]
     pub example_row: &'a Row,
+    /// The rows of `first_seen` and `last_seen`.
+    #[serde(skip)]
+    pub first: Option<&'a Row>,
+    #[serde(skip)]
+    pub last: Option<&'a Row>,
     #[serde(skip)]
     pub rows: Vec<&'a Row>,
 }
@@ -78,6 +82,8 @@ pub(super) struct Totals<'a> {
     pub tool_errors: u64,
     /// Over the recordings that list their tools on offer.
     pub tool_coverage: Option<ToolCoverage<'a>>,
+    #[serde(skip)]
+    pub rows: &'a [Row],
 }
 
 impl<'a> Groups<'a> {
@@ -85,48 +91,6 @@ impl<'a> Groups<'a> {
         let mut groups: Vec<_> = merge(rows).into_iter().filter_map(Group::new).collect();
         groups.sort_by(|a, b| b.count.cmp(&a.count).then(a.members.cmp(&b.members)));
         Self { format: FORMAT, groups, totals: Totals::new(rows), warnings }
-    }
-
-    /// Writes the totals and the `most` largest groups, for a terminal `width` columns wide.
-    pub fn show(
-        &self,
-        most: usize,
-        width: usize,
-        has_colour: bool,
-        mut out: impl Write,
-    ) -> io::Result<()> {
-        let mut screen = Screen { out: &mut out, width, has_colour };
-        screen.heading(BOLD, &self.headline())?;
-        screen.heading(DIM, &self.totals.facts().join(" · "))?;
-        for group in self.groups.iter().take(most) {
-            screen.blank()?;
-            screen.field((BOLD, &format!("{}×", group.count)), (BOLD, &group.title), Some(3))?;
-            for (label, fact) in
-                group.facts().into_iter().chain([("Example", group.example.to_owned())])
-            {
-                screen.field((DIM, label), (PLAIN, &fact), Some(3))?;
-            }
-        }
-        if self.groups.len() > most {
-            screen.blank()?;
-            screen.heading(
-                DIM,
-                &format!("and {}", counted(self.groups.len() - most, "smaller group")),
-            )?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn headline(&self) -> String {
-        let failures: usize = self.groups.iter().map(|group| group.count).sum();
-        let recordings = counted(self.totals.recordings, "recording");
-        match failures {
-            0 => format!("{recordings}, none with an error or warning"),
-            _ => format!(
-                "{recordings}, {failures} with a fault, in {}",
-                counted(self.groups.len(), "group")
-            ),
-        }
     }
 }
 
@@ -141,7 +105,9 @@ impl<'a> Group<'a> {
         latest.sort_by_key(|row| (row.bytes, &row.path));
         let example = *latest.first()?;
         let messages = latest.iter().filter_map(|row| row.message.as_deref()).collect();
-        let times = || rows.iter().filter_map(|row| row.seen());
+        let dated = || rows.iter().copied().filter(|row| row.seen().is_some());
+        let (first, last) =
+            (dated().min_by_key(|row| row.seen()), dated().max_by_key(|row| row.seen()));
         Some(Self {
             title: title(example.message.as_deref().unwrap_or_default(), &messages),
             count: rows.len(),
@@ -150,52 +116,20 @@ impl<'a> Group<'a> {
             category: example.category,
             tool: example.tool.as_deref(),
             side: example.side,
+            origins: rows.iter().filter_map(|row| row.cause_origin.as_deref()).collect(),
             known: example.known.as_ref().filter(|_| rows.iter().all(|row| row.known.is_some())),
             fingerprints: rows.iter().filter_map(|row| row.fingerprint.as_deref()).collect(),
             members: rows.iter().map(|row| row.path.as_str()).collect(),
             models: rows.iter().flat_map(|row| &row.models).map(String::as_str).collect(),
             versions: rows.iter().flat_map(|row| row.versions_at_cause()).collect(),
-            first_seen: times().min(),
-            last_seen: times().max(),
+            first_seen: first.and_then(Row::seen),
+            last_seen: last.and_then(Row::seen),
             example: &example.path,
             example_row: example,
+            first,
+            last,
             rows,
         })
-    }
-
-    /// What the terminal and the page both say about it, by label.
-    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
-        let names =
-            |names: &BTreeSet<&str>| (!names.is_empty()).then(|| listed(names, names.len()));
-        let seen = self.first_seen.zip(self.last_seen);
-        let facts = [
-            (
-                "Known",
-                self.known.map(|known| {
-                    [&known.label]
-                        .into_iter()
-                        .chain(&known.link)
-                        .cloned()
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                }),
-            ),
-            ("Why", Some(self.why.clone())),
-            ("Side", self.side.map(|side| side.as_str().to_owned())),
-            ("Models", names(&self.models)),
-            (
-                "Versions",
-                (!self.versions.is_empty()).then(|| listed(&self.versions, self.versions.len())),
-            ),
-            (
-                "Seen",
-                seen.map(|(first, last)| {
-                    if first == last { first.to_owned() } else { format!("{first} to {last}") }
-                }),
-            ),
-            ("Ids", names(&self.fingerprints)),
-        ];
-        facts.into_iter().filter_map(|(label, fact)| Some((label, fact?))).collect()
     }
 }
 
@@ -248,34 +182,7 @@ impl<'a> Totals<'a> {
             tool_coverage: listing()
                 .next()
                 .map(|_| ToolCoverage::new(offered, called.iter().copied())),
+            rows,
         }
-    }
-
-    pub(super) fn facts(&self) -> Vec<String> {
-        let Self { input_tokens, output_tokens, cost_usd, .. } = *self;
-        let is_output_lower_bound = self.output_tokens_is_lower_bound == Some(true);
-        let usage = Usage {
-            input_tokens,
-            output_tokens,
-            is_output_lower_bound,
-            cost_usd,
-            ..Usage::default()
-        };
-        let verdicts =
-            self.verdicts.iter().map(|(verdict, count)| format!("{count} {}", verdict.as_str()));
-        let coverage = self.tool_coverage.as_ref().map(|it| {
-            format!(
-                "{} of {} used",
-                it.covered.len(),
-                counted(it.covered.len() + it.uncovered.len(), "tool")
-            )
-        });
-        let facts = [
-            verdicts.reduce(|all, next| format!("{all}, {next}")),
-            tokens(&usage),
-            Some(counted(self.tool_errors, "tool error")),
-            coverage,
-        ];
-        facts.into_iter().flatten().collect()
     }
 }

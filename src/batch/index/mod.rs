@@ -6,6 +6,7 @@ mod merge;
 mod page;
 mod row;
 mod succession;
+mod summary;
 mod title;
 
 use std::io::{BufRead, BufReader, Write};
@@ -128,7 +129,7 @@ impl Index {
         let shared = self.is_masked.then(|| self.rows_for_sharing());
         let rows = shared.as_ref().unwrap_or(&self.rows);
         let groups = Groups::new(rows, &self.gaps);
-        output::replace(folder, INDEX_PAGE, |out| page::write(rows, &groups, out))
+        output::replace(folder, INDEX_PAGE, |out| page::write(&groups, out))
     }
 
     fn rows_for_sharing(&self) -> Vec<Row> {

@@ -45,6 +45,8 @@ pub(crate) struct Row {
     pub cause_time: Option<String>,
     /// The agent's version at that time.
     pub cause_version: Option<Version>,
+    /// What planted its cause, if that only showed later.
+    pub cause_origin: Option<String>,
     /// The severity of its gravest finding that is no known issue.
     pub new_severity: Option<Severity>,
     #[serde(default)]
@@ -129,10 +131,11 @@ impl Row {
             models,
             versions,
             cause_version,
+            cause_origin,
             ..
         } = &mut row;
         let known = known.iter_mut().flat_map(|Known { label, link }| [Some(label), link.as_mut()]);
-        for text in [message, exception, pattern, start_pattern, tool, error]
+        for text in [message, exception, pattern, start_pattern, tool, cause_origin, error]
             .map(Option::as_mut)
             .into_iter()
             .chain(known)
@@ -204,6 +207,7 @@ impl Row {
             known: cause.and_then(|cause| cause.known.clone()),
             cause_time: cause.and_then(|cause| utc_second(cause.time_ms?)),
             cause_version: cause.and_then(|cause| cause.version.clone()).map(Version),
+            cause_origin: cause.and_then(|cause| Some(cause.origin.as_ref()?.description.clone())),
             new_severity: report
                 .findings
                 .iter()
