@@ -65,6 +65,8 @@ test("a group says when it began and in which version, and the charts follow it"
     "0.101.0: 4 failed of 200 recordings",
   ]);
   assert.equal(await page.locator("td b, #groups b b").count(), 0);
+  await page.setViewportSize({ width: 320, height: 700 });
+  await page.getByText("first in 0.100.0-alpha.10; the tallest is 4").waitFor();
 
   await group.locator("summary").click();
   await group.locator("dt:text('First') + dd a").click();

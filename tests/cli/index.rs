@@ -45,13 +45,12 @@ fn the_headline_gives_no_all_clear_while_something_was_not_seen() {
     let torn = lines(&chat()) + "{\"type\":\"agentfootprint.\n";
     assert_eq!(of(healthy().with("in/b", torn)), "2 recordings; 1 could be read only in part");
 
-    let row = |row: Value| {
-        headline(&Scratch::new().with("rows", lines(&[row])), &["groups", "rows", "-o", "out"])
+    let of_rows = |rows: &[Value]| {
+        headline(&Scratch::new().with("rows", lines(rows)), &["groups", "rows", "-o", "out"])
     };
-    assert_eq!(
-        row(json!({"path": "a", "verdict": "empty"})),
-        "1 recording; 1 held no conversation"
-    );
+    let empty = json!({"path": "a", "verdict": "empty"});
+    assert_eq!(of_rows(&[empty]), "1 recording; 1 held no conversation");
+    assert_eq!(of_rows(&[]), "0 recordings");
 
     let many = (0..9).fold(healthy(), |it, name| it.with(&format!("in/{name}"), lines(&chat())));
     many.run(&["batch", "in", "-o", "half", "--shard", "1/2"]);

@@ -82,13 +82,12 @@ impl Groups<'_> {
         ];
         let doubts: Vec<_> = doubts.into_iter().flatten().collect();
         let mut headline = counted(rows.len(), "recording");
-        match self.groups.iter().map(|group| group.count).sum() {
-            0 if doubts.is_empty() => headline += ", none with an error or warning",
-            0 => {}
-            faults @ 1usize.. => {
-                let groups = counted(self.groups.len(), "group");
-                headline += &format!(", {faults} with a fault, in {groups}");
-            }
+        let faults: usize = self.groups.iter().map(|group| group.count).sum();
+        if faults > 0 {
+            let groups = counted(self.groups.len(), "group");
+            headline += &format!(", {faults} with a fault, in {groups}");
+        } else if doubts.is_empty() && !rows.is_empty() {
+            headline += ", none with an error or warning";
         }
         if doubts.is_empty() { headline } else { format!("{headline}; {}", doubts.join(", ")) }
     }

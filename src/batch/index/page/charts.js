@@ -11,7 +11,9 @@
  * @property {number} all How many rows it has without a filter.
  */
 
+const TIMES = ROWS.map((row) => row.time).filter(Number.isFinite).sort((a, b) => a - b);
 const MOST_BARS = 60;
+const LABEL_PIXELS = 56;
 const DAY = 86_400_000;
 /** @type {[string, number, number[]][]} */
 const UNITS = [
@@ -23,13 +25,18 @@ const UNITS = [
 /** @type {(count: number, noun: string) => string} */
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** @type {(time: number, step: number) => string} */
-const clock = (time, step) => iso(time).slice(0, step % DAY ? (step % 60_000 ? 19 : 16) : 10).replace("T", " ");
+/**
+ * To the day, the minute or the second: the coarsest that all of `marks` are whole in.
+ * @type {(time: number, ...marks: number[]) => string}
+ */
+function clock(time, ...marks) {
+  const areWhole = (/** @type {number} */ unit) => marks.every((mark) => mark % unit === 0);
+  return iso(time).replace("T", " ").slice(0, areWhole(DAY) ? 10 : areWhole(60_000) ? 16 : 19);
+}
 
 /** @type {(period: Period) => string} */
 function periodName({ start, end }) {
-  const step = start % DAY || end % DAY ? (start % 60_000 || end % 60_000 ? 1000 : 60_000) : DAY;
-  const [first, last] = [clock(start, step), clock(end - 1, step)];
+  const [first, last] = [start, end - 1].map((time) => clock(time, start, end));
   return first === last ? `${first} UTC` : `${first} to ${last} UTC`;
 }
 
@@ -45,9 +52,8 @@ function barWidth(length) {
  * @type {(rows: Row[], period?: Period) => void}
  */
 function drawOverTime(rows, period) {
-  const times = ROWS.map((row) => row.time).filter(Number.isFinite).sort((a, b) => a - b);
-  if (!times.length) return;
-  const { start, end } = period ?? { start: times[0], end: times[times.length - 1] + 1000 };
+  if (!TIMES.length) return;
+  const { start, end } = period ?? { start: TIMES[0], end: TIMES[TIMES.length - 1] + 1000 };
   const { step, name } = barWidth(end - start);
   /** @type {(row: Row) => number} */
   const slot = (row) => Math.floor(row.time / step) * step;
@@ -72,9 +78,12 @@ function drawByVersion(rows) {
   rows.forEach((row) => barsOf(row).forEach((bar) => bar.rows.push(row)));
   const figure = find("#by-version");
   figure.hidden = false;
-  const isRoomy = find(".bars", figure).clientWidth / VERSIONS.length >= 56;
+  const isRoomy = find(".bars", figure).clientWidth / VERSIONS.length >= LABEL_PIXELS;
   figure.classList.toggle("roomy", isRoomy);
-  draw(figure, [...bars.values()], rows, isRoomy ? VERSIONS : [VERSIONS[0], ...VERSIONS.slice(-1)], "");
+  // With no room for a label under each bar, the legend says where the bars begin.
+  const first = isRoomy ? undefined : VERSIONS.find((version) => bars.get(version)?.rows.length);
+  const labels = isRoomy ? VERSIONS : [VERSIONS[0], ...VERSIONS.slice(-1)];
+  draw(figure, [...bars.values()], rows, labels, first ? `first in ${first}; ` : "");
 }
 
 /** @type {(figure: HTMLElement, bars: Bar[], rows: Row[], labels: string[], scale: string) => void} */

@@ -57,7 +57,7 @@ fn item(group: &Group, is_later: bool) -> Markup {
                         b { @if group.known.is_some() { span.tag { "known" } " " } (visible(&group.title)) }
                         span.quiet {
                             @if let Some((first, last)) = group.first_seen.zip(group.last_seen) {
-                                span { time { (clock(first)) } @if first != last { " to " time { (clock(last)) } } " UTC" }
+                                span { @if first != last { time { (clock(first)) } " to " } time { (clock(last)) " UTC" } }
                             }
                             @if let Some(versions) = span(&group.versions) { span { "in " (visible(&versions)) } }
                         }

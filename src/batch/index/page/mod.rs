@@ -15,12 +15,13 @@ use super::groups::{Groups, Totals};
 use crate::analysis::ToolCoverage;
 use crate::view::{page, visible};
 
+/// One script, so each part may use what the earlier ones define while the page loads.
 const SCRIPT: &str = concat!(
     include_str!("dom.js"),
     include_str!("address.js"),
-    include_str!("charts.js"),
     include_str!("groups.js"),
     include_str!("table.js"),
+    include_str!("charts.js"),
     include_str!("index.js"),
 );
 
