@@ -46,7 +46,7 @@ mod wire;
 mod words;
 mod write;
 
-pub use analysis::{Diagnosis, KnownIssues};
+pub use analysis::{Diagnosis, KnownIssues, Prices};
 pub use batch::{Batch, Groups, Index, Progress};
 pub use diff::Diff;
 pub use error::InputError;

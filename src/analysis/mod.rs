@@ -1,10 +1,12 @@
 //! Explains conversations: why each turn ended, what the rules find, and the verdict.
 //!
 //! `classify` gives each ending a category. Then `check` runs the `rules` and turns their drafts
-//! into findings, and `known` labels the findings that the user already tracks.
+//! into findings, and `known` labels the findings that the user already tracks. `cost` prices the
+//! tokens.
 
 mod check;
 mod classify;
+mod cost;
 mod coverage;
 mod draft;
 mod errors;
@@ -20,6 +22,7 @@ mod tool_results;
 mod verdict;
 
 pub(crate) use classify::classify;
+pub use cost::Prices;
 pub(crate) use coverage::ToolCoverage;
 pub use errors::Diagnosis;
 pub(crate) use fingerprint::{BLANK, is_v1, leading_status, pattern, stable_hash};
@@ -36,14 +39,16 @@ use crate::model::{Conversation, Finding};
 pub(crate) struct Knowledge {
     pub issues: KnownIssues,
     pub good_runs: GoodRuns,
+    pub prices: Option<Prices>,
 }
 
-/// Gives each turn its termination reason, and returns the findings of all the conversations.
+/// Gives each turn its termination reason and its estimate, and returns all the findings.
 ///
 /// Pass every conversation of the report, after linking, and include those that have no turns: they
 /// can hold a failure. Findings are ordered by conversation, and within one by event.
 pub(crate) fn analyse(conversations: &mut [Conversation], knowledge: &Knowledge) -> Vec<Finding> {
     conversations.par_iter_mut().for_each(classify);
+    knowledge.prices.iter().for_each(|prices| cost::estimate(conversations, prices));
     let mut findings = check::run_rules(conversations, &knowledge.good_runs);
     findings.par_iter_mut().zip(conversations).for_each(|(findings, conversation)| {
         conversation.stored_findings.take().into_iter().for_each(|stored| stored.apply(findings));

@@ -261,6 +261,7 @@ impl ConversationBuilder {
             agent,
             version,
             is_content_withheld,
+            unpriced_models: self.meta.unpriced_models,
             failures: self.failures,
             unavailable_servers: self.servers.finish(&positions),
             stored_findings: self.meta.stored_findings,

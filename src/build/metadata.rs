@@ -24,6 +24,7 @@ pub(crate) struct Metadata {
     /// where another version resumes the session.
     pub version: Option<String>,
     pub is_content_withheld: bool,
+    pub unpriced_models: Vec<Option<String>>,
     pub stored_findings: Option<Box<StoredFindings>>,
 }
 

@@ -252,11 +252,11 @@ impl Response {
 }
 
 impl Tokens {
-    /// pi writes zeros where it has no figures, as after a failed request.
+    /// pi writes zeros where it has no figures, as after a failed request, or for a model with no price.
     fn into_usage(self) -> Option<Usage> {
         let usage = Usage::of_tokens(self.input, self.output)
             .with_cache(self.cache_read, self.cache_write)
-            .with_cost(self.cost.map(|cost| cost.total));
+            .with_cost(self.cost.map(|cost| cost.total).filter(|&cost| cost > 0.0));
         let counts = [self.input, self.output, self.cache_read, self.cache_write];
         counts.iter().any(|&count| count > Some(0)).then(|| usage.with_cache_apart())
     }

@@ -71,13 +71,21 @@ pub(super) struct AnthropicUsage {
     output_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
+    cache_creation: Option<CacheCreation>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+struct CacheCreation {
+    ephemeral_1h_input_tokens: Option<u64>,
 }
 
 impl From<AnthropicUsage> for Usage {
     fn from(tokens: AnthropicUsage) -> Self {
-        Self::of_tokens(tokens.input_tokens, tokens.output_tokens)
+        let usage = Self::of_tokens(tokens.input_tokens, tokens.output_tokens)
             .with_cache(tokens.cache_read_input_tokens, tokens.cache_creation_input_tokens)
-            .with_cache_apart()
+            .with_cache_apart();
+        let for_an_hour = tokens.cache_creation.and_then(|it| it.ephemeral_1h_input_tokens);
+        Self { hour_cache_write_tokens: for_an_hour.filter(|&count| count > 0), ..usage }
     }
 }
 

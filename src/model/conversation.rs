@@ -41,6 +41,8 @@ pub struct Conversation {
     pub(crate) version: Option<String>,
     /// The recorder was set to leave text out, so an empty answer says nothing.
     pub(crate) is_content_withheld: bool,
+    /// The models whose tokens are in no cost, for want of a price. `None` is one that is not recorded.
+    pub(crate) unpriced_models: Vec<Option<String>>,
     pub(crate) failures: Vec<RunFailure>,
     /// Each is listed once.
     pub(crate) unavailable_servers: Vec<UnavailableServer>,

@@ -16,8 +16,15 @@ pub struct Usage {
     pub cache_read_tokens: Option<u64>,
     /// Input that was written to it.
     pub cache_write_tokens: Option<u64>,
-    /// In US dollars.
+    /// As recorded, in US dollars.
     pub cost_usd: Option<f64>,
+    /// What the tokens that no recorded cost covers come to by the reader's [`Prices`](crate::Prices).
+    /// It is in addition to `cost_usd`, and only a turn has it.
+    pub estimated_cost_usd: Option<f64>,
+    /// Pricing left something out of those two, such as a model with no price.
+    pub is_cost_lower_bound: bool,
+    /// The part of `cache_write_tokens` that is kept for an hour, which costs more.
+    pub(crate) hour_cache_write_tokens: Option<u64>,
     /// The part of the cached tokens that `input_tokens` leaves out.
     pub(crate) uncounted_input: u64,
 }
@@ -31,6 +38,15 @@ impl Usage {
     /// The input that was not read from the cache.
     pub(crate) fn fresh_input_tokens(&self) -> Option<u64> {
         Some(self.total_input_tokens()?.saturating_sub(self.cache_read_tokens.unwrap_or(0)))
+    }
+
+    pub(crate) fn has_tokens(&self) -> bool {
+        self.total_input_tokens().max(self.output_tokens) > Some(0)
+    }
+
+    /// The recorded cost, unless it is the 0 that agents write when they know no price.
+    pub(crate) fn paid_usd(&self) -> Option<f64> {
+        self.cost_usd.filter(|&usd| usd > 0.0)
     }
 
     pub(crate) fn of_tokens(input_tokens: Option<u64>, output_tokens: Option<u64>) -> Self {
@@ -77,7 +93,10 @@ impl Usage {
             cache_read_tokens: self.cache_read_tokens.max(other.cache_read_tokens),
             cache_write_tokens: self.cache_write_tokens.max(other.cache_write_tokens),
             cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(f64::max),
-            uncounted_input: 0,
+            hour_cache_write_tokens: self
+                .hour_cache_write_tokens
+                .max(other.hour_cache_write_tokens),
+            ..Self::default()
         };
         let is_cache_apart = self.uncounted_input > 0 || other.uncounted_input > 0;
         if is_cache_apart { larger.with_cache_apart() } else { larger }
@@ -95,7 +114,12 @@ impl Usage {
             cache_read_tokens: minus(self.cache_read_tokens, earlier.cache_read_tokens),
             cache_write_tokens: minus(self.cache_write_tokens, earlier.cache_write_tokens),
             cost_usd: self.cost_usd.map(|now| now - earlier.cost_usd.unwrap_or(0.0)),
+            hour_cache_write_tokens: minus(
+                self.hour_cache_write_tokens,
+                earlier.hour_cache_write_tokens,
+            ),
             uncounted_input: self.uncounted_input.saturating_sub(earlier.uncounted_input),
+            ..Self::default()
         }
     }
 
@@ -109,6 +133,8 @@ impl Usage {
             output_tokens: output.output_tokens,
             is_output_lower_bound: output.is_output_lower_bound,
             cost_usd: self.cost_usd.or(other.cost_usd),
+            estimated_cost_usd: self.estimated_cost_usd.or(other.estimated_cost_usd),
+            is_cost_lower_bound: self.is_cost_lower_bound || other.is_cost_lower_bound,
             ..cache
         }
     }
@@ -124,7 +150,13 @@ impl Add for Usage {
             is_output_lower_bound: self.is_output_lower_bound || other.is_output_lower_bound,
             cache_read_tokens: sum(self.cache_read_tokens, other.cache_read_tokens),
             cache_write_tokens: sum(self.cache_write_tokens, other.cache_write_tokens),
-            cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(f64::add),
+            cost_usd: sum_usd(self.cost_usd, other.cost_usd),
+            estimated_cost_usd: sum_usd(self.estimated_cost_usd, other.estimated_cost_usd),
+            is_cost_lower_bound: self.is_cost_lower_bound || other.is_cost_lower_bound,
+            hour_cache_write_tokens: sum(
+                self.hour_cache_write_tokens,
+                other.hour_cache_write_tokens,
+            ),
             uncounted_input: self.uncounted_input.saturating_add(other.uncounted_input),
         }
     }
@@ -138,4 +170,8 @@ impl std::iter::Sum for Usage {
 
 fn sum(a: Option<u64>, b: Option<u64>) -> Option<u64> {
     a.into_iter().chain(b).reduce(u64::saturating_add)
+}
+
+fn sum_usd(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    a.into_iter().chain(b).reduce(f64::add)
 }

@@ -85,6 +85,7 @@ impl<'a> Visitor<'a> {
         let Conversation {
             id, session_id, dialect, source, parent, models, advertised_tools, turns, parent_call,
             agent, version, is_content_withheld, failures, stored_findings, unavailable_servers,
+            unpriced_models,
         } = conversation;
         for (position, turn) in turns.iter_mut().enumerate() {
             self.position = (position, None);
@@ -94,6 +95,7 @@ impl<'a> Visitor<'a> {
         self.content(session_id);
         self.content(parent_call);
         self.content(models);
+        self.text(Group::Uncounted, unpriced_models);
         self.content(advertised_tools);
         self.content(id);
         self.content(parent);

@@ -17,13 +17,14 @@ use rayon::prelude::*;
 
 use self::gather::{File, Gathered, gather};
 use self::sub_agents::SubAgentSearch;
-use crate::analysis::{Knowledge, KnownIssues};
+use crate::analysis::{Knowledge, KnownIssues, Prices};
 use crate::dialect::{self, DIALECTS, Reading, Ties};
 use crate::frame::{Settings, Source};
 use crate::input::{self, Opened};
 use crate::log::Log;
 use crate::model::Report;
 use crate::place::split_path;
+use crate::view::cost;
 use crate::words::counted;
 
 /// Reads recordings into a [`Report`].
@@ -78,6 +79,12 @@ impl Reader {
     /// Labels the findings that match these.
     pub fn known(self, known: KnownIssues) -> Self {
         Self { knowledge: Knowledge { issues: known, ..self.knowledge }, ..self }
+    }
+
+    /// Estimates the cost of the tokens that no recorded cost covers.
+    pub fn prices(mut self, prices: Prices) -> Self {
+        self.knowledge.prices = Some(prices);
+        self
     }
 
     /// Adds a passing run of the same task, or a folder of them. Each write that none of the good runs
@@ -189,7 +196,7 @@ impl Reader {
         report
             .findings
             .extend(crate::analysis::analyse(&mut report.conversations, &self.knowledge));
-        report.note_secrets(!self.shows_secrets);
+        self.finish(report);
     }
 
     /// Reads the files of one recording, as if a folder held just them.
@@ -228,8 +235,13 @@ impl Reader {
 
     fn report(&self, gathered: Gathered) -> Report {
         let mut report = report::make(gathered, &self.knowledge);
-        report.note_secrets(!self.shows_secrets);
+        self.finish(&mut report);
         report
+    }
+
+    fn finish(&self, report: &mut Report) {
+        report.manifest.notes.extend(cost::notes(report));
+        report.note_secrets(!self.shows_secrets);
     }
 
     fn open(&self, path: &Path) -> File {

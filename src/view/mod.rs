@@ -2,6 +2,7 @@
 //! formats.
 
 mod call;
+pub(crate) mod cost;
 mod families;
 mod github;
 mod headline;

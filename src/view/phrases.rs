@@ -140,7 +140,7 @@ pub(crate) fn tokens(usage: &Usage) -> Option<String> {
     let parts = [
         usage.total_input_tokens().map(|tokens| format!("{} tokens in", grouped(tokens))),
         output_tokens(usage).map(|tokens| format!("{tokens} out")),
-        usage.cost_usd.map(|cost| format!("${cost:.0$}", if cost < 1.0 { 4 } else { 2 })),
+        super::cost::cost(usage),
     ];
     parts.into_iter().flatten().reduce(|all, part| format!("{all}, {part}"))
 }

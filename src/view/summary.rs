@@ -1,8 +1,9 @@
 //! The few lines that the main job prints.
 
 use super::phrases::{headline, location, next_step, origin};
-use super::safe_line;
+use super::{cost, safe_line};
 use crate::model::Report;
+use crate::privacy::{Field, Scrubber};
 use crate::words::{counted, size};
 
 /// How many of the manifest's warnings are shown.
@@ -22,6 +23,11 @@ impl Report {
             lines.push(format!("Where    {}, at {}", location(cause), cause.source));
             lines.extend(cause.origin.iter().map(|it| format!("Origin   {}", origin(it))));
             lines.push(format!("Side     {}. {}", cause.side.as_str(), next_step(cause)));
+        }
+        lines.extend(cost::notes(self).iter().map(|note| format!("Cost     {note}")));
+        // Masking these few lines is much quicker than masking a copy of the report.
+        if let Some(mut scrubber) = self.secrets_to_mask().map(Scrubber::new) {
+            lines.iter_mut().for_each(|line| scrubber.scrub(Field::String(line)));
         }
         lines.iter().map(|line| safe_line(line) + "\n").collect()
     }

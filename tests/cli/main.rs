@@ -35,6 +35,7 @@ mod output_folder;
 mod paperclip;
 mod pi;
 mod plain_log;
+mod prices;
 mod read_back;
 mod redact;
 #[cfg(unix)]

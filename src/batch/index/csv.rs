@@ -7,7 +7,7 @@ use crate::view::safe_line;
 
 type Cell = fn(&Row) -> Option<String>;
 
-const COLUMNS: [(&str, Cell); 20] = [
+const COLUMNS: [(&str, Cell); 22] = [
     ("path", |row| Some(row.path.clone())),
     ("dialect", |row| row.dialect.clone()),
     ("verdict", |row| Some(row.verdict.as_str().into())),
@@ -28,6 +28,8 @@ const COLUMNS: [(&str, Cell); 20] = [
     ("causeTime", |row| row.cause_time.clone()),
     ("causeVersion", |row| row.cause_version.as_ref().map(ToString::to_string)),
     ("outputTokensIsLowerBound", |row| row.output_tokens_is_lower_bound.map(|it| it.to_string())),
+    ("estimatedCostUsd", |row| row.estimated_cost_usd.map(|cost| cost.to_string())),
+    ("costIsLowerBound", |row| row.cost_is_lower_bound.map(|it| it.to_string())),
 ];
 
 pub(super) fn write(rows: &[Row], out: &mut dyn Write) -> io::Result<()> {

@@ -79,6 +79,8 @@ pub(super) struct Totals<'a> {
     /// Only where some model wrote more than its recording counts.
     pub output_tokens_is_lower_bound: Option<bool>,
     pub cost_usd: Option<f64>,
+    pub estimated_cost_usd: Option<f64>,
+    pub cost_is_lower_bound: Option<bool>,
     pub tool_errors: u64,
     /// Over the recordings that list their tools on offer.
     pub tool_coverage: Option<ToolCoverage<'a>>,
@@ -159,6 +161,9 @@ impl<'a> Totals<'a> {
         let sum = |field: fn(&Row) -> Option<u64>| {
             rows.iter().filter_map(field).reduce(u64::saturating_add)
         };
+        let sum_usd = |field: fn(&Row) -> Option<f64>| {
+            rows.iter().filter_map(field).reduce(|a, b| a + b).map(rounded_cost)
+        };
         let listing = || rows.iter().filter(|row| row.advertised_tools.is_some());
         let offered: BTreeSet<_> =
             listing().flat_map(|row| row.advertised_tools.iter().flatten()).collect();
@@ -173,11 +178,9 @@ impl<'a> Totals<'a> {
                 .iter()
                 .filter_map(|row| row.output_tokens_is_lower_bound)
                 .max(),
-            cost_usd: rows
-                .iter()
-                .filter_map(|row| row.cost_usd)
-                .reduce(|a, b| a + b)
-                .map(rounded_cost),
+            cost_usd: sum_usd(|row| row.cost_usd),
+            estimated_cost_usd: sum_usd(|row| row.estimated_cost_usd),
+            cost_is_lower_bound: rows.iter().find_map(|row| row.cost_is_lower_bound),
             tool_errors: sum(|row| Some(row.tool_errors)).unwrap_or(0),
             tool_coverage: listing()
                 .next()

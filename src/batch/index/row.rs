@@ -57,6 +57,10 @@ pub(crate) struct Row {
     /// Only where the model wrote more than the recording counts.
     pub output_tokens_is_lower_bound: Option<bool>,
     pub cost_usd: Option<f64>,
+    /// By a price file, for the tokens that no recorded cost covers.
+    pub estimated_cost_usd: Option<f64>,
+    /// Only where pricing left something out, such as a model with no price.
+    pub cost_is_lower_bound: Option<bool>,
     #[serde(default)]
     pub tool_errors: u64,
     #[serde(default)]
@@ -110,6 +114,15 @@ impl RowVerdict {
 }
 
 impl Row {
+    pub(super) fn cost(&self) -> Usage {
+        Usage {
+            cost_usd: self.cost_usd,
+            estimated_cost_usd: self.estimated_cost_usd,
+            is_cost_lower_bound: self.cost_is_lower_bound == Some(true),
+            ..Usage::default()
+        }
+    }
+
     pub(crate) fn unreadable(path: &str, problems: &[String]) -> Self {
         let error = (!problems.is_empty()).then(|| listed(problems, problems.len()));
         Self { path: path.to_owned(), error, format: Some(FORMAT.to_owned()), ..Self::default() }
@@ -219,6 +232,8 @@ impl Row {
             output_tokens: usage.output_tokens,
             output_tokens_is_lower_bound: usage.is_output_lower_bound.then_some(true),
             cost_usd: usage.cost_usd.map(rounded_cost),
+            estimated_cost_usd: usage.estimated_cost_usd.map(rounded_cost),
+            cost_is_lower_bound: usage.is_cost_lower_bound.then_some(true),
             tool_errors: turns()
                 .flat_map(|turn| turn.tool_steps())
                 .filter(|(_, tool)| tool.has_failed())

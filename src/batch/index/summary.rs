@@ -8,6 +8,7 @@ use super::groups::{Group, Groups, Totals};
 use super::row::{Row, RowVerdict, is_of_app};
 use crate::model::{Known, Usage};
 use crate::version::Version;
+use crate::view::cost::cost;
 use crate::view::phrases::tokens;
 use crate::view::screen::{BOLD, DIM, PLAIN, Screen};
 use crate::words::{LISTED, counted, listed};
@@ -139,7 +140,7 @@ impl<'a> Group<'a> {
 
 impl Totals<'_> {
     pub(super) fn facts(&self) -> Vec<String> {
-        let Self { input_tokens, output_tokens, cost_usd, .. } = *self;
+        let Self { input_tokens, output_tokens, .. } = *self;
         let is_output_lower_bound = self.output_tokens_is_lower_bound == Some(true);
         let usage =
             Usage { input_tokens, output_tokens, is_output_lower_bound, ..Usage::default() };
@@ -152,8 +153,8 @@ impl Totals<'_> {
         let facts = [
             verdicts.reduce(|all, next| format!("{all}, {next}")),
             self.covering(tokens(&usage), |row| row.input_tokens.or(row.output_tokens).is_some()),
-            self.covering(tokens(&Usage { cost_usd, ..Usage::default() }), |row| {
-                row.cost_usd.is_some()
+            self.covering(cost(&self.rows.iter().map(Row::cost).sum()), |row| {
+                cost(&row.cost()).is_some()
             }),
             self.covering(Some(counted(self.tool_errors, "tool error")), |row| {
                 row.verdict != RowVerdict::Unreadable

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use turnscribe::{KnownIssues, Reader, View};
+use turnscribe::{InputError, KnownIssues, Prices, Reader, View};
 
 use crate::console;
 use crate::exit::{Exit, FailOn};
@@ -36,12 +36,22 @@ pub struct Reading {
     /// Label the findings that this TOML file lists, and keep them from tripping --fail-on
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
+    /// Estimate the costs that are not recorded, from LiteLLM's JSON file of prices
+    #[arg(long, value_name = "FILE")]
+    prices: Option<PathBuf>,
 }
 
 impl Reading {
     pub fn reader(&self) -> Result<Reader, Exit> {
-        let known = self.known.as_deref().map(known_issues).transpose()?;
-        let reader = self.plain_reader().known(known.unwrap_or_default());
+        let mut reader = self.plain_reader();
+        if let Some(path) = &self.known {
+            reader =
+                reader.known(load(path, "pass a TOML file of known issues", KnownIssues::parse)?);
+        }
+        if let Some(path) = &self.prices {
+            reader =
+                reader.prices(load(path, "pass LiteLLM's JSON file of prices", Prices::parse)?);
+        }
         Ok(self.dialect.iter().fold(reader, Reader::dialect))
     }
 
@@ -50,9 +60,14 @@ impl Reading {
     }
 }
 
-fn known_issues(path: &Path) -> Result<KnownIssues, Exit> {
-    let text = console::read_text(path, "pass a TOML file of known issues").ok_or(Exit::Usage)?;
-    KnownIssues::parse(&path.display().to_string(), &text).map_err(|error| {
+/// Reads the file that a flag names. `advice` is for one that cannot be opened.
+fn load<T>(
+    path: &Path,
+    advice: &str,
+    parse: fn(&str, &str) -> Result<T, InputError>,
+) -> Result<T, Exit> {
+    let text = console::read_text(path, advice).ok_or(Exit::Usage)?;
+    parse(&path.display().to_string(), &text).map_err(|error| {
         console::input_errors(&[error]);
         Exit::Usage
     })

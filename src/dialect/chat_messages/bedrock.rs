@@ -139,7 +139,7 @@ impl From<Response> for Message {
                 .with_cache(tokens.cache_read_input_tokens, tokens.cache_write_input_tokens)
                 .with_cache_apart()
         });
-        let about = Fact::all([stop_reason.map(Fact::StopReason), usage.map(Fact::Usage)]);
+        let about = Fact::all([stop_reason.map(Fact::StopReason), usage.map(Fact::usage)]);
         Role::Assistant.says(output.message.into_facts().into_iter().chain([about]))
     }
 }

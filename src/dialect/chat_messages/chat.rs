@@ -149,7 +149,7 @@ impl<'a> Chat<'a> {
             }
             Fact::Model(model) => self.draft(current).reply.model = Some(model),
             Fact::StopReason(reason) => self.draft(current).reply.stop_reason = Some(reason),
-            Fact::Usage(usage) => self.draft(current).reply.usage = Some(usage),
+            Fact::Usage(usage) => self.draft(current).reply.usage = Some(*usage),
             Fact::Time(time) => {
                 current.stamp.time = Some(time);
                 self.draft.iter_mut().for_each(|draft| draft.stamp.time = Some(time));

@@ -34,7 +34,7 @@ pub(super) enum Fact {
     AnswerIn(Text),
     Model(String),
     StopReason(Text),
-    Usage(Usage),
+    Usage(Box<Usage>),
     /// When the facts that follow were recorded.
     Time(Time),
     /// The model was asked again because of this.
@@ -60,6 +60,10 @@ impl Fact {
     pub(super) fn file(media_type: &str) -> Self {
         let kind = ["image", "audio", "video"].into_iter().find(|it| media_type.starts_with(it));
         Self::Attachment(kind.unwrap_or("file"))
+    }
+
+    pub(super) fn usage(usage: impl Into<Usage>) -> Self {
+        Self::Usage(Box::new(usage.into()))
     }
 
     pub(super) fn pause() -> Self {

@@ -63,7 +63,7 @@ impl From<Response> for Message {
         facts.push(Fact::all([
             response.prompt_feedback.map(|feedback| Fact::StopReason(feedback.block_reason)),
             response.model_version.map(Fact::Model),
-            response.usage_metadata.map(|tokens| Fact::Usage(tokens.into())),
+            response.usage_metadata.map(Fact::usage),
         ]));
         chunk(facts)
     }

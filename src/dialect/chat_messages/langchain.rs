@@ -106,7 +106,7 @@ impl Fields {
         facts.push(Fact::all([
             model.map(Fact::Model),
             stop_reason.map(Fact::StopReason),
-            self.usage_metadata.map(|usage| Fact::Usage(usage.into())),
+            self.usage_metadata.map(Fact::usage),
         ]));
         facts
     }

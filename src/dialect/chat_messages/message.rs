@@ -197,7 +197,7 @@ impl Response {
         }
         facts.extend(self.stop_reason.map(Fact::StopReason));
         facts.extend(self.model.map(Fact::Model));
-        facts.extend(self.usage.map(|usage| Fact::Usage(usage.into())));
+        facts.extend(self.usage.map(Fact::usage));
         facts
     }
 }

@@ -38,7 +38,7 @@ impl From<Completion> for Message {
             facts.extend(finish_reason.map(Fact::StopReason));
         }
         facts.extend(choices.map(|_| further_choice()));
-        facts.push(Fact::all([model.map(Fact::Model), usage.map(|it| Fact::Usage(it.into()))]));
+        facts.push(Fact::all([model.map(Fact::Model), usage.map(Fact::usage)]));
         Role::Assistant.says(facts)
     }
 }
@@ -96,7 +96,7 @@ impl From<Response> for Message {
         facts.push(Fact::all([
             reason.map(Fact::StopReason),
             response.model.map(Fact::Model),
-            response.usage.map(|it| Fact::Usage(it.into())),
+            response.usage.map(Fact::usage),
             ending.map(Fact::from),
         ]));
         Role::Assistant.says(facts)

@@ -96,7 +96,7 @@ impl From<ModelMessage> for Message {
         facts.push(Fact::all([
             message.model_name.map(Fact::Model),
             message.finish_reason.map(Fact::StopReason),
-            usage.map(Fact::Usage),
+            usage.map(Fact::usage),
             ending.map(Fact::from),
         ]));
         Role::Assistant.says(facts)

@@ -97,6 +97,7 @@ impl Restored<'_> {
         meta.agent = analysed.agent.map(Cow::into_owned);
         meta.version = analysed.version.map(Cow::into_owned);
         meta.is_content_withheld = analysed.content_withheld == Some(true);
+        meta.unpriced_models = analysed.unpriced_models.unwrap_or_default();
         analysed.turns
     }
 

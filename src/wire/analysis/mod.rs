@@ -80,6 +80,8 @@ pub(crate) struct ConversationV1<'a> {
     /// Only where the recorder was set to leave text out.
     pub content_withheld: Option<bool>,
     pub models: Cow<'a, [String]>,
+    /// The models that the price file lacks. `null` stands for one that is not recorded.
+    pub unpriced_models: Option<Vec<Option<String>>>,
     pub advertised_tools: Option<Cow<'a, [String]>>,
     tool_coverage: Option<WriteOnly<ToolCoverage<'a>>>,
     /// The tool servers that failed to start or need a login.
@@ -101,6 +103,7 @@ impl<'a> From<&'a Conversation> for ConversationV1<'a> {
             parent_call: parent_call.as_ref().map(LossyText::from),
             content_withheld: flag(conversation.is_content_withheld),
             models: Cow::from(&conversation.models),
+            unpriced_models: Some(conversation.unpriced_models.clone()).filter(|it| !it.is_empty()),
             advertised_tools: conversation.advertised_tools.as_ref().map(Cow::from),
             tool_coverage: ToolCoverage::of(conversation).map(WriteOnly::from),
             unavailable_servers: Some(servers).filter(|servers| !servers.is_empty()),

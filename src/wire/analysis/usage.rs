@@ -17,9 +17,16 @@ pub(crate) struct UsageV1 {
     output_tokens_is_lower_bound: Option<bool>,
     cache_read_tokens: Option<u64>,
     cache_write_tokens: Option<u64>,
+    /// The part of `cacheWriteTokens` that is kept for an hour.
+    hour_cache_write_tokens: Option<u64>,
     /// Only where `inputTokens` leaves cached tokens out.
     total_input_tokens: Option<u64>,
+    /// As recorded.
     cost_usd: Option<f64>,
+    /// By a price file, for the tokens that no recorded cost covers.
+    estimated_cost_usd: Option<f64>,
+    /// Only where pricing left something out, such as a model with no price.
+    cost_is_lower_bound: Option<bool>,
 }
 
 impl From<Usage> for UsageV1 {
@@ -31,7 +38,10 @@ impl From<Usage> for UsageV1 {
             cache_read_tokens: usage.cache_read_tokens,
             cache_write_tokens: usage.cache_write_tokens,
             total_input_tokens: usage.total_input_tokens().filter(|_| usage.uncounted_input > 0),
+            hour_cache_write_tokens: usage.hour_cache_write_tokens,
             cost_usd: usage.cost_usd,
+            estimated_cost_usd: usage.estimated_cost_usd,
+            cost_is_lower_bound: flag(usage.is_cost_lower_bound),
         }
     }
 }
@@ -46,6 +56,9 @@ impl From<UsageV1> for Usage {
             cache_read_tokens: usage.cache_read_tokens,
             cache_write_tokens: usage.cache_write_tokens,
             cost_usd: usage.cost_usd,
+            estimated_cost_usd: usage.estimated_cost_usd,
+            is_cost_lower_bound: usage.cost_is_lower_bound == Some(true),
+            hour_cache_write_tokens: usage.hour_cache_write_tokens,
             uncounted_input: total.saturating_sub(usage.input_tokens.unwrap_or(0)),
         }
     }

@@ -9,6 +9,7 @@ use super::{facts, groups};
 use crate::batch::index::groups::Group;
 use crate::batch::index::row::{Row, RowVerdict};
 use crate::batch::index::summary::{Fact, clock};
+use crate::view::cost::cost;
 use crate::view::phrases::bounded;
 use crate::view::visible;
 
@@ -44,7 +45,7 @@ const COLUMNS: [Column; 8] = [
     Column {
         key: "cost",
         title: "Cost",
-        cell: |row| row.cost_usd.map(|cost| html! { (format!("${cost:.4}")) }),
+        cell: |row| cost(&row.cost()).map(|cost| html! { (cost) }),
     },
 ];
 
