@@ -2,7 +2,7 @@
 //!
 //! `classify` gives each ending a category. Then `check` runs the `rules` and turns their drafts
 //! into findings, and `known` labels the findings that the user already tracks. `cost` prices the
-//! tokens.
+//! tokens, and `grouping` finds the failures of several runs that are alike.
 
 mod check;
 mod classify;
@@ -12,6 +12,7 @@ mod draft;
 mod errors;
 mod fingerprint;
 mod good_runs;
+pub(crate) mod grouping;
 mod known;
 mod poison;
 mod prose;

@@ -124,6 +124,11 @@ impl Finding {
         self.known.iter().fold(text, |text, known| format!("{text} [{known}]"))
     }
 
+    /// The type of its exception, unless masking has taken that out of the message.
+    pub(crate) fn shown_exception(&self) -> Option<&str> {
+        self.exception.as_deref().filter(|name| self.message.contains(name))
+    }
+
     /// A finding about a call can only be explained by another about the same tool.
     pub(crate) fn is_explained_by(&self, other: &Self) -> bool {
         let is_about_call = self.step.is_some() && self.tool.is_some();

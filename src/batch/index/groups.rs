@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 use super::merge::{merge, words};
 use super::row::{Row, RowVerdict, rounded_cost};
 use super::succession::is_old;
-use super::title::title;
+use crate::analysis::grouping::title;
 use crate::analysis::{BLANK, ToolCoverage};
 use crate::model::{Category, Known, Side};
 use crate::version::Version;

@@ -7,7 +7,6 @@ mod page;
 mod row;
 mod succession;
 mod summary;
-mod title;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;

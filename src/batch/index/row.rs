@@ -210,9 +210,7 @@ impl Row {
             side: cause.map(|cause| cause.side),
             category: cause.and_then(|cause| cause.category),
             tool: cause.and_then(|cause| cause.tool.clone()),
-            // Masking may have taken the exception out of the message.
-            exception: cause
-                .and_then(|it| it.exception.clone().filter(|name| it.message.contains(name))),
+            exception: cause.and_then(|cause| cause.shown_exception()).map(String::from),
             start_pattern: cause
                 .map(|cause| pattern(&cause.recorded))
                 .filter(|it| Some(it) != words.as_ref()),

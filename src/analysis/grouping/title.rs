@@ -7,7 +7,7 @@ use crate::model::Finding;
 
 /// `example`, with a range for each count in its lead that differs, and a blank for each other word that
 /// not all `messages` have.
-pub(super) fn title(example: &str, messages: &BTreeSet<&str>) -> String {
+pub(crate) fn title(example: &str, messages: &BTreeSet<&str>) -> String {
     let (lead, quote) = Finding::lead_and_quote(example);
     let (leads, quotes): (BTreeSet<_>, BTreeSet<_>) =
         messages.iter().map(|it| Finding::lead_and_quote(it)).unzip();
