@@ -40,6 +40,12 @@ pub(super) trait Dialect: 'static {
         Vec::new()
     }
 
+    /// Whether the file shows that an agent was started, so that it should hold a turn. One that may
+    /// only add to others, or belong to a sub-agent, does not.
+    fn is_run(_file: &Self::File) -> bool {
+        false
+    }
+
     /// Where the sub-agents of the file at `path` are, if they have files of their own.
     fn sub_agent_files(_file: &Self::File, _path: &str) -> Vec<SubAgentFiles> {
         Vec::new()

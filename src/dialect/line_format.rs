@@ -70,6 +70,10 @@ impl<F: LineFormat> Dialect for F {
         Ok(conversations)
     }
 
+    fn is_run(_: &Self::File) -> bool {
+        true
+    }
+
     fn assemble(files: Files<Self::File>, assembly: &mut Assembly) {
         let all = files.into_iter().flat_map(|(_, conversations)| conversations);
         let mut kept: Vec<_> = all.filter(|conversation| !conversation.is_empty()).collect();

@@ -80,6 +80,7 @@ pub(crate) struct Recording {
     /// Its position in [`DIALECTS`].
     pub dialect: usize,
     pub companions: Vec<String>,
+    pub is_run: bool,
     pub sub_agent_files: Vec<SubAgentFiles>,
     file: Box<dyn Any + Send>,
 }
@@ -248,6 +249,7 @@ fn reader<D: Dialect>(layout: D::Layout) -> ReadFile {
         Ok(Recording {
             dialect,
             companions: D::companions(&file),
+            is_run: D::is_run(&file),
             sub_agent_files: D::sub_agent_files(&file, &source.path),
             file: Box::new(file),
         })

@@ -1,6 +1,7 @@
 //! What was read, and what is missing.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,8 @@ pub struct Manifest {
     /// Bytes of some input were lost or changed.
     pub is_damaged: bool,
     pub(crate) inputs: Vec<Input>,
+    /// The files of runs that recorded no turn.
+    pub(crate) silent: Vec<Arc<str>>,
     pub(crate) counts: Counts,
     pub(crate) bundles: Vec<Bundle>,
     pub(crate) exposed_secrets: Vec<Exposure>,

@@ -253,7 +253,7 @@ impl<'a> Visitor<'a> {
         #[rustfmt::skip]
         let Manifest {
             warnings, notes, redacted_keys, errors, is_damaged, inputs, counts, bundles,
-            exposed_secrets, scrubbed,
+            exposed_secrets, scrubbed, silent,
         } = manifest;
         self.text(Group::Summary, warnings);
         self.text(Group::Summary, notes);
@@ -269,6 +269,7 @@ impl<'a> Visitor<'a> {
             containers.iter().copied().for_each(no_text);
             no_text((*dialect, *bytes, *skipped_records));
         }
+        self.text(Group::Uncounted, silent);
         self.text(Group::Inputs, redacted_keys);
         bundles.iter_mut().for_each(|bundle| self.bundle(bundle));
         for Exposure { kind, conversation, turn, step } in exposed_secrets {

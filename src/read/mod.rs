@@ -6,6 +6,7 @@ mod gather;
 #[cfg(test)]
 mod properties;
 mod report;
+mod silent;
 mod sub_agents;
 
 use std::collections::HashSet;

@@ -1,12 +1,12 @@
 //! Numbers the conversations, finishes and analyses them, and makes the report.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
 
 use super::assemble::{Assembled, assemble};
-use super::copies;
 use super::gather::Gathered;
+use super::{copies, silent};
 use crate::analysis::{self, Knowledge};
 use crate::build::{ConversationBuilder, OwnId};
 use crate::log::{Log, sum_up};
@@ -17,6 +17,8 @@ use crate::words::{counted, listed};
 pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
     let Gathered { recordings, inputs, errors, mut log, .. } = gathered;
     let is_anything_read = inputs.iter().any(|input| input.dialect.is_some());
+    let runs = recordings.iter().filter(|it| it.recording.is_run);
+    let mut runs: BTreeSet<_> = runs.map(|it| it.path.clone()).collect();
     let (families, bundles, loose_records) = assemble(recordings, &mut log);
     let (families, copies) = copies::set_apart(families);
     let builders = flatten(families);
@@ -41,6 +43,7 @@ pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
     copies::check(copies, &conversations, &own_ids, &mut log);
 
     let silent: Vec<_> = conversations.extract_if(.., |it| it.turns.is_empty()).collect();
+    runs.extend(silent.iter().filter(|it| it.parent.is_none()).map(|it| it.source.path.clone()));
     if conversations.is_empty() && is_anything_read {
         let why =
             "no prompt, response or tool result was recorded, so there is no conversation.json";
@@ -67,7 +70,9 @@ pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
         ..Manifest::default()
     };
     manifest.add_redacted_keys(redacted_keys);
-    Report::new(conversations, findings, manifest)
+    let mut report = Report::new(conversations, findings, manifest);
+    report.manifest.silent = silent::files(runs, &report);
+    report
 }
 
 /// Every conversation with its dialect. A `meta.parent` becomes a position in this list.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Report, Usage};
+use crate::model::{Conversation, Report, Usage};
 use crate::words::listed;
 
 /// "$1.20", "about $1.20 (estimate)", or "at least $1.20 (partly an estimate)".
@@ -18,8 +18,10 @@ pub(crate) fn cost(usage: &Usage) -> Option<String> {
 }
 
 /// A sentence that names the models with no price, if there are any.
-pub(super) fn unpriced(report: &Report) -> Option<String> {
-    let all = || report.conversations.iter().flat_map(|it| &it.unpriced_models);
+pub(super) fn unpriced<'a>(
+    conversations: impl Iterator<Item = &'a Conversation> + Clone,
+) -> Option<String> {
+    let all = || conversations.clone().flat_map(|it| &it.unpriced_models);
     let names: BTreeSet<_> = all().flatten().collect();
     let left_out = [
         (!names.is_empty())
@@ -36,5 +38,5 @@ pub(crate) fn notes(report: &Report) -> Vec<String> {
     let usage: Usage = turns.filter_map(|turn| turn.usage).sum();
     let is_priced = usage.estimated_cost_usd.is_some() || usage.is_cost_lower_bound;
     let total = cost(&usage).filter(|_| is_priced).map(|cost| format!("The cost is {cost}."));
-    total.into_iter().chain(unpriced(report)).collect()
+    total.into_iter().chain(unpriced(report.conversations.iter())).collect()
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::reading_order::Spot;
+use super::runs::Runs;
 use crate::model::{Call, Conversation, Report, Turn};
 use crate::words::excerpt;
 
@@ -11,7 +12,8 @@ const NAME_CHARS: usize = 60;
 
 /// Conversations go by their positions in the report.
 pub(super) struct Families<'a> {
-    pub report: &'a Report,
+    report: &'a Report,
+    pub runs: Runs<'a>,
     pub conversations: &'a [Conversation],
     positions: HashMap<&'a String, usize>,
     callers: Vec<Option<Caller<'a>>>,
@@ -56,7 +58,7 @@ impl<'a> Families<'a> {
         for siblings in &mut children {
             siblings.sort_by_key(|&at| callers[at].map(|caller: Caller| caller.turn));
         }
-        Self { report, conversations, positions, callers, children }
+        Self { report, runs: Runs::new(report), conversations, positions, callers, children }
     }
 
     pub(super) fn position(&self, id: &String) -> Option<usize> {
@@ -107,10 +109,12 @@ impl<'a> Families<'a> {
         members
     }
 
-    /// A session's id, or what its call named a sub-agent, or else how that one's prompt begins.
+    /// A session's id or file, or what its call named a sub-agent, or else how that one's prompt begins.
     pub(super) fn name(&self, at: usize) -> String {
         let conversation = &self.conversations[at];
-        let Some(caller) = self.callers[at] else { return conversation.id.clone() };
+        let Some(caller) = self.callers[at] else {
+            return self.runs.names.of(&conversation.id).to_owned();
+        };
         let given = caller.call.and_then(|(_, call)| call.sub_agent_name());
         let prompt = conversation.turns.iter().find_map(|turn| turn.user.as_deref());
         excerpt(given.as_deref().or(prompt).unwrap_or(&conversation.id), NAME_CHARS)

@@ -17,10 +17,15 @@ const INLINE_TAGS: [&str; 7] = ["a", "b", "code", "em", "i", "span", "strong"];
 impl Finding {
     /// What happened, with the first sentence of what the recording says, and what it is known as.
     pub(super) fn headline(&self) -> String {
-        self.with_label(self.message_quoting(&first_sentence(&gist(&self.telling))))
+        self.with_label(self.sentence())
     }
 
-    /// The same without the quote, for a place where that can already be seen.
+    /// The same without the label.
+    pub(super) fn sentence(&self) -> String {
+        self.message_quoting(&first_sentence(&gist(&self.telling)))
+    }
+
+    /// The headline without the quote, for a place where that can already be seen.
     pub(super) fn lead_alone(&self) -> String {
         self.with_label(self.message_quoting(""))
     }

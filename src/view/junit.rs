@@ -1,59 +1,77 @@
 //! `junit.xml`: a suite for each conversation and a case for each turn.
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use maud::{Markup, PreEscaped, html};
 
+use super::names::Names;
 use super::reading_order::ReadingOrder;
+use super::runs::Runs;
 use super::safe::visible;
 use super::{phrases, terminal};
 use crate::analysis;
-use crate::model::{Conversation, Finding, Report, Severity, Status};
+use crate::model::{Conversation, Finding, Report, RuleId, Severity, Status};
 
-struct Case<'a> {
+struct Case {
     name: String,
     seconds: Option<f64>,
-    ending: Ending<'a>,
+    ending: Ending,
     transcript: String,
 }
 
-enum Ending<'a> {
-    Passed,
-    Failed(&'a Finding),
-    /// The turn neither completed nor failed, or failed in a known way.
-    Skipped(Cow<'a, str>),
+impl Case {
+    /// `owner` tells it from the cases of other runs and conversations.
+    fn new(owner: Option<&str>, name: &str, ending: Ending) -> Self {
+        let name = text(&owner.map_or(name.to_owned(), |owner| format!("{owner}, {name}")));
+        Self { name, seconds: None, ending, transcript: String::new() }
+    }
 }
 
-impl<'a> Ending<'a> {
-    fn of(failure: &'a Finding) -> Self {
+enum Ending {
+    Passed,
+    Failed {
+        kind: &'static str,
+        message: String,
+        details: String,
+    },
+    /// The turn was cancelled or paused, has no end in its format, or failed in a known way.
+    Skipped(String),
+}
+
+impl Ending {
+    fn of(failure: &Finding, names: &Names) -> Self {
         if failure.known.is_some() {
-            Self::Skipped(failure.labelled().into())
-        } else {
-            Self::Failed(failure)
+            return Self::Skipped(failure.headline());
         }
+        let origin = failure.origin.as_ref().map(|it| format!("\nOrigin: {}", names.origin(it)));
+        let details = format!(
+            "{}{}\nSide: {}\nNext: {}\nEvidence: {}",
+            failure.labelled(),
+            origin.unwrap_or_default(),
+            failure.side.as_str(),
+            phrases::next_step(failure),
+            failure.source,
+        );
+        Self::Failed { kind: failure.rule, message: failure.headline(), details }
+    }
+
+    fn missing(message: String, more: &str) -> Self {
+        Self::Failed { kind: "no-recording", details: format!("{message}{more}"), message }
     }
 }
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let order = ReadingOrder::new(report);
-    let outside = report.findings.iter().filter(|finding| finding.turn.is_none());
-    let case = |name: &str, ending| Case {
-        name: name.into(),
-        seconds: None,
-        ending,
-        transcript: String::new(),
-    };
-    let mut of_run: Vec<_> =
-        outside.map(|finding| case(finding.rule, Ending::of(finding))).collect();
-    if of_run.is_empty() && report.conversations.is_empty() {
-        of_run.push(case("recording", Ending::Skipped(phrases::headline(report).into())));
-    }
-    let suites: Vec<_> = (!of_run.is_empty())
+    let (order, runs) = (ReadingOrder::new(report), Runs::new(report));
+    let of_run = cases_outside_turns(report, &runs);
+    let of_conversations =
+        report.in_view_order().map(|it| (runs.names.of(&it.id), cases(it, &order, &runs)));
+    let mut suites: Vec<_> = (!of_run.is_empty())
         .then_some(("run", of_run))
         .into_iter()
-        .chain(report.in_view_order().map(|it| (it.id.as_str(), cases(it, &order))))
+        .chain(of_conversations)
         .collect();
+    number_namesakes(suites.iter_mut().flat_map(|(_, cases)| cases));
 
     let all = || suites.iter().flat_map(|(_, cases)| cases);
     let xml = html! {
@@ -67,33 +85,72 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn is_failed(case: &&Case) -> bool {
-    matches!(case.ending, Ending::Failed(_))
+    matches!(case.ending, Ending::Failed { .. })
 }
 
-fn cases<'a>(conversation: &'a Conversation, order: &ReadingOrder<'a>) -> Vec<Case<'a>> {
+fn cases_outside_turns(report: &Report, runs: &Runs) -> Vec<Case> {
+    let missing = runs.missing.iter().map(|it| {
+        let ending = Ending::missing(it.message(), &format!("\nNext: {}", it.advice));
+        Case::new(runs.are_several().then_some(it.path), "recording", ending)
+    });
+    let failures = report.findings.iter().filter(|finding| finding.turn.is_none()).map(|it| {
+        let owner = runs.names.of_finding(it).filter(|_| runs.are_several());
+        Case::new(owner, it.rule, Ending::of(it, &runs.names))
+    });
+    let mut cases: Vec<_> = missing.chain(failures).collect();
+    if cases.is_empty() && report.conversations.is_empty() {
+        cases.push(Case::new(None, "recording", Ending::missing(phrases::headline(report), "")));
+    }
+    cases
+}
+
+fn cases(conversation: &Conversation, order: &ReadingOrder, runs: &Runs) -> Vec<Case> {
     let mut transcripts = vec![String::new(); conversation.turns.len()];
     let mut findings = vec![Vec::new(); conversation.turns.len()];
     for turn_view in order.turn_views(conversation) {
-        transcripts[turn_view.position] += &terminal::plain_text(&turn_view);
+        transcripts[turn_view.position] += &terminal::plain_text(&turn_view, &runs.names);
         let of_steps = turn_view.parts.iter().flat_map(|part| &part.findings);
         for &finding in of_steps.chain(&turn_view.findings) {
             findings[finding.turn.unwrap_or(turn_view.position)].push(finding);
         }
     }
+    let is_one_of_many = runs.are_several() || conversation.parent.is_some();
+    let owner = is_one_of_many.then(|| runs.names.of(&conversation.id));
     let turns = conversation.turns.iter().zip(transcripts).zip(findings).enumerate();
     let cases = turns.map(|(position, ((turn, transcript), findings))| {
-        let is_error = |it: &&Finding| it.severity == Severity::Error;
-        let has_new_error = findings.iter().copied().filter(is_error).any(|it| it.known.is_none());
-        let counted = findings.iter().copied().filter(|it| it.known.is_none() || !has_new_error);
-        let ending = match analysis::cause(counted.clone()) {
-            Some(cause) if counted.clone().any(|it| is_error(&it)) => Ending::of(cause),
-            _ if turn.outcome.status == Status::Completed => Ending::Passed,
-            _ => Ending::Skipped(turn.outcome.status.as_str().into()),
+        let ending = match failure(&findings) {
+            Some(failure) => Ending::of(failure, &runs.names),
+            None if turn.outcome.status == Status::Completed => Ending::Passed,
+            None => Ending::Skipped(turn.outcome.status.as_str().into()),
         };
         let seconds = turn.duration_ms.map(|milliseconds| milliseconds / 1000.0);
-        Case { name: format!("turn {}", position + 1), seconds, ending, transcript }
+        Case { seconds, transcript, ..Case::new(owner, &format!("turn {}", position + 1), ending) }
     });
     cases.collect()
+}
+
+/// Why a turn with these findings fails: the cause of its error, or that its agent was killed.
+fn failure<'a>(findings: &[&'a Finding]) -> Option<&'a Finding> {
+    let all = || findings.iter().copied();
+    let errors = || all().filter(|it| it.severity == Severity::Error);
+    if errors().next().is_none() {
+        return all().find(|it| it.rule_id == RuleId::CutOff && it.severity > Severity::Info);
+    }
+    let has_new_error = errors().any(|it| it.known.is_none());
+    analysis::cause(all().filter(|it| it.known.is_none() || !has_new_error))
+}
+
+/// GitLab keeps only the first case of a name.
+fn number_namesakes<'a>(cases: impl Iterator<Item = &'a mut Case>) {
+    let mut counts = HashMap::<_, usize>::new();
+    for case in cases {
+        // No name ends in a bracket by itself, so a numbered one is new.
+        if let number @ 2.. =
+            *counts.entry(case.name.clone()).and_modify(|it| *it += 1).or_insert(1)
+        {
+            case.name += &format!(" ({number})");
+        }
+    }
 }
 
 fn suite(name: &str, cases: &[Case]) -> Markup {
@@ -106,11 +163,8 @@ fn suite(name: &str, cases: &[Case]) -> Markup {
                     @match &case.ending {
                         Ending::Passed => {}
                         Ending::Skipped(why) => skipped message=(text(why)) {}
-                        Ending::Failed(cause) => failure type=(cause.rule) message=(text(&cause.labelled())) {
-                            (text(&cause.labelled()))
-                            @if let Some(origin) = &cause.origin { "\nOrigin: " (text(&phrases::origin(origin))) }
-                            "\nSide: " (cause.side.as_str()) "\nNext: " (phrases::next_step(cause))
-                            "\nEvidence: " (text(&cause.source.to_string()))
+                        Ending::Failed { kind, message, details } => {
+                            failure type=(kind) message=(text(message)) { (text(details)) }
                         }
                     }
                     system-out { (text(&case.transcript)) }

@@ -3,11 +3,13 @@
 
 use super::call::colours::uncoloured;
 use super::call::{Block, CallView, checkbox};
-use super::phrases::{self, location};
+use super::names::Names;
+use super::phrases;
 use super::reading_order::{Content, Part, ReadingOrder, Role, Spot, TurnView};
-use super::safe_line;
+use super::runs::{Group, Runs};
+use super::{cost, safe_line};
 use crate::model::{Conversation, Report, StepKind};
-use crate::words::{counted, excerpt, size};
+use crate::words::{self, counted, excerpt, size};
 
 /// GitHub allows 65,536 characters in a comment. Bytes are counted, which is never fewer.
 pub(crate) const COMMENT_BYTES: usize = 65_000;
@@ -47,7 +49,7 @@ impl Report {
 }
 
 pub(crate) fn markdown(report: &Report, limit: usize) -> String {
-    let order = ReadingOrder::new(report);
+    let (order, runs) = (ReadingOrder::new(report), Runs::new(report));
     let turn_views = report.in_view_order().flat_map(|conversation| {
         order.turn_views(conversation).into_iter().map(move |turn_view| (conversation, turn_view))
     });
@@ -65,11 +67,11 @@ pub(crate) fn markdown(report: &Report, limit: usize) -> String {
     let mut page = Page::default();
     for (of_faulty, of_sound, dropped) in LEVELS {
         page = Page { room: limit.saturating_sub(RESERVE), ..Page::default() };
-        page.head(report);
+        page.head(report, &runs);
         if !faulty.is_empty() {
             page.push("### Where it went wrong");
             faulty.iter().for_each(|(conversation, turn_view)| {
-                page.turn_view(conversation, turn_view, of_faulty)
+                page.turn_view(conversation, turn_view, of_faulty, &runs.names)
             });
         }
         if !sound.is_empty() && !page.is_full {
@@ -78,7 +80,7 @@ pub(crate) fn markdown(report: &Report, limit: usize) -> String {
             let is_open = !page.is_full;
             let detail = of_sound.unwrap_or(Detail { value_bytes: 200, parts: 1 });
             sound.iter().for_each(|(conversation, turn_view)| {
-                page.turn_view(conversation, turn_view, detail)
+                page.turn_view(conversation, turn_view, detail, &runs.names)
             });
             page.text += if is_open { "</details>\n\n" } else { "" };
         }
@@ -108,9 +110,15 @@ impl Page {
         }
     }
 
-    fn head(&mut self, report: &Report) {
-        self.push(&format!("## Agent run: {}", report.verdict().as_str()));
+    fn head(&mut self, report: &Report, runs: &Runs) {
+        if runs.are_several() {
+            self.counts(runs);
+        } else {
+            self.push(&format!("## Agent run: {}", report.verdict().as_str()));
+        }
         match report.cause() {
+            _ if runs.are_grouped() => self.groups(runs),
+            None if runs.are_several() => {}
             None => self.push(&format!("{}.", phrases::headline(report))),
             Some(cause) => {
                 self.fenced(
@@ -120,11 +128,11 @@ impl Page {
                 );
                 let when =
                     phrases::occasion(cause).map(|it| format!("- **When:** {}\n", code(&it)));
-                let origin = cause.origin.as_ref().map(phrases::origin);
+                let origin = cause.origin.as_ref().map(|it| runs.names.origin(it));
                 let origin = origin.map(|it| format!("- **Origin:** {}\n", code(&it)));
                 self.push(&format!(
                     "- **Where:** {} (`{}`)\n{}{}- **Whose side:** {}\n- **Next step:** {}\n- **Evidence:** {}",
-                    code(&location(cause)),
+                    code(&runs.names.location(cause)),
                     cause.rule,
                     origin.unwrap_or_default(),
                     when.unwrap_or_default(),
@@ -134,12 +142,13 @@ impl Page {
                 ));
             }
         }
+        self.list("Cost", cost::notes(report).iter().map(|note| code(note)));
         for bundle in report.manifest.bundles.iter().take(3) {
             let words = phrases::reporters_words(bundle)
                 .map(|(label, text)| format!("**{label}:** {}", code(text)));
             self.list("What the reporter wrote", words.collect::<Vec<_>>().into_iter());
         }
-        let others = phrases::other_findings(report).into_iter();
+        let others = runs.without_causes(phrases::other_findings(report)).into_iter();
         self.list(
             "Other findings",
             others.map(|it| {
@@ -147,8 +156,8 @@ impl Page {
                     "{} `{}` at {}: {}",
                     it.severity.as_str(),
                     it.rule,
-                    code(&location(it)),
-                    code(&it.labelled())
+                    code(&runs.names.location(it)),
+                    code(&it.headline())
                 )
             }),
         );
@@ -158,21 +167,59 @@ impl Page {
         );
     }
 
-    fn list(&mut self, title: &str, items: impl ExactSizeIterator<Item = String>) {
-        let more = items.len().saturating_sub(LISTED);
-        let items = items.take(LISTED).chain((more > 0).then(|| format!("and {more} more")));
-        let list: String = items.map(|item| format!("\n- {item}")).collect();
-        if !list.is_empty() {
-            self.push(&format!("### {title}\n{list}"));
+    fn counts(&mut self, runs: &Runs) {
+        self.push(&format!("## {}", runs.headline()));
+        self.push(&format!("{}.", runs.verdicts()));
+        if !runs.missing.is_empty() {
+            let missing =
+                runs.missing.iter().map(|it| format!("{}: {}", code(it.path), code(it.problem)));
+            let share = runs.share(runs.missing.len());
+            self.push(&format!("**{share} left no recording.**\n{}", bullets(missing, LISTED)));
         }
     }
 
-    fn turn_view(&mut self, conversation: &Conversation, turn_view: &TurnView, detail: Detail) {
+    fn groups(&mut self, runs: &Runs) {
+        runs.groups.iter().take(LISTED).for_each(|group| self.group(group, runs));
+        if runs.groups.len() > LISTED {
+            self.push(&format!("And {}.", counted(runs.groups.len() - LISTED, "more group")));
+        }
+    }
+
+    fn group(&mut self, group: &Group, runs: &Runs) {
+        let example = group.example();
+        self.push(&format!("### {}: `{}`", runs.share(group.causes.len()), example.rule));
+        self.fenced("text", &group.title, 2000);
+        let members = group.causes.iter().map(|cause| {
+            let origin = cause.origin.as_ref().map(|it| code(&runs.names.origin(it)));
+            let origin = origin.map(|it| format!(", with its origin in {it}")).unwrap_or_default();
+            code(&runs.names.location(cause)) + &origin
+        });
+        self.push(&format!(
+            "**Whose side:** {}. **Next step:** {}\n{}",
+            example.side.as_str(),
+            phrases::next_step(example),
+            bullets(members, words::LISTED),
+        ));
+    }
+
+    fn list(&mut self, title: &str, items: impl ExactSizeIterator<Item = String>) {
+        if items.len() > 0 {
+            self.push(&format!("### {title}\n{}", bullets(items, LISTED)));
+        }
+    }
+
+    fn turn_view(
+        &mut self,
+        conversation: &Conversation,
+        turn_view: &TurnView,
+        detail: Detail,
+        names: &Names,
+    ) {
         if self.is_full {
             return;
         }
         let turn = turn_view.ending.1;
-        let title = code(&format!("{} · {}", conversation.id, turn_view.title()));
+        let title = code(&format!("{} · {}", names.of(&conversation.id), turn_view.title()));
         let facts =
             [vec![turn.outcome.status.as_str().to_owned()], phrases::turn_facts(turn)].concat();
         self.push(&format!("#### {title} {}", facts.join(" · ")));
@@ -188,7 +235,7 @@ impl Page {
             {
                 self.part(part, detail.value_bytes);
                 if let Some(symptom) = part.planted {
-                    self.push(&format!("**Origin:** {}", code(&phrases::planted_here(symptom))));
+                    self.push(&format!("**Origin:** {}", code(&names.planted_here(symptom))));
                 }
             }
         }
@@ -255,6 +302,13 @@ impl Page {
         let fence = backticks(shown, 3);
         self.push(&format!("{fence}{language}\n{}\n{fence}", lines.join("\n")));
     }
+}
+
+/// The first `most` items, each after a line break, and how many more there are.
+fn bullets(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let more = items.len().saturating_sub(most);
+    let items = items.take(most).chain((more > 0).then(|| format!("and {more} more")));
+    items.map(|item| format!("\n- {item}")).collect()
 }
 
 fn code(text: &str) -> String {

@@ -15,8 +15,12 @@ impl Report {
             .findings
             .iter()
             .filter(|it| self.has_failures_first && it.severity > Severity::Info);
-        let faulty: HashSet<_> =
+        let mut faulty: HashSet<_> =
             faults.filter_map(|finding| finding.conversation.as_ref()).collect();
+        // A sub-agent stands after its parent, and takes that along.
+        for Conversation { id, parent, .. } in self.conversations.iter().rev() {
+            faulty.extend(parent.as_ref().filter(|_| faulty.contains(id)));
+        }
         let (first, rest): (Vec<_>, Vec<_>) =
             self.conversations.iter().partition(|it| faulty.contains(&it.id));
         first.into_iter().chain(rest)

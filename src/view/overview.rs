@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::call::diff::{Diff, DiffSize};
 use super::call::{CallView, split_file_name};
+use super::cost::cost;
 use super::families::{Families, Stretch, calls_of};
 use super::phrases::{self, bounded, duration, grouped};
 use super::reading_order::{Site, Spot};
@@ -212,7 +213,7 @@ fn failures(tools: &[(&str, ToolUse)]) -> Option<String> {
     })
 }
 
-/// "1,200 fresh and 9,000 cached in, 310 out".
+/// "1,200 fresh and 9,000 cached in, 310 out, $0.0120".
 pub(super) fn tokens(usage: &Usage) -> Option<String> {
     let input =
         usage.fresh_input_tokens().map(grouped).map(|fresh| match usage.cache_read_tokens {
@@ -220,5 +221,5 @@ pub(super) fn tokens(usage: &Usage) -> Option<String> {
             None => format!("{fresh} in"),
         });
     let output = usage.output_tokens.map(|it| bounded(it, usage.is_output_lower_bound) + " out");
-    [input, output].into_iter().flatten().reduce(|all, part| format!("{all}, {part}"))
+    [input, output, cost(usage)].into_iter().flatten().reduce(|all, part| format!("{all}, {part}"))
 }

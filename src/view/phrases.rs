@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Bundle, Conversation, Finding, Origin, Report, Retry, Turn, Usage, Verdict};
+use crate::model::{Bundle, Conversation, Finding, Report, Retry, Turn, Usage, Verdict};
 use crate::words::{counted, excerpt, listed};
 
 pub(super) const NO_FAULT: &str = "No error or warning was found";
@@ -22,26 +22,16 @@ pub(super) fn headline(report: &Report) -> String {
 }
 
 /// "conv-1, turn 2, step 3", with positions from 1.
-pub(crate) fn location(finding: &Finding) -> String {
-    position(finding.conversation.as_ref(), finding.turn, finding.step)
-}
-
-fn position(conversation: Option<&String>, turn: Option<usize>, step: Option<usize>) -> String {
+pub(super) fn position(
+    conversation: Option<&str>,
+    turn: Option<usize>,
+    step: Option<usize>,
+) -> String {
     let positions = [("turn", turn), ("step", step)];
     let positions =
         positions.into_iter().filter_map(|(noun, at)| Some(format!("{noun} {}", at? + 1)));
-    let parts: Vec<_> = conversation.cloned().into_iter().chain(positions).collect();
+    let parts: Vec<_> = conversation.map(String::from).into_iter().chain(positions).collect();
     if parts.is_empty() { "before any turn".to_owned() } else { parts.join(", ") }
-}
-
-/// "conv-1, turn 2, step 3: the call to Bash, which got no result".
-pub(super) fn origin(Origin { conversation, turn, step, description, .. }: &Origin) -> String {
-    format!("{}: {description}", position(Some(conversation), Some(*turn), *step))
-}
-
-/// What marks the origin of `symptom`.
-pub(super) fn planted_here(symptom: &Finding) -> String {
-    format!("The failure in {} has its origin here", location(symptom))
 }
 
 /// The advice, and whether a retry helps if the advice may not say so.

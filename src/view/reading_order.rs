@@ -4,7 +4,9 @@
 use std::collections::HashMap;
 
 use crate::json::Text;
-use crate::model::{AssistantStep, Call, Conversation, Finding, Report, Severity, Step, Turn};
+use crate::model::{
+    AssistantStep, Call, Conversation, Finding, Origin, Report, Severity, Step, Turn,
+};
 
 /// One agent's turn. It differs from a [`Turn`] only where parallel agents were recorded into each
 /// other's turns: those are taken apart again.
@@ -129,6 +131,16 @@ impl Spot {
 
 pub(super) fn has_fault(findings: &[&Finding]) -> bool {
     findings.iter().any(|finding| finding.severity > Severity::Info)
+}
+
+/// Each finding, and its origin unless the finding before it has the same.
+pub(super) fn with_new_origins<'a>(
+    findings: &[&'a Finding],
+) -> impl Iterator<Item = (&'a Finding, Option<&'a Origin>)> {
+    findings.iter().enumerate().map(|(at, &finding)| {
+        let is_told = findings[..at].last().is_some_and(|before| before.has_origin_of(finding));
+        (finding, finding.origin.as_ref().filter(|_| !is_told))
+    })
 }
 
 /// A conversation's id, and the positions of a turn and a step.

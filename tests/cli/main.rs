@@ -6,6 +6,7 @@ mod agjson;
 mod atif;
 mod batch;
 mod chat_messages;
+mod ci;
 mod claude_code;
 mod cline;
 mod codex;

@@ -8,7 +8,7 @@ use crate::support::*;
 use crate::views::{assert_inert, fake_token, hostile_recording};
 
 /// All that a Markdown renderer would treat as prose or markup, and not as code.
-fn outside_code(markdown: &str) -> String {
+pub fn outside_code(markdown: &str) -> String {
     let (mut live, mut in_fence) = (String::new(), false);
     for event in Parser::new_ext(markdown, Options::all()) {
         match event {
@@ -24,7 +24,7 @@ fn outside_code(markdown: &str) -> String {
     live
 }
 
-fn ci(scratch: &Scratch, arguments: &[&str]) -> Run {
+pub fn ci(scratch: &Scratch, arguments: &[&str]) -> Run {
     let mut command = scratch.command(&[&["ci", "-o", "out"], arguments].concat());
     scratch.finish(command.env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", "summary"))
 }
@@ -108,9 +108,9 @@ fn junit_has_a_suite_for_each_conversation_and_ci_puts_failures_first() {
             .collect::<Vec<_>>()
     };
     scratch.extract(&["in", "--report", "junit"]);
-    assert_eq!(suites(), ["conv-1 1 0", "conv-2 2 1"]);
+    assert_eq!(suites(), ["in/a 1 0", "in/b 2 1"]);
     assert_eq!(ci(&scratch, &["in", "--fail-on", "error"]).code, 1);
-    assert_eq!(suites(), ["conv-2 2 1", "conv-1 1 0"]);
+    assert_eq!(suites(), ["in/b 2 1", "in/a 1 0"]);
     let page = scratch.text("out/report.html");
     assert!(page.find("id=\"c2\"") < page.find("id=\"c1\""));
 }

@@ -90,6 +90,10 @@ impl Dialect for ClaudeCode {
         }
     }
 
+    fn is_run(parts: &Vec<Part>) -> bool {
+        parts.iter().any(|part| part.chat.is_stream())
+    }
+
     fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {
         assemble::assemble(files, assembly);
     }

@@ -101,6 +101,10 @@ impl Dialect for Codex {
         }
     }
 
+    fn is_run(file: &File) -> bool {
+        !file.printed.is_empty()
+    }
+
     fn assemble(files: Files<File>, assembly: &mut Assembly) {
         let (mut sessions, mut streams) = (Vec::new(), Streams::default());
         let mut positions = HashMap::new();

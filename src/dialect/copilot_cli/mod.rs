@@ -72,6 +72,10 @@ impl Dialect for CopilotCli {
         ties.names_folder = path.ends_with("/events.jsonl");
     }
 
+    fn is_run(_: &Vec<Session>) -> bool {
+        true
+    }
+
     fn assemble(files: Files<Vec<Session>>, assembly: &mut Assembly) {
         let (mut families, mut counted_events) = (Vec::new(), HashSet::default());
         for session in files.into_iter().flat_map(|(_, sessions)| sessions) {

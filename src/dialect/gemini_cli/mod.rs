@@ -93,6 +93,10 @@ impl Dialect for GeminiCli {
         }
     }
 
+    fn is_run(chats: &Vec<Chat>) -> bool {
+        chats.iter().any(|chat| chat.parent_session.is_none())
+    }
+
     fn assemble(files: Files<Vec<Chat>>, assembly: &mut Assembly) {
         assemble::assemble(files, assembly);
     }

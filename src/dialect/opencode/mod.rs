@@ -74,6 +74,10 @@ impl Dialect for OpenCode {
         key("parentID").into_iter().for_each(|key| ties.want(key));
     }
 
+    fn is_run(sessions: &Vec<Session>) -> bool {
+        sessions.iter().any(|session| session.parent_id.is_none())
+    }
+
     fn assemble(files: Files<Vec<Session>>, assembly: &mut Assembly) {
         let all = files.into_iter().flat_map(|(_, sessions)| sessions);
         let sessions: Vec<_> = all.filter(|session| !session.builder.is_empty()).collect();

@@ -4,7 +4,6 @@ use maud::{Markup, html};
 
 use crate::model::{Finding, Origin};
 use crate::view::families::Families;
-use crate::view::phrases;
 use crate::view::reading_order::{Role, Site, Spot};
 use crate::view::safe::visible;
 
@@ -20,13 +19,13 @@ impl Links<'_> {
             (Some(turn), None) => ending_anchor(conversation, turn),
             (None, _) => conversation_anchor(conversation),
         });
-        link(anchor, &phrases::location(finding))
+        link(anchor, &self.0.runs.names.location(finding))
     }
 
     pub(super) fn to_origin(self, origin: &Origin) -> Markup {
         let spot = origin.step.map_or(Spot::Text(Role::Prompt), Spot::Step);
         let site = |conversation| anchor(Site { conversation, turn: origin.turn, spot });
-        link(self.0.position(&origin.conversation).map(site), &phrases::origin(origin))
+        link(self.0.position(&origin.conversation).map(site), &self.0.runs.names.origin(origin))
     }
 }
 

@@ -6,6 +6,7 @@ use super::anchors::{anchor, conversation_anchor, link, turn_anchor};
 use super::timeline::timeline;
 use super::token_chart::token_chart;
 use super::turns::status;
+use crate::view::cost;
 use crate::view::families::Families;
 use crate::view::overview::{Overview, failed_calls, prompt_of};
 use crate::view::phrases::duration;
@@ -25,6 +26,9 @@ pub(super) fn overview(families: &Families, at: usize, is_open: bool) -> Markup 
     }
     let Overview { turns, facts, folder, files, tools, slowest } =
         Overview::of(families, families.whole(at));
+    let members = families.with_sub_agents(families.whole(at));
+    let unpriced =
+        cost::unpriced(members.iter().map(|it| &families.conversations[it.conversation]));
     html! {
         details.panel.overview open[is_open] {
             summary { "Summary" }
@@ -45,6 +49,7 @@ pub(super) fn overview(families: &Families, at: usize, is_open: bool) -> Markup 
                 }
             }
             dl { @for (label, text) in &facts { dt { (label) } dd { (visible(text)) } } }
+            @if let Some(note) = unpriced { p.quiet { (visible(&note)) } }
             (charts)
             div.lists {
                 (list(&format!("{} changed", counted(files.len(), "file")), &folder, files.iter().map(|(path, change)| {

@@ -16,7 +16,7 @@ use crate::view::families::{Caller, Families};
 use crate::view::overview::failed_calls;
 use crate::view::phrases::{self, duration};
 use crate::view::reading_order::{
-    Content, Part, ReadingOrder, Role, Site, Spot, TurnView, has_fault,
+    Content, Part, ReadingOrder, Role, Site, Spot, TurnView, has_fault, with_new_origins,
 };
 use crate::view::safe::visible;
 use crate::words::counted;
@@ -271,12 +271,12 @@ impl<'a> Renderer<'a> {
     /// A finding does not quote what stands right above it, in `shown`.
     fn findings(&self, findings: &[&Finding], shown: &str) -> Markup {
         html! {
-            @for finding in findings {
+            @for (finding, origin) in with_new_origins(findings) {
                 @let is_shown = shown.contains(finding.recorded.lines().next().unwrap_or_default());
                 p.finding {
                     span class={ "tag " (finding.severity.as_str()) } { (finding.rule) } " "
                     (visible(&if is_shown { finding.lead_alone() } else { finding.labelled() }))
-                    @if let Some(origin) = &finding.origin { br; "Origin: " (Links(self.families).to_origin(origin)) }
+                    @if let Some(origin) = origin { br; "Origin: " (Links(self.families).to_origin(origin)) }
                 }
             }
         }

@@ -7,18 +7,21 @@ use super::text::inline;
 use crate::json::Value;
 use crate::model::{Report, Severity};
 use crate::view::phrases;
+use crate::view::runs::Group;
 use crate::view::safe::visible;
 
 /// How many findings or sentences a list holds. Each finding is also at its step.
 const LISTED: usize = 50;
 
 pub(super) fn cause(report: &Report, links: Links) -> Markup {
+    let runs = &links.0.runs;
     html! {
         p.verdict {
             span.badge { (report.verdict().as_str()) }
             @if let Some(cause) = report.cause() { code { (cause.rule) } code { (cause.fingerprint) } }
             @if let Some(index) = &report.index_link { a.back href=(index) { "← All recordings" } }
         }
+        @if runs.are_several() { p.runs { b { (runs.headline()) } ": " (runs.verdicts()) } }
         h1 { (visible(&phrases::headline(report))) }
         @if let Some(cause) = report.cause() {
             dl {
@@ -38,7 +41,16 @@ pub(super) fn cause(report: &Report, links: Links) -> Markup {
 }
 
 pub(super) fn context(report: &Report, links: Links) -> Markup {
-    let (others, manifest) = (phrases::other_findings(report), &report.manifest);
+    let (runs, manifest) = (&links.0.runs, &report.manifest);
+    let others = runs.without_causes(phrases::other_findings(report));
+    let groups = if runs.are_grouped() { &runs.groups[..] } else { &[] };
+    let group = |group: &Group| {
+        html! {
+            span class={ "tag " (group.example().severity.as_str()) } { (runs.share(group.causes.len())) } " "
+            (visible(&group.title))
+            details.aside { summary { "Where" } ul { @for cause in &group.causes { li { (links.to_finding(cause)) } } } }
+        }
+    };
     let warnings = phrases::warnings(report);
     let sentences =
         |list: &[String]| list.iter().map(|sentence| html! { (visible(sentence)) }).collect();
@@ -50,6 +62,7 @@ pub(super) fn context(report: &Report, links: Links) -> Markup {
     });
     let has_fault = others.first().is_some_and(|finding| finding.severity > Severity::Info);
     html! {
+        (list("What went wrong", groups.iter().take(LISTED).map(group).collect(), groups.len(), true))
         @for bundle in manifest.bundles.iter().take(LISTED) {
             details.panel open[manifest.bundles.len() <= 2] {
                 summary { "What the reporter wrote" }

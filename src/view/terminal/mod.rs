@@ -11,6 +11,7 @@ use std::io::{self, Write};
 
 use self::screen::Screen;
 use super::families::{Families, Stretch};
+use super::names::Names;
 use super::reading_order::{ReadingOrder, TurnView};
 use crate::model::Report;
 
@@ -85,8 +86,9 @@ impl Report {
     /// the colours of a command's output.
     pub fn show(&self, show: &Show, mut out: impl Write) -> io::Result<()> {
         let screen = Screen { out: &mut out, width: show.width, has_colour: show.has_colour };
-        let (mut terminal, report) = (Terminal { screen, show }, self.masked());
+        let report = self.masked();
         let (families, order) = (Families::new(&report), ReadingOrder::new(&report));
+        let mut terminal = Terminal { screen, show, names: &families.runs.names };
         let stretches = show.stretches(&families);
         let turn_views = |Stretch { conversation, turns }: &Stretch| {
             let mut turn_views = order.turn_views(&report.conversations[*conversation]);
@@ -103,7 +105,7 @@ impl Report {
             });
         }
 
-        terminal.verdict(&report, &stretches)?;
+        terminal.verdict(&report, &families.runs, &stretches)?;
         if show.is_summary {
             let mut sessions = show.sessions(&families).into_iter();
             return sessions.try_for_each(|session| terminal.overview(&families, session));
@@ -116,14 +118,15 @@ impl Report {
 }
 
 /// One turn as `show` prints it, without colour. JUnit embeds this.
-pub(super) fn plain_text(turn_view: &TurnView) -> String {
+pub(super) fn plain_text(turn_view: &TurnView, names: &Names) -> String {
     let (mut text, show) = (Vec::new(), &Show::default());
     let screen = Screen { out: &mut text, width: show.width, has_colour: false };
-    let _ = Terminal { screen, show }.turn_view(turn_view);
+    let _ = Terminal { screen, show, names }.turn_view(turn_view);
     String::from_utf8_lossy(&text).into_owned()
 }
 
 struct Terminal<'a> {
     screen: Screen<'a>,
     show: &'a Show,
+    names: &'a Names<'a>,
 }

@@ -11,7 +11,7 @@ use crate::model::{AssistantStep, Finding, Status, StepKind};
 use crate::view::call::CallView;
 use crate::view::families::Families;
 use crate::view::phrases;
-use crate::view::reading_order::{Content, Part, Role, TurnView, has_fault};
+use crate::view::reading_order::{Content, Part, Role, TurnView, has_fault, with_new_origins};
 use crate::words::counted;
 
 impl Terminal<'_> {
@@ -25,7 +25,8 @@ impl Terminal<'_> {
             let parent = &families.conversations[caller.parent].id;
             format!("{} · sub-agent of {parent}, {}", families.name(at), caller.position())
         });
-        let facts = [conversation.id.clone()].into_iter().chain(sub_agent);
+        let file = Some(families.name(at)).filter(|name| *name != conversation.id);
+        let facts = [conversation.id.clone()].into_iter().chain(sub_agent.or(file));
         let facts: Vec<_> = facts.chain(phrases::conversation_facts(conversation)).collect();
         self.screen.blank()?;
         self.screen.heading(BOLD, &facts.join(" · "))
@@ -46,7 +47,7 @@ impl Terminal<'_> {
             self.part(part)?;
             self.findings(&part.findings)?;
             if let Some(symptom) = part.planted {
-                self.screen.field((RED, "!"), (RED, &phrases::planted_here(symptom)), None)?;
+                self.screen.field((RED, "!"), (RED, &self.names.planted_here(symptom)), None)?;
             }
         }
         self.findings(&turn_view.findings)
@@ -108,8 +109,8 @@ impl Terminal<'_> {
     }
 
     fn findings(&mut self, findings: &[&Finding]) -> io::Result<()> {
-        findings.iter().try_for_each(|finding| {
-            let origin = finding.origin.as_ref().map(|it| format!("from {}", phrases::origin(it)));
+        with_new_origins(findings).try_for_each(|(finding, origin)| {
+            let origin = origin.map(|it| format!("from {}", self.names.origin(it)));
             let known = finding.known.as_ref().map(ToString::to_string);
             let facts: Vec<_> =
                 [finding.rule.to_owned()].into_iter().chain(known).chain(origin).collect();

@@ -10,15 +10,26 @@ use super::{FOLDED, Terminal};
 use crate::analysis;
 use crate::model::{Finding, Report, Severity, Verdict};
 use crate::view::families::Stretch;
-use crate::view::phrases::{self, location};
+use crate::view::runs::Runs;
+use crate::view::summary::counts_and_groups;
+use crate::view::{cost, phrases};
 
 /// How many other findings, and how many warnings, stand above a summary.
 const ABOVE_SUMMARY: usize = 2;
 
 impl Terminal<'_> {
     /// If only some turns or one conversation are wanted, the verdict is that of `stretches`.
-    pub(super) fn verdict(&mut self, report: &Report, stretches: &[Stretch]) -> io::Result<()> {
+    pub(super) fn verdict(
+        &mut self,
+        report: &Report,
+        runs: &Runs,
+        stretches: &[Stretch],
+    ) -> io::Result<()> {
         let part = self.wanted_part();
+        if part.is_none() && runs.are_several() {
+            counts_and_groups(runs).iter().try_for_each(|(label, text)| self.fact(label, text))?;
+            self.screen.blank()?;
+        }
         let findings = match part {
             Some(_) => findings_in(report, stretches, self.show.turn.is_none()),
             None => report.findings.iter().collect(),
@@ -40,9 +51,12 @@ impl Terminal<'_> {
         cause.into_iter().try_for_each(|cause| self.cause(cause))?;
         let is_elsewhere = |whole: &&Finding| cause.is_none_or(|it| !std::ptr::eq(it, *whole));
         if let Some(whole) = report.cause().filter(is_elsewhere) {
-            let text = format!("{}: {}", location(whole), whole.headline());
+            let text = format!("{}: {}", self.names.location(whole), whole.headline());
             self.screen.one_line((severity_style(whole), "Elsewhere"), (PLAIN, &text))?;
         }
+        cost::unpriced(report.conversations.iter())
+            .iter()
+            .try_for_each(|note| self.fact("Cost", note))?;
         self.context(report, phrases::besides(cause, findings))
     }
 
@@ -59,8 +73,8 @@ impl Terminal<'_> {
     fn cause(&mut self, cause: &Finding) -> io::Result<()> {
         let facts = [
             ("Message", phrases::whole_message(cause)),
-            ("Where", Some(format!("{} ({})", location(cause), cause.rule))),
-            ("Origin", cause.origin.as_ref().map(phrases::origin)),
+            ("Where", Some(format!("{} ({})", self.names.location(cause), cause.rule))),
+            ("Origin", cause.origin.as_ref().map(|it| self.names.origin(it))),
             ("When", phrases::occasion(cause)),
             ("Evidence", Some(cause.source.to_string())),
             ("Side", Some(cause.side.as_str().to_owned())),
@@ -85,7 +99,7 @@ impl Terminal<'_> {
             self.screen.blank()?;
         }
         for finding in others.iter().take(most) {
-            let text = format!("{}: {}", location(finding), finding.headline());
+            let text = format!("{}: {}", self.names.location(finding), finding.headline());
             self.screen.one_line((severity_style(finding), "Also"), (PLAIN, &text))?;
         }
         for warning in warnings.iter().take(most) {
