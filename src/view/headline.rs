@@ -22,7 +22,13 @@ impl Finding {
 
     /// The same without the label.
     pub(super) fn sentence(&self) -> String {
-        self.message_quoting(&first_sentence(&gist(&self.telling)))
+        // A quote that is to stay out of the fingerprint is part of the lead.
+        match Self::lead_and_quote(&self.lead) {
+            (lead, quote) if !quote.is_empty() && self.message == self.lead => {
+                format!("{lead}: {}", first_sentence(quote))
+            }
+            _ => self.message_quoting(&first_sentence(&gist(&self.telling))),
+        }
     }
 
     /// The headline without the quote, for a place where that can already be seen.

@@ -122,6 +122,16 @@ fn the_headline_is_one_sentence_in_every_view() {
 }
 
 #[test]
+fn a_headline_that_quotes_the_agent_has_no_markup_either() {
+    let words = "I am unable to run `deploy` here.";
+    let scratch = Scratch::new().with("log", lines(&[prompt("Go"), reply(words), answer(words)]));
+    assert_has(
+        &scratch.extract(&["log"]).stdout,
+        "could not do: I am unable to run deploy here.\n",
+    );
+}
+
+#[test]
 fn a_failure_outside_any_turn_keeps_its_whole_message() {
     let scratch = Scratch::new().with("log", "Invalid API key. Please run the login again.\n");
     assert_in_order(

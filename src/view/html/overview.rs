@@ -6,6 +6,7 @@ use super::anchors::{anchor, conversation_anchor, link, turn_anchor};
 use super::timeline::timeline;
 use super::token_chart::token_chart;
 use super::turns::status;
+use crate::model::Status;
 use crate::view::cost;
 use crate::view::families::Families;
 use crate::view::overview::{Overview, failed_calls, prompt_of};
@@ -86,10 +87,16 @@ pub(super) fn outline(families: &Families, sessions: &[usize]) -> Markup {
         nav #outline popover aria-label="Outline" {
             a.top href="#cause" { "Verdict and summary" }
             @for &session in sessions {
-                @if sessions.len() > 1 { a.session href={ "#" (conversation_anchor(session)) } { (visible(&families.name(session))) } }
+                @let name = families.name(session);
+                // One line is enough for a run of one turn whose prompt is not known.
+                @let is_bare = matches!(&families.conversations[session].turns[..], [only] if only.user.is_none());
+                @if sessions.len() > 1 && !is_bare { a.session href={ "#" (conversation_anchor(session)) } { (visible(&name)) } }
                 @for (position, turn) in families.turns(&families.whole(session)) {
-                    a class={ "prompt " (turn.outcome.status.as_str()) } title=(turn.outcome.status.as_str()) href={ "#" (turn_anchor(session, position)) } {
-                        span.number { (position + 1) } span { (visible(&excerpt(prompt_of(turn), PROMPT_CHARS / 2))) }
+                    @let status = turn.outcome.status.as_str();
+                    a.prompt.(status).abnormal[turn.outcome.status != Status::Completed && !turn.outcome.is_normal_end]
+                        title=(status) href={ "#" (turn_anchor(session, position)) } {
+                        span.number { (position + 1) }
+                        span { (visible(&excerpt(if is_bare { &name } else { prompt_of(turn) }, PROMPT_CHARS / 2))) }
                     }
                     @for &sub_agent in families.started_in(session, position..position + 1) {
                         a.agent href={ "#" (conversation_anchor(sub_agent)) } { (visible(&families.name(sub_agent))) }

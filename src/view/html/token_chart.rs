@@ -39,17 +39,19 @@ impl Bar {
 }
 
 pub(super) fn token_chart(conversation: &Conversation, at: usize) -> Markup {
-    // One bar has nothing to be compared with, so a lone turn is shown by its responses.
-    let (unit, all) = match &conversation.turns[..] {
-        [only] => {
+    // One bar has nothing to be compared with, so a lone turn with tokens is shown by its responses.
+    let mut counted =
+        conversation.turns.iter().enumerate().filter(|(_, turn)| turn.usage.is_some());
+    let (unit, all) = match (counted.next(), counted.next()) {
+        (Some((turn, only)), None) => {
             let bars = only.steps.iter().enumerate().filter_map(|(step, it)| {
-                let anchor = anchor(Site { conversation: at, turn: 0, spot: Spot::Step(step) });
+                let anchor = anchor(Site { conversation: at, turn, spot: Spot::Step(step) });
                 Some(Bar { number: step + 1, anchor, usage: it.assistant()?.usage? })
             });
             ("step", bars.collect::<Vec<_>>())
         }
-        turns => {
-            let bars = turns.iter().enumerate().map(|(turn, it)| Bar {
+        _ => {
+            let bars = conversation.turns.iter().enumerate().map(|(turn, it)| Bar {
                 number: turn + 1,
                 anchor: turn_anchor(at, turn),
                 usage: it.usage.unwrap_or_default(),

@@ -25,6 +25,8 @@ use crate::words::counted;
 const NESTING: usize = 6;
 /// Steps come in groups, so that the browser can lay out those in sight alone.
 const GROUP: usize = 40;
+/// How many lines of an error can be taken in at a glance.
+const AT_A_GLANCE: usize = 8;
 /// With more sessions than this, their summaries start folded.
 const OPEN_SUMMARIES: usize = 3;
 
@@ -268,14 +270,18 @@ impl<'a> Renderer<'a> {
         view
     }
 
-    /// A finding does not quote what stands right above it, in `shown`.
+    /// A finding does not quote what stands right above it, in `shown`, unless that is long.
     fn findings(&self, findings: &[&Finding], shown: &str) -> Markup {
         html! {
             @for (finding, origin) in with_new_origins(findings) {
-                @let is_shown = shown.contains(finding.recorded.lines().next().unwrap_or_default());
+                @let text = match shown.contains(finding.recorded.lines().next().unwrap_or_default()) {
+                    true if shown.lines().nth(AT_A_GLANCE).is_none() => finding.lead_alone(),
+                    true => finding.headline(),
+                    false => finding.labelled(),
+                };
                 p.finding {
                     span class={ "tag " (finding.severity.as_str()) } { (finding.rule) } " "
-                    (visible(&if is_shown { finding.lead_alone() } else { finding.labelled() }))
+                    (visible(&text))
                     @if let Some(origin) = origin { br; "Origin: " (Links(self.families).to_origin(origin)) }
                 }
             }
