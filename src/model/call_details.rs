@@ -3,7 +3,7 @@
 
 use super::arguments::Arguments;
 use super::conversation::Call;
-use super::tool_facts::ToolFacts;
+use super::tool_facts::{ShellCommand, ToolFacts};
 use super::tool_kind::ToolKind;
 
 const PURPOSE: &str = "description";
@@ -71,6 +71,16 @@ impl Call {
         details
     }
 
+    /// The command, if the tool is only named after its first word, as where a model types its actions.
+    pub(crate) fn typed_command(&self) -> Option<ShellCommand> {
+        let arguments = Arguments::of(self);
+        let is_typed = |command: &String| {
+            command.split_whitespace().next() == Some(&self.name)
+                && arguments.members().count() == 1
+        };
+        arguments.text(&["command"]).filter(is_typed).map(ShellCommand::Script)
+    }
+
     /// What to call the sub-agent that this call starts: "alice: Review the patch", or a part of that.
     pub(crate) fn sub_agent_name(&self) -> Option<String> {
         let arguments = Arguments::of(self);
@@ -91,14 +101,19 @@ fn fill<T>(slot: &mut Option<T>, value: Option<T>) -> bool {
 
 fn plan(value: Arguments) -> Option<Plan> {
     let item = |item: Arguments| {
+        let mut text = item.string().or_else(|| item.text(PLAN_ITEM))?;
         let progress = match item.text(&["status"]).as_deref() {
             Some("completed" | "done") => Progress::Done,
             Some("in_progress" | "in-progress") => Progress::Active,
             Some("cancelled") => Progress::Dropped,
             _ if item.get("completed").json() == "true" => Progress::Done,
-            _ => Progress::Pending,
+            None | Some("pending" | "todo") => Progress::Pending,
+            Some(status) => {
+                text += &format!(" ({status})");
+                Progress::Pending
+            }
         };
-        Some(PlanItem { text: item.string().or_else(|| item.text(PLAN_ITEM))?, progress })
+        Some(PlanItem { text, progress })
     };
     let items: Vec<_> = value.items().map(item).collect::<Option<_>>()?;
     if items.is_empty() { value.string().map(Plan::Prose) } else { Some(Plan::List(items)) }

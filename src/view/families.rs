@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::reading_order::Spot;
+use super::reading_order::{ReadingOrder, Spot, TurnView};
 use super::runs::Runs;
 use crate::model::{Call, Conversation, Report, Turn};
 use crate::words::excerpt;
@@ -14,6 +14,7 @@ const NAME_CHARS: usize = 60;
 pub(super) struct Families<'a> {
     report: &'a Report,
     pub runs: Runs<'a>,
+    order: ReadingOrder<'a>,
     pub conversations: &'a [Conversation],
     positions: HashMap<&'a String, usize>,
     callers: Vec<Option<Caller<'a>>>,
@@ -58,7 +59,15 @@ impl<'a> Families<'a> {
         for siblings in &mut children {
             siblings.sort_by_key(|&at| callers[at].map(|caller: Caller| caller.turn));
         }
-        Self { report, runs: Runs::new(report), conversations, positions, callers, children }
+        Self {
+            report,
+            runs: Runs::new(report),
+            order: ReadingOrder::new(report),
+            conversations,
+            positions,
+            callers,
+            children,
+        }
     }
 
     pub(super) fn position(&self, id: &String) -> Option<usize> {
@@ -85,6 +94,16 @@ impl<'a> Families<'a> {
             .turns
             .clone()
             .zip(&self.conversations[stretch.conversation].turns[stretch.turns.clone()])
+    }
+
+    /// Those turns in reading order.
+    pub(super) fn turn_views(
+        &self,
+        Stretch { conversation, turns }: &Stretch,
+    ) -> Vec<TurnView<'a>> {
+        let mut turn_views = self.order.turn_views(&self.conversations[*conversation]);
+        turn_views.retain(|it| turns.contains(&it.position) || turns.contains(&it.ending.0));
+        turn_views
     }
 
     /// The sub-agents that these turns of a conversation started.

@@ -8,7 +8,7 @@ use super::call::{CallView, split_file_name};
 use super::cost::cost;
 use super::families::{Families, Stretch, calls_of};
 use super::phrases::{self, bounded, duration, grouped};
-use super::reading_order::{Site, Spot};
+use super::reading_order::{Site, Spot, TurnView};
 use crate::model::{Call, Status, ToolFault, ToolKind, ToolStep, Turn, Usage};
 use crate::words::{counted, listed};
 
@@ -16,8 +16,7 @@ const SLOWEST: usize = 5;
 
 /// Everything but the turns counts the sub-agents in.
 pub(super) struct Overview<'a> {
-    /// The main agent's, with their positions.
-    pub turns: Vec<(usize, &'a Turn)>,
+    pub turns: Vec<TurnView<'a>>,
     /// Each with its label: time, interrupts, failed calls, tokens.
     pub facts: Vec<(&'static str, String)>,
     /// What the paths of all the files begin with.
@@ -80,7 +79,8 @@ impl<'a> Overview<'a> {
         timed.sort_by(|a, b| b.time_ms.total_cmp(&a.time_ms));
         timed.truncate(SLOWEST);
 
-        let turns: Vec<_> = families.turns(&members[0]).collect();
+        let turns = families.turn_views(&members[0]);
+        let recorded: Vec<_> = families.turns(&members[0]).map(|(_, turn)| turn).collect();
         let usage_of = |members: &[Stretch]| -> Usage {
             members
                 .iter()
@@ -91,8 +91,8 @@ impl<'a> Overview<'a> {
         let sub_agents = counted(members.len() - 1, "sub-agent");
         let with_sub_agents = tokens(&usage_of(&members)).filter(|_| members.len() > 1);
         let facts = [
-            ("Time", time(&turns)),
-            ("Interrupts", Some(interrupts(&turns, refused))),
+            ("Time", time(&recorded)),
+            ("Interrupts", Some(interrupts(&recorded, refused))),
             ("Failed", failures(&tools)),
             ("Tokens", tokens(&usage_of(&members[..1]))),
             ("In all", with_sub_agents.map(|tokens| format!("{tokens}, with {sub_agents}"))),
@@ -103,12 +103,8 @@ impl<'a> Overview<'a> {
     }
 }
 
-pub(super) fn prompt_of(turn: &Turn) -> &str {
-    turn.user.as_deref().filter(|it| !it.trim().is_empty()).unwrap_or("(no prompt recorded)")
-}
-
-pub(super) fn failed_calls(turn: &Turn) -> usize {
-    turn.tool_steps().filter(|(_, tool)| tool.has_failed()).count()
+pub(super) fn prompt_of<'a>(turn_view: &'a TurnView) -> &'a str {
+    turn_view.prompt().or(turn_view.branch).unwrap_or("(no prompt recorded)")
 }
 
 impl FileChange {
@@ -176,8 +172,8 @@ fn below_shared_folder(files: BTreeMap<String, FileChange>) -> (String, Vec<(Str
 }
 
 /// "41 min 3 s from 2026-03-01 09:30:00 UTC, of which 12 min 9 s in turns".
-fn time(turns: &[(usize, &Turn)]) -> Option<String> {
-    let turns = || turns.iter().map(|(_, turn)| turn);
+fn time(turns: &[&Turn]) -> Option<String> {
+    let turns = || turns.iter();
     let working = turns().filter_map(|turn| turn.duration_ms).reduce(|a, b| a + b);
     let first = turns().filter_map(|turn| turn.started_ms).min();
     let Some((first, last)) = first.zip(turns().filter_map(|turn| turn.ended_ms).max()) else {
@@ -190,9 +186,8 @@ fn time(turns: &[(usize, &Turn)]) -> Option<String> {
     Some(format!("{} from {}{}", duration(wall), phrases::utc(first)?, share.unwrap_or_default()))
 }
 
-fn interrupts(turns: &[(usize, &Turn)], refused: usize) -> String {
-    let cancelled =
-        turns.iter().filter(|(_, turn)| turn.outcome.status == Status::Cancelled).count();
+fn interrupts(turns: &[&Turn], refused: usize) -> String {
+    let cancelled = turns.iter().filter(|turn| turn.outcome.status == Status::Cancelled).count();
     let parts = [(cancelled, "turn", "cancelled"), (refused, "call", "refused by the user")];
     let parts = parts.into_iter().filter(|(count, ..)| *count > 0);
     let parts = parts.map(|(count, noun, what)| format!("{} {what}", counted(count, noun)));

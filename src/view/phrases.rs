@@ -9,6 +9,7 @@ pub(super) const NO_FAULT: &str = "No error or warning was found";
 
 /// What went wrong, or that nothing did, in one sentence.
 pub(super) fn headline(report: &Report) -> String {
+    let missing = report.manifest.errors.len() + report.manifest.silent.len();
     String::from(match report.cause() {
         Some(cause) => return cause.headline(),
         None if !report.is_anything_read() => {
@@ -16,6 +17,12 @@ pub(super) fn headline(report: &Report) -> String {
         }
         None if report.verdict() == Verdict::Empty => {
             "Nothing conversational was recorded. The agent may have died before its first turn"
+        }
+        None if missing > 0 => {
+            return format!(
+                "{} left no recording, and the others have no error or warning",
+                counted(missing, "run")
+            );
         }
         None => NO_FAULT,
     })

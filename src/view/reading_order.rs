@@ -13,6 +13,8 @@ use crate::model::{
 pub(super) struct TurnView<'a> {
     /// The position of the turn that it begins in.
     pub position: usize,
+    /// The recorded turns that it stands for. Each is in exactly one view.
+    pub turns: Vec<usize>,
     pub branch: Option<&'a str>,
     /// The turn that holds its outcome and totals, and that turn's position.
     pub ending: (usize, &'a Turn),
@@ -70,6 +72,21 @@ pub(super) struct Site {
 impl TurnView<'_> {
     pub(super) fn is_faulty(&self) -> bool {
         has_fault(&self.findings) || self.parts.iter().any(Part::is_faulty)
+    }
+
+    pub(super) fn prompt(&self) -> Option<&str> {
+        match self.parts.first()?.content {
+            Content::Text(Role::Prompt, text) if !text.trim().is_empty() => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn failed_calls(&self) -> usize {
+        let has_failed = |step: &Step| step.tool().is_some_and(|tool| tool.has_failed());
+        self.parts
+            .iter()
+            .filter(|it| matches!(it.content, Content::Step(_, step) if has_failed(step)))
+            .count()
     }
 
     /// "Turn 2", or "Turn 2 · stock" for a parallel agent.
@@ -177,11 +194,13 @@ impl<'a> ReadingOrder<'a> {
         let mut turn_views: Vec<TurnView> = Vec::new();
         // The turn that each parallel agent is in the middle of.
         let mut running = HashMap::new();
+        let mut beginnings = 0;
         for (at, turn) in conversation.turns.iter().enumerate() {
             let mut open = |branch: Option<&'a str>| {
                 let (parts, findings) = (Vec::new(), Vec::new());
                 turn_views.push(TurnView {
                     position: at,
+                    turns: Vec::new(),
                     branch,
                     ending: (at, turn),
                     parts,
@@ -217,6 +236,10 @@ impl<'a> ReadingOrder<'a> {
                     planted: planted(at, Some(position)),
                 });
             }
+            // A turn belongs to the first view that begins in it, or else to the one that it ends.
+            let owner = if turn_views.len() > beginnings { beginnings } else { last };
+            beginnings = turn_views.len();
+            turn_views[owner].turns.push(at);
             turn_views[last].ending = (at, turn);
             turn_views[last].findings.extend(findings(at, None));
             let parts = &mut turn_views[last].parts;

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { COMMAND, COSTLIEST, FAILED_CALLS, TURNS, saveSession } from "./session.js";
-import { open, turnscribe } from "./support.js";
+import { event, open, save, turnscribe } from "./support.js";
 
 turnscribe(saveSession("in"), "-o", "out", "--report", "html");
 const { page, trouble } = await open("out/report.html", { permissions: ["clipboard-read", "clipboard-write"] });
@@ -72,6 +72,17 @@ test("the timeline has parallel calls side by side, and the call that hung", asy
   assert.equal(new Set(fetches.map((bar) => bar.x)).size, 1);
   assert.deepEqual(fetches.map((bar) => Math.round(bar.width / fetches[0].width)), [1, 2, 3]);
   assert.deepEqual((await bars(".timeline rect.hung")).map((bar) => bar.to), [`#c1-t${TURNS}-open1`]);
+});
+
+test("thirty calls at once have a lane each", async () => {
+  const ids = Array.from({ length: 30 }, (_, id) => `c${id}`);
+  const at = (wallClockMs, record) => ({ ...record, meta: { wallClockMs } });
+  const begun = ids.map((toolCallId) => at(1000, event("stream.tool_start", { toolCallId, toolName: "wait" })));
+  const ended = ids.map((toolCallId) => at(5000, event("stream.tool_end", { toolCallId, result: "", durationMs: 4000 })));
+  turnscribe(save("crowd", [at(1000, event("agent.turn_start", { userPrompt: "Go" })), ...begun, ...ended]), "-o", "crowded", "--report", "html");
+  const { page } = await open("crowded/report.html");
+  const rows = await page.locator("rect.tool").evaluateAll((all) => all.map((it) => it.getAttribute("y")));
+  assert.equal(new Set(rows).size, 30);
 });
 
 test("a merged bar leads to its slowest step", async () => {

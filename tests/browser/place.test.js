@@ -45,6 +45,26 @@ test("a search begins at what is on screen, and clearing it moves nothing", asyn
   await assertStill(page, "c1-t12-s2", top, "clearing");
 });
 
+test("the first letters of a word that is not found lead nowhere for good", async () => {
+  const { page } = await open("out/report.html#c1-t12-s4");
+  const top = await topOf(page, "c1-t12-s4");
+  for (const typed of ["nee", "needle", "needless"]) await search(page, typed);
+  await assertStill(page, "c1-t12-s4", top, "finding nothing");
+});
+
+test("a long result does not catch the wheel, and folds back to where its button is", async () => {
+  const { page } = await open("out/report.html#c1-t2-s8");
+  await page.locator("#c1-t2-s8 .clamp").hover();
+  const before = await page.evaluate(() => scrollY);
+  await page.mouse.wheel(0, 100);
+  await page.waitForFunction((before) => scrollY === before + 100, before);
+  await page.locator("#c1-t2-s8").getByText("Show all").click();
+  await page.mouse.wheel(0, 3000);
+  await page.waitForFunction((before) => scrollY > before + 3000, before);
+  await page.locator("#c1-t2-s8").getByText("Show less").click();
+  assert.ok(await isUncovered(page.locator("#c1-t2-s8").getByText("Show all")));
+});
+
 test("j goes on from what is on screen", async () => {
   const { page } = await open("out/report.html#c1-t1-s2");
   await settled(page);
@@ -110,7 +130,7 @@ test("after Back and reload, the controls agree with the page", async () => {
       counts: ["mark", "details[open]"].map((it) => document.querySelectorAll(it).length),
     }));
   const before = await state();
-  assert.deepEqual(before.controls, ["broken", true, "Fold all", "11 of 30 matches"]);
+  assert.deepEqual(before.controls, ["broken", true, "Fold all", "11 of 30 matches among the failures"]);
 
   const ways = {
     reload: () => page.reload(),

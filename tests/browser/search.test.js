@@ -45,6 +45,7 @@ test("what a sub-agent was asked, did and answered counts once", async () => {
 
 test("it says when cut text was not searched", async () => {
   assert.equal(await search(page, "beyond"), "0 matches; the rest of 1 cut value was not searched");
+  assert.equal(await count("finale"), 1);
 });
 
 test("of very many matches, the last is marked when it is reached", async () => {
@@ -57,12 +58,18 @@ test("of very many matches, the last is marked when it is reached", async () => 
   assert.deepEqual(trouble, []);
 });
 
+test("Escape ends the search", async () => {
+  await search(page, "broken");
+  await page.keyboard.press("Escape");
+  assert.deepEqual([await page.locator("mark").count(), await page.locator("#search").inputValue()], [0, ""]);
+});
+
 test("Failures only keeps every failed call, and n reaches each", async () => {
   const { page } = await open("out/report.html");
   await page.locator("#failures").check();
   assert.equal(await page.locator(".call .tag.error:visible").count(), FAILED_CALLS);
   assert.equal(await page.locator(".read:visible, .edit:visible").count(), 0);
-  assert.match(await search(page, "size = 25"), /^0 matches$/);
+  assert.match(await search(page, "size = 25"), /^0 matches among the failures$/);
 
   const { page: whole } = await open("out/report.html");
   const reached = [];

@@ -55,7 +55,7 @@ export function saveSession(folder) {
       main.call("Write", { file_path: "/srv/notes.txt", content: "first\nsecond\n" }, "Created.");
       main.call("TodoWrite", { todos: [{ content: "Look", status: "completed" }, { content: "Mend", status: "pending" }] }, "Noted.");
       main.call("mcp__stock__find", { query: 'say "when"', limit: 2 }, '{"found":[{"price":10.0}]}');
-      main.call("Bash", { command: "dump" }, `${"x".repeat(200_000)} beyond`);
+      main.call("Bash", { command: "dump" }, `${"x".repeat(150_000)} beyond ${"x".repeat(50_000)} finale`);
     }
     if (turn === 3) {
       const input = { name: "scout", description: "Survey the tests", prompt: "Survey every walrus test." };

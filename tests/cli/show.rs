@@ -283,3 +283,20 @@ fn long_output_goes_through_the_pager_only_on_a_terminal() {
     let piped = scratch.finish(scratch.command(&["show", "log", "--full"]).env("PAGER", pager));
     assert!(!piped.stdout.contains("paged"));
 }
+
+#[test]
+fn a_typed_action_is_a_command_and_a_result_that_is_json_is_indented() {
+    let show = |name| Scratch::new().run(&["show", &sample(name)]).stdout;
+    assert_has(&show("swe-agent/cost-limit.traj"), "$  python -m pytest -q\n");
+    assert_has(&show("cline/failed-session"), "    \"error\": \"no default printer\",\n");
+}
+
+#[test]
+fn a_missing_recording_gets_no_all_clear() {
+    let scratch = recording(&[]).with("empty", "");
+    let printed = scratch.run(&["ci", "log", "empty", "-o", "out"]).stdout;
+    for view in [printed, scratch.text("out/report.html")] {
+        assert_has(&view, "1 run left no recording");
+        assert!(!view.contains("No error or warning was found"));
+    }
+}

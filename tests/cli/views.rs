@@ -1,5 +1,7 @@
 //! `show` and the HTML page, and that recorded text stays text and secrets stay masked in them.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use crate::agentfootprint::{answer, call, event, failure, fatal, prompt, reply, result};
@@ -173,4 +175,31 @@ fn a_reply_that_never_finished_is_shown_but_is_no_step() {
     let scratch = Scratch::new().with("log", lines(&events));
     assert_eq!(items(&scratch.extract(&["log"]).turn(0)["steps"]).count(), 1);
     assert_has(&scratch.run(&["show", "log"]).stdout, "partial  Half a\n");
+}
+
+#[test]
+fn parallel_agents_have_one_ending_and_one_target_for_each_link() {
+    let of = |branch: &str, event: Value| with(event, "meta", json!({"subflowPath": [branch]}));
+    let counted = |text| event("stream.llm_end", json!({"content": text, "usage": {"input": 9}}));
+    let events = [
+        event("composition.enter", json!({"kind": "Parallel"})),
+        of("a", prompt("Count")),
+        of("b", prompt("Weigh")),
+        of("b", counted("Heavy")),
+        of("b", answer("Heavy")),
+        of("a", counted("Four")),
+        of("a", answer("Four")),
+    ];
+    let scratch = Scratch::new().with("log", lines(&events));
+    let summary = scratch.run(&["show", "log", "--summary"]).stdout;
+    assert_has(&summary, "Turn 1  completed   Count\n    Turn 2  completed   Weigh\n\n");
+
+    scratch.extract(&["log", &sample(""), "--report", "html"]);
+    let page = scratch.text("out/report.html");
+    let values =
+        |start: &'static str| page.split(start).skip(1).filter_map(|it| it.split('"').next());
+    let ids: HashSet<_> = values(" id=\"").collect();
+    assert_eq!(ids.len(), values(" id=\"").count());
+    assert!(values("href=\"#").any(|target| target == "c1-t3"));
+    assert_eq!(values("href=\"#").find(|target| !ids.contains(target)), None);
 }

@@ -36,7 +36,11 @@ pub(in crate::view) struct DiffSize {
 
 impl Diff {
     pub(in crate::view) fn between(old: &str, new: &str) -> Self {
-        let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+        // Line ends count only where nothing else changed.
+        let [old, new]: [Vec<_>; 2] = match old.lines().eq(new.lines()) {
+            true => [old, new].map(|text| text.split_inclusive('\n').collect()),
+            false => [old, new].map(|text| text.lines().collect()),
+        };
         let mut diff = Self { lines: Vec::new() };
         if old.len() + new.len() > COMPARED_LINES {
             diff.replace(&old, &new);
@@ -72,7 +76,9 @@ impl Diff {
 
 impl DiffLine {
     fn new(sign: Sign, text: &str, counterpart: Option<&str>) -> Self {
+        let text = text.trim_end_matches('\n');
         let stressed = counterpart.map(|other| {
+            let other = other.trim_end_matches('\n');
             let start = shared_bytes(text.chars(), other.chars());
             let (rest, other_rest) = (text[start..].chars(), other[start..].chars());
             start..text.len() - shared_bytes(rest.rev(), other_rest.rev())
@@ -124,6 +130,12 @@ mod tests {
         let stressed: Vec<_> = diff.lines.iter().map(|it| &it.text[it.stressed.clone()]).collect();
         assert_eq!(stressed, ["", "1", "25", "", ""]);
         assert_eq!(diff.size().to_string(), "+2 −1");
+    }
+
+    #[test]
+    fn a_change_of_line_ends_is_a_change() {
+        assert_eq!(Diff::between("a\r\nb\r\n", "a\nb\n").size().to_string(), "+2 −2");
+        assert_eq!(Diff::between("a\nb", "a\nb\n").size().to_string(), "+1 −1");
     }
 
     proptest! {

@@ -89,7 +89,12 @@ impl Mishap {
 impl<'a> CallView<'a> {
     /// A call that has no result.
     pub(super) fn unfinished(call: &'a Call) -> Self {
-        let (kind, facts) = (call.kind(), call.facts());
+        let (kind, facts) = match call.typed_command() {
+            Some(typed) => {
+                (ToolKind::Shell, ToolFacts { command: Some(typed), ..ToolFacts::default() })
+            }
+            None => (call.kind(), call.facts()),
+        };
         let details = call.details(&facts);
         let is_understood = facts != ToolFacts::default()
             || details.brief.is_some()
@@ -141,7 +146,6 @@ impl<'a> CallView<'a> {
                 let (header, text) = tool.header_and_output();
                 Block::Printed { header, text }
             }
-            ToolKind::Shell | ToolKind::Read if is_text => Block::Printed { header: "", text },
             ToolKind::SubAgent if is_text && mishap.is_none() && !text.starts_with(['{', '<']) => {
                 Block::Markdown(text.into())
             }

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::prose::prose;
-use super::text::{SHOWN_BYTES, cut_note, inline, preformatted, printed};
+use super::text::{SHOWN_BYTES, clamped, cut_note, inline, preformatted, printed, rows};
 use crate::model::{Progress, ToolKind};
 use crate::view::call::diff::{Diff, DiffLine, Sign};
 use crate::view::call::{Block, CallView, Mishap, split_file_name};
@@ -63,7 +63,7 @@ fn block(block: &Block) -> Markup {
         Block::Path(it) => html! { p.file { (path(it)) } },
         Block::Diff(it) => diff(it),
         Block::Text(text) => preformatted(text),
-        Block::Markdown(text) => prose(text),
+        Block::Markdown(text) => clamped(rows(text), prose(text)),
         Block::Settings(line) => html! { p.settings { (inline("", line)) } },
         Block::Printed { header, text } => printed(header, text),
         Block::Checklist(items) => html! {
@@ -103,5 +103,5 @@ fn diff(diff: &Diff) -> Markup {
         })
     });
     let lines = html! { pre.diff.recorded { @for line in lines { (line) } } };
-    html! { (lines) (cut_note(cut)) }
+    clamped(diff.lines.len(), html! { (lines) (cut_note(cut)) })
 }

@@ -19,7 +19,6 @@ use self::anchors::Links;
 use self::turns::Renderer;
 use super::families::Families;
 use super::phrases;
-use super::reading_order::ReadingOrder;
 use crate::model::Report;
 use crate::words::counted;
 
@@ -48,9 +47,9 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         @if !sessions.is_empty() { (overview::outline(&families, &sessions)) }
         main.long[steps > LONG] {
             @if !sessions.is_empty() { (toolbar()) }
-            header #cause class=(verdict) { (verdict::cause(report, Links(&families))) }
+            header #cause .(verdict).partial[!families.runs.missing.is_empty()] { (verdict::cause(report, Links(&families))) }
             (verdict::context(report, Links(&families)))
-            (Renderer::new(&families, ReadingOrder::new(report)).conversations(&sessions))
+            (Renderer::new(&families).conversations(&sessions))
             footer.quiet {
                 p #keys hidden { @for (key, does) in KEYS { span { kbd { (key) } " " (does) } } }
                 "Made by turnscribe from " (counted(report.manifest.inputs.len(), "file"))
@@ -70,7 +69,7 @@ fn toolbar() -> Markup {
             button #show-outline type="button" popovertarget="outline" aria-label="Outline" { "☰" }
             input #search type="search" placeholder="Search" aria-label="Search the recorded text"
                 title="Enter goes to the next match, and Shift+Enter to the one before" autocomplete="off" hidden;
-            label { input #failures type="checkbox" autocomplete="off"; " Failures only" }
+            label { input #failures type="checkbox" autocomplete="off"; " Failures" span.spare { " only" } }
             button #expand type="button" hidden { "Expand all" }
             button #theme type="button" aria-label="Switch between light and dark" hidden { "◐" }
             output #matches aria-live="polite" {}

@@ -3,13 +3,14 @@
 use maud::{Markup, html};
 
 use super::anchors::{anchor, conversation_anchor, link, turn_anchor};
+use super::text::clamped;
 use super::timeline::timeline;
 use super::token_chart::token_chart;
 use super::turns::status;
 use crate::model::Status;
 use crate::view::cost;
 use crate::view::families::Families;
-use crate::view::overview::{Overview, failed_calls, prompt_of};
+use crate::view::overview::{Overview, prompt_of};
 use crate::view::phrases::duration;
 use crate::view::safe::visible;
 use crate::words::{counted, excerpt};
@@ -20,8 +21,9 @@ const GIST_CHARS: usize = 80;
 /// A sub-agent has only the charts, since its session's summary counts it in.
 pub(super) fn overview(families: &Families, at: usize, is_open: bool) -> Markup {
     let conversation = &families.conversations[at];
-    let charts =
-        html! { div.charts { (timeline(conversation, at)) (token_chart(conversation, at)) } };
+    let has_sub_agents = !families.started_in(at, families.whole(at).turns).is_empty();
+    let tokens = token_chart(conversation, at, has_sub_agents);
+    let charts = html! { div.charts { (timeline(conversation, at)) (tokens) } };
     if families.caller(at).is_some() || conversation.turns.is_empty() {
         return charts;
     }
@@ -33,13 +35,13 @@ pub(super) fn overview(families: &Families, at: usize, is_open: bool) -> Markup 
     html! {
         details.panel.overview open[is_open] {
             summary { "Summary" }
-            ol.prompts {
-                @for (position, turn) in turns {
-                    @let failed = failed_calls(turn);
+            (clamped(turns.len(), html! { ol.prompts {
+                @for turn_view in &turns {
+                    @let (position, turn, failed) = (turn_view.position, turn_view.ending.1, turn_view.failed_calls());
                     li {
                         a href={ "#" (turn_anchor(at, position)) } {
                             span.number { (position + 1) }
-                            (visible(&excerpt(prompt_of(turn), PROMPT_CHARS)))
+                            (visible(&excerpt(prompt_of(turn_view), PROMPT_CHARS)))
                         }
                         span.facts {
                             @if failed > 0 { span.nonzero { (counted(failed, "failed call")) } }
@@ -48,7 +50,7 @@ pub(super) fn overview(families: &Families, at: usize, is_open: bool) -> Markup 
                         }
                     }
                 }
-            }
+            } }))
             dl { @for (label, text) in &facts { dt { (label) } dd { (visible(text)) } } }
             @if let Some(note) = unpriced { p.quiet { (visible(&note)) } }
             (charts)
@@ -75,7 +77,7 @@ fn list(title: &str, note: &str, rows: impl ExactSizeIterator<Item = (Markup, St
         @if rows.len() > 0 {
             section {
                 h3 { (title) " " span.quiet { (visible(note)) } }
-                ul { @for (thing, figure) in rows { li { span { (thing) } span.facts { (figure) } } } }
+                (clamped(rows.len(), html! { ul { @for (thing, figure) in rows { li { span { (thing) } span.facts { (figure) } } } } }))
             }
         }
     }
@@ -91,14 +93,15 @@ pub(super) fn outline(families: &Families, sessions: &[usize]) -> Markup {
                 // One line is enough for a run of one turn whose prompt is not known.
                 @let is_bare = matches!(&families.conversations[session].turns[..], [only] if only.user.is_none());
                 @if sessions.len() > 1 && !is_bare { a.session href={ "#" (conversation_anchor(session)) } { (visible(&name)) } }
-                @for (position, turn) in families.turns(&families.whole(session)) {
+                @for turn_view in families.turn_views(&families.whole(session)) {
+                    @let (position, turn) = (turn_view.position, turn_view.ending.1);
                     @let status = turn.outcome.status.as_str();
                     a.prompt.(status).abnormal[turn.outcome.status != Status::Completed && !turn.outcome.is_normal_end]
                         title=(status) href={ "#" (turn_anchor(session, position)) } {
                         span.number { (position + 1) }
-                        span { (visible(&excerpt(if is_bare { &name } else { prompt_of(turn) }, PROMPT_CHARS / 2))) }
+                        span { (visible(&excerpt(if is_bare { &name } else { prompt_of(&turn_view) }, PROMPT_CHARS / 2))) }
                     }
-                    @for &sub_agent in families.started_in(session, position..position + 1) {
+                    @for &sub_agent in turn_view.turns.iter().flat_map(|&turn| families.started_in(session, turn..turn + 1)) {
                         a.agent href={ "#" (conversation_anchor(sub_agent)) } { (visible(&families.name(sub_agent))) }
                     }
                 }

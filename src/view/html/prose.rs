@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use maud::{Markup, PreEscaped, Render, html};
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag};
 
 use super::text::{SHOWN_BYTES, preformatted};
 use crate::view::safe::visible;
@@ -34,6 +34,8 @@ enum Closing {
     /// Its last marks go inside it, where text may stand.
     AfterMarks(&'static str),
     Tag(&'static str),
+    /// Show the cells that a row has too many, which the parser drops.
+    Row,
     /// Show a link's target.
     Target,
     /// Show its last marks, as the first were.
@@ -55,14 +57,14 @@ fn render(source: &str) -> Option<String> {
                 writer.close(Closing::AfterMarks("</code>"), range.end);
             }
             Event::SoftBreak | Event::HardBreak => {
-                writer.hide_until(range.end);
+                writer.pass_until(range.end);
                 writer.html.push_str("<br>");
             }
             Event::Rule => writer.html.push_str("<hr>"),
             _ => writer.show(range),
         }
     }
-    writer.hide_until(source.len());
+    writer.pass_until(source.len());
     Some(writer.html)
 }
 
@@ -70,10 +72,25 @@ impl Writer<'_> {
     fn open(&mut self, tag: Tag, range: Range<usize>) -> Closing {
         use Closing::{AfterMarks, Literal, Target};
         let (opening, closing) = match tag {
-            // In what agents write, this is a name such as `__init__` far more often than it is bold.
-            Tag::Strong if self.source[range.start..].starts_with('_') => {
-                self.show(range.start..range.start + 2);
+            Tag::Strong | Tag::Emphasis | Tag::Strikethrough if !self.is_stress(&range) => {
+                let marks = if tag == Tag::Strong { 2 } else { 1 };
+                self.show(range.start..range.start + marks);
                 ("", Literal)
+            }
+            Tag::CodeBlock(CodeBlockKind::Fenced(_)) => {
+                self.pass_until(range.start);
+                self.hide_until(
+                    range.start + self.source[range].lines().next().map_or(0, str::len),
+                );
+                ("<pre><code>", AfterMarks("</code></pre>"))
+            }
+            Tag::Item => {
+                self.html.push_str("<li>");
+                self.pass_until(range.start);
+                let number = self.source[range.clone()]
+                    .find(|it: char| !it.is_ascii_digit() && !" \t\n".contains(it));
+                self.hide_until(range.start + number.map_or(0, |end| end + 1));
+                ("", Closing::Tag("</li>"))
             }
             Tag::Paragraph => ("<p>", AfterMarks("</p>")),
             // The page itself uses h1 to h3.
@@ -88,10 +105,9 @@ impl Writer<'_> {
                 self.html.push_str(&format!("<ol start=\"{first}\">"));
                 ("", Closing::Tag("</ol>"))
             }
-            Tag::Item => ("<li>", Closing::Tag("</li>")),
             Tag::Table(_) => ("<table>", Closing::Tag("</table>")),
             Tag::TableHead => ("<tr class=\"head\">", Closing::Tag("</tr>")),
-            Tag::TableRow => ("<tr>", Closing::Tag("</tr>")),
+            Tag::TableRow => ("<tr>", Closing::Row),
             Tag::TableCell => ("<td>", Closing::Tag("</td>")),
             Tag::Link { link_type: LinkType::Inline, .. } | Tag::Image { .. } => ("", Target),
             // Any other link is shown as it was written.
@@ -107,8 +123,15 @@ impl Writer<'_> {
     fn close(&mut self, closing: Closing, end: usize) {
         match closing {
             Closing::AfterMarks(tag) => {
-                self.hide_until(end);
+                self.pass_until(end);
                 self.html.push_str(tag);
+            }
+            Closing::Row if are_marks(self.source.get(self.written..end).unwrap_or_default()) => {
+                self.html.push_str("</tr>")
+            }
+            Closing::Row => {
+                self.html.push_str("<td>");
+                self.close(Closing::AfterMarks("</td></tr>"), end);
             }
             Closing::Tag(tag) => self.html.push_str(tag),
             Closing::Target => {
@@ -123,8 +146,31 @@ impl Writer<'_> {
     }
 
     fn show(&mut self, range: Range<usize>) {
-        self.hide_until(range.start);
+        self.pass_until(range.start);
         self.write_until(range.end);
+    }
+
+    /// Whether the marks around `range` are meant as such. In what agents write, they are often part of a
+    /// name, a pattern or a sum: `__init__`, `src/*.js,lib/*.js`, `2*0*3`.
+    fn is_stress(&self, range: &Range<usize>) -> bool {
+        let is_in_word = |char: char| char.is_ascii_alphanumeric() || "/\\".contains(char);
+        let text = &self.source[range.clone()];
+        let is_lone = |mark: char| text.starts_with(mark) && !text[1..].starts_with(mark);
+        !(text.starts_with("__")
+            || is_lone('~')
+            || (is_lone('*') && text[1..].starts_with(['.', '/']))
+            || self.source[..range.start].ends_with(is_in_word)
+            || self.source[range.end..].starts_with(is_in_word))
+    }
+
+    /// Writes what the parser skipped. Marks are hidden, but not an escape or a link's definition.
+    fn pass_until(&mut self, end: usize) {
+        if are_marks(self.source.get(self.written..end).unwrap_or_default()) {
+            return self.hide_until(end);
+        }
+        self.html.push_str("<span class=\"stray\">");
+        self.write_until(end);
+        self.html.push_str("</span>");
     }
 
     fn hide_until(&mut self, end: usize) {
@@ -142,6 +188,10 @@ impl Writer<'_> {
     }
 }
 
+fn are_marks(text: &str) -> bool {
+    text.chars().all(|char| char.is_whitespace() || "#*_~`|-:=>[!".contains(char))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -156,12 +206,26 @@ mod tests {
 
     #[test]
     fn marks_are_hidden_but_names_and_targets_show() {
-        let html = render("- **Run** `a` in __init__.py, see [it](b.md) or [this][1]\n\n[1]: c.md");
+        let html = render("- **Run** `a` in __init__.py, see [it](b.md) or [this]");
         assert_eq!(
             without(r#"<span class="syntax">[^<]*</span>"#, &html.unwrap()),
             "<ul><li><strong>Run</strong> <code>a</code> in __init__.py, see \
-             it<span class=\"target\">(b.md)</span> or [this][1]</li></ul>"
+             it<span class=\"target\">(b.md)</span> or [this]</li></ul>"
         );
+    }
+
+    #[test]
+    fn what_only_looks_like_a_mark_stays() {
+        let seen = |source| {
+            without(r#"<span class="syntax">[^<]*</span>|<[^>]*>"#, &render(source).unwrap())
+        };
+        for source in ["2*0*3 = 0", "2**3**4", "src/*.js,lib/*.js", "*.a,*.b", r"a\.b\*", "~/a~/b"]
+        {
+            assert_eq!(seen(source), source);
+        }
+        assert_eq!(seen("1. *a*\n2. ~~b~~\n\n```sh\nc\n```"), "abc\n");
+        assert_eq!(seen("[a][1]\n\n[1]: b.md"), "[a][1]\n[1]: b.md");
+        assert!(seen("| a | b |\n|-|-|\n| `x|y` | last |").contains("last"));
     }
 
     proptest! {

@@ -21,6 +21,8 @@ function start() {
   const folds = /** @type {HTMLDetailsElement[]} */ (all("details"));
   const outline = new Map(all("#outline .prompt").map((link) => [link.getAttribute("href")?.slice(1), link]));
   let [query, typing, saving] = ["", 0, 0];
+  /** The page as it was when the reader began to type. @type {State | null} */
+  let beforeTyping = null;
 
   /** Makes the page agree with the search box and the filter. */
   function update() {
@@ -38,11 +40,10 @@ function start() {
     expand.textContent = body.classList.contains("expanded") ? "Fold all" : "Expand all";
   }
 
-  function save() {
-    clearTimeout(saving);
+  /** @returns {State} */
+  function presentState() {
     const place = scrollY > 0 ? readingPlace() : null;
-    /** @type {State} */
-    const state = {
+    return {
       query,
       match: matchAt,
       isFiltered: failures.checked,
@@ -53,7 +54,11 @@ function start() {
       place: place && { step: steps.indexOf(place.step), top: place.top },
       scrollY,
     };
-    history.replaceState(state, "");
+  }
+
+  function save() {
+    clearTimeout(saving);
+    history.replaceState(presentState(), "");
   }
 
   /** A browser limits how often a page may write to its history. */
@@ -68,11 +73,16 @@ function start() {
     if (state?.folds?.length !== folds.length) return follow(location.hash);
     [search.value, failures.checked] = [state.query, state.isFiltered];
     body.classList.toggle("expanded", state.isExpanded);
-    folds.forEach((fold, at) => (fold.open = state.folds[at]));
-    select(steps[state.current] ?? null);
     update();
     selectMatch(state.match);
     showStatus();
+    restorePlace(state);
+  }
+
+  /** @param {State} state */
+  function restorePlace(state) {
+    folds.forEach((fold, at) => (fold.open = state.folds[at]));
+    select(steps[state.current] ?? null);
     const step = steps[state.place?.step ?? -1];
     if (state.place && step) returnTo({ step, top: state.place.top });
     else pin(root, -state.scrollY);
@@ -101,9 +111,20 @@ function start() {
     save();
   }
 
+  /** Each letter searches from where the typing began, so that a word's first letters lead nowhere for good. */
+  function searchAnew() {
+    if (!search.value.trim()) {
+      beforeTyping = null;
+      return keepingPlace(update);
+    }
+    beforeTyping ??= presentState();
+    update();
+    restorePlace(beforeTyping);
+  }
+
   /** @param {1 | -1} direction */
   function nextMatch(direction) {
-    if (typing) keepingPlace(update);
+    if (typing) searchAnew();
     goToMatch(direction);
     showStatus();
     save();
@@ -122,7 +143,7 @@ function start() {
 
   /** @param {HTMLElement} button */
   async function copy(button) {
-    const command = /** @type {HTMLElement} */ (button.previousElementSibling);
+    const command = /** @type {HTMLElement} */ (button.parentElement?.querySelector("pre"));
     try {
       await navigator.clipboard.writeText(command.textContent ?? "");
       button.textContent = "Copied";
@@ -146,8 +167,15 @@ function start() {
     const target = /** @type {HTMLElement} */ (event.target);
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (target === search) {
-      if (event.key === "Enter") nextMatch(event.shiftKey ? -1 : 1);
-      if (event.key === "Escape") search.blur();
+      if (event.key === "Enter") {
+        nextMatch(event.shiftKey ? -1 : 1);
+        beforeTyping = null;
+      } else if (event.key === "Escape") {
+        search.value = "";
+        search.blur();
+        searchAnew();
+        save();
+      }
     } else if (event.key === "Enter" && target.matches(".step")) {
       target.querySelector("details")?.toggleAttribute("open");
     } else if (Object.hasOwn(keys, event.key)) {
@@ -167,7 +195,10 @@ function start() {
     } else if (around(target, "a[href]")) {
       save();
     } else if (around(target, "summary")) {
+      const [more, { top }] = [around(target, ".more[open]"), target.getBoundingClientRect()];
       kept = null;
+      // What folds away is above the button, which is to stay under the pointer.
+      if (more) requestAnimationFrame(() => pin(more, top));
       saveSoon();
     }
   });
@@ -197,12 +228,15 @@ function start() {
   });
   addEventListener("scroll", () => (markOutline(), saveSoon()));
   // The reader's own scrolling wins over a place that is still settling.
-  for (const gesture of ["wheel", "touchmove"]) addEventListener(gesture, () => cancelAnimationFrame(settling), { passive: true });
+  for (const gesture of ["wheel", "pointerdown"]) {
+    addEventListener(gesture, () => (cancelAnimationFrame(settling), (beforeTyping = null)), { passive: true });
+  }
+  search.addEventListener("blur", () => (beforeTyping = null));
   addEventListener("popstate", (event) => restore(event.state));
 
   for (const hidden of [search, expand, theme, control("keys")]) hidden.hidden = false;
-  for (const command of all(".command pre")) {
-    command.after(Object.assign(document.createElement("button"), { type: "button", className: "copy", textContent: "Copy" }));
+  for (const command of all(".command:not(:has(.cut))")) {
+    command.append(Object.assign(document.createElement("button"), { type: "button", className: "copy", textContent: "Copy" }));
   }
   history.scrollRestoration = "manual";
   root.className = history.state?.theme ?? "";

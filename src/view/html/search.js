@@ -100,19 +100,17 @@ function goToMatch(direction) {
 
   const { holder, marks } = matches[matchAt];
   unfold(holder);
+  around(holder, ".clamp")?.lastElementChild?.setAttribute("open", "");
   select(around(holder, ".step"));
   const { top } = marks[0].getBoundingClientRect();
-  const wasAt = scrollY;
-  // This scrolls a long result too. The page itself moves only if it has to.
-  marks[0].scrollIntoView({ block: "center", inline: "nearest" });
-  const inPlace = marks[0].getBoundingClientRect().top + scrollY - wasAt;
-  const isNear = Math.min(top, inPlace) > ceiling() + 32 && inPlace < innerHeight - 64;
-  pin(marks[0], isNear ? inPlace : innerHeight / 2);
+  // A wide table scrolls sideways.
+  marks[0].scrollIntoView({ block: "nearest", inline: "nearest" });
+  pin(marks[0], top > ceiling() + 32 && top < innerHeight - 64 ? top : innerHeight / 2);
 }
 
 /** "3 of 12 matches", and what was not searched. */
 function searchStatus() {
-  const found = `${matches.length} ${matches.length === 1 ? "match" : "matches"}`;
+  const found = `${matches.length} ${matches.length === 1 ? "match" : "matches"}${control("failures").checked ? " among the failures" : ""}`;
   const cut = all(".cut").filter((note) => !isFilteredOut(note)).length;
   const unsearched = cut ? `; the rest of ${cut} cut ${cut === 1 ? "value" : "values"} was not searched` : "";
   return (matchAt >= 0 ? `${matchAt + 1} of ${found}` : found) + unsearched;

@@ -13,10 +13,31 @@ use crate::words::size;
 /// Of one value, this much is put in the page. The whole is in `conversation.json`.
 pub(super) const SHOWN_BYTES: usize = 128 << 10;
 
-/// `render` gets as much of the text as the page shows, and a note follows if that is not all.
-pub(super) fn within_limit(text: &str, render: impl FnOnce(&str) -> Markup) -> Markup {
-    let shown = &text[..text.floor_char_boundary(SHOWN_BYTES)];
-    html! { (render(shown)) (cut_note(text.len() - shown.len())) }
+/// Something with more rows than this is clamped.
+const ROWS: usize = 24;
+
+/// `render` gets all of the text, or else its start and its end, where an error mostly is.
+fn within_limit(text: &str, mut render: impl FnMut(&str) -> Markup) -> Markup {
+    if text.len() <= SHOWN_BYTES {
+        return render(text);
+    }
+    let start = &text[..text.floor_char_boundary(SHOWN_BYTES / 4 * 3)];
+    let end = &text[text.ceil_char_boundary(text.len() - SHOWN_BYTES / 4)..];
+    html! { (render(start)) (cut_note(text.len() - start.len() - end.len())) (render(end)) }
+}
+
+/// Shows only the top of something tall until it is asked for. A box that scrolled would catch the wheel.
+pub(super) fn clamped(rows: usize, content: Markup) -> Markup {
+    html! {
+        @if rows > ROWS {
+            div.clamp { div { (content) } details.more { summary { span { "Show all" } span { "Show less" } } } }
+        } @else { (content) }
+    }
+}
+
+/// About how many rows the text takes in a wide window.
+pub(super) fn rows(text: &str) -> usize {
+    text.lines().take(ROWS + 1).map(|line| line.len().div_ceil(100).max(1)).sum()
 }
 
 pub(super) fn cut_note(bytes: usize) -> Markup {
@@ -28,15 +49,15 @@ pub(super) fn inline(class: &str, text: &str) -> Markup {
 }
 
 pub(super) fn preformatted(text: &str) -> Markup {
-    within_limit(text, |text| html! { pre.recorded { (visible(text)) } })
+    clamped(rows(text), within_limit(text, |text| html! { pre.recorded { (visible(text)) } }))
 }
 
 /// What a command printed, in its colours.
-pub(super) fn printed(header: &str, text: &str) -> Markup {
+pub(super) fn printed(mut header: &str, text: &str) -> Markup {
     // A progress bar goes back with a lone carriage return.
     let lines = |run: &str| visible(&run.replace("\r\n", "\n").replace('\r', "\n")).into_owned();
-    within_limit(text, |text| {
-        let runs = coloured(text);
+    let printed = within_limit(text, |text| {
+        let (header, runs) = (std::mem::take(&mut header), coloured(text));
         html! {
             pre.recorded.blank[runs.iter().all(|(_, run)| run.trim().is_empty())] {
                 @if !header.is_empty() { span.syntax { (visible(&header[..header.floor_char_boundary(SHOWN_BYTES)])) } }
@@ -45,7 +66,8 @@ pub(super) fn printed(header: &str, text: &str) -> Markup {
                 }
             }
         }
-    })
+    });
+    clamped(rows(text), printed)
 }
 
 /// The page's policy allows no inline style.

@@ -14,9 +14,10 @@ use crate::words::excerpt;
 /// A bar is at least this share of the width. Narrower ones that would cover each other are merged.
 const NARROWEST: f64 = 1.0 / 200.0;
 /// How many calls can stand side by side, and how many responses of parallel agents.
-const LANES: usize = 8;
-/// In pixels: a lane, and the row of the turns' numbers.
-const LANE: usize = 14;
+const LANES: usize = 64;
+/// In pixels: a lane at most and at least, all of them if they fit, and the row of the turns' numbers.
+const LANE: (usize, usize) = (14, 4);
+const BODY: usize = 140;
 const HEAD: usize = 18;
 
 /// In the order in which they are drawn, so that trouble is on top.
@@ -24,9 +25,9 @@ const HEAD: usize = 18;
 enum Kind {
     Model,
     Tool,
-    Failed,
-    TimedOut,
     Hung,
+    TimedOut,
+    Failed,
 }
 
 impl Kind {
@@ -82,7 +83,9 @@ pub(super) fn timeline(conversation: &Conversation, at: usize) -> Markup {
     }
     let mut kinds: Vec<_> = bars.keys().map(|(kind, ..)| kind.class_and_name()).collect();
     kinds.dedup();
-    let height = HEAD + LANE * (lanes.iter().max().unwrap_or(&0) + 1);
+    let lane_count = lanes.iter().max().unwrap_or(&0) + 1;
+    let pitch = (BODY / lane_count).clamp(LANE.1, LANE.0);
+    let height = HEAD + pitch * lane_count;
     html! {
         figure.timeline {
             figcaption {
@@ -112,7 +115,7 @@ pub(super) fn timeline(conversation: &Conversation, at: usize) -> Markup {
                                 @if merged.len() > 1 { ", the slowest of " (merged.len()) }
                             }
                             rect class=(kind.class_and_name().0) x=(percent((period.start / total).min(1.0 - width)))
-                                y=(HEAD + lane * LANE) width=(percent(width)) height=(LANE - 2) {}
+                                y=(HEAD + lane * pitch) width=(percent(width)) height=(pitch - 1) {}
                         }
                     }
                 }

@@ -38,7 +38,7 @@ impl Bar {
     }
 }
 
-pub(super) fn token_chart(conversation: &Conversation, at: usize) -> Markup {
+pub(super) fn token_chart(conversation: &Conversation, at: usize, has_sub_agents: bool) -> Markup {
     // One bar has nothing to be compared with, so a lone turn with tokens is shown by its responses.
     let mut counted =
         conversation.turns.iter().enumerate().filter(|(_, turn)| turn.usage.is_some());
@@ -69,7 +69,7 @@ pub(super) fn token_chart(conversation: &Conversation, at: usize) -> Markup {
     html! {
         figure.tokens {
             figcaption {
-                b { "Tokens for each " (unit) } span { "at most " (grouped(peak)) }
+                b { "Tokens for each " (unit) } span { "at most " (grouped(peak)) @if has_sub_agents { ", without sub-agents" } }
                 @for (layer, (class, name)) in LAYERS.into_iter().enumerate() {
                     @if bars.iter().any(|bar| bar.layers()[layer] > 0) { span.key.(class) { (name) } }
                 }

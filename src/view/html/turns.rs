@@ -9,14 +9,13 @@ use super::anchors::{Links, anchor, conversation_anchor, ending_anchor, link, tu
 use super::calls::call;
 use super::overview::overview;
 use super::prose::prose;
-use super::text::{inline, preformatted};
+use super::text::{clamped, inline, preformatted, rows};
 use crate::model::{AssistantStep, Finding, Step, StepKind, Turn};
 use crate::view::call::{Block, CallView};
 use crate::view::families::{Caller, Families};
-use crate::view::overview::failed_calls;
 use crate::view::phrases::{self, duration};
 use crate::view::reading_order::{
-    Content, Part, ReadingOrder, Role, Site, Spot, TurnView, has_fault, with_new_origins,
+    Content, Part, Role, Site, Spot, TurnView, has_fault, with_new_origins,
 };
 use crate::view::safe::visible;
 use crate::words::counted;
@@ -32,7 +31,6 @@ const OPEN_SUMMARIES: usize = 3;
 
 pub(super) struct Renderer<'a> {
     families: &'a Families<'a>,
-    order: ReadingOrder<'a>,
     /// The conversations that stand inside no other.
     outermost: Vec<usize>,
     /// The sub-agents of each conversation's turn, by the call that started them if that is known.
@@ -61,7 +59,7 @@ impl Trouble {
 }
 
 impl<'a> Renderer<'a> {
-    pub(super) fn new(families: &'a Families<'a>, order: ReadingOrder<'a>) -> Self {
+    pub(super) fn new(families: &'a Families<'a>) -> Self {
         let (mut outermost, mut nested) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         let mut depths = vec![0; families.conversations.len()];
         for at in 0..depths.len() {
@@ -76,7 +74,7 @@ impl<'a> Renderer<'a> {
                 None => outermost.push(at),
             }
         }
-        Self { families, order, outermost, nested }
+        Self { families, outermost, nested }
     }
 
     /// The outermost conversations. `sessions` are in the order in which they are to stand.
@@ -89,12 +87,8 @@ impl<'a> Renderer<'a> {
 
     fn conversation(&self, at: usize, is_summary_open: bool) -> Rendered {
         let conversation = &self.families.conversations[at];
-        let turn_views = self.order.turn_views(conversation);
-        let turns = turn_views.par_iter().enumerate().map(|(position, turn_view)| {
-            let is_first_of_turn =
-                position == 0 || turn_views[position - 1].position != turn_view.position;
-            self.turn_view(at, turn_view, is_first_of_turn)
-        });
+        let turn_views = self.families.turn_views(&self.families.whole(at));
+        let turns = turn_views.par_iter().map(|turn_view| self.turn_view(at, turn_view));
         let (turns, trouble) = join(turns.collect());
         let caller = self.families.caller(at);
         let section = html! {
@@ -126,7 +120,8 @@ impl<'a> Renderer<'a> {
         let sub_agent = |&at: &usize| {
             let (section, trouble) = self.conversation(at, false);
             let turns = &self.families.conversations[at].turns;
-            let failed: usize = turns.iter().map(failed_calls).sum();
+            let failed =
+                turns.iter().flat_map(Turn::tool_steps).filter(|(_, it)| it.has_failed()).count();
             let fold = html! {
                 details.nested.faulty[trouble.is_any()] open[trouble == Trouble::Fault] {
                     summary {
@@ -147,7 +142,7 @@ impl<'a> Renderer<'a> {
         self.nested.get(&(conversation, turn, spot)).map_or(&[], Vec::as_slice)
     }
 
-    fn turn_view(&self, at: usize, turn_view: &TurnView, is_first_of_turn: bool) -> Rendered {
+    fn turn_view(&self, at: usize, turn_view: &TurnView) -> Rendered {
         let (ending, turn) = turn_view.ending;
         let ends_badly = has_fault(&turn_view.findings);
         let groups = turn_view.parts.par_chunks(GROUP).map(|parts| {
@@ -156,14 +151,17 @@ impl<'a> Renderer<'a> {
             let has_prompt = parts[0].spot() == Spot::Text(Role::Prompt);
             (html! { div.group.faulty[trouble.is_any() || has_prompt] { (steps) } }, trouble)
         });
-        let unplaced =
-            if is_first_of_turn { self.started_by(at, turn_view.position, None) } else { &[] };
-        let (steps, trouble) = join(groups.chain([self.sub_agents(unplaced)]).collect());
+        let unplaced = turn_view.turns.iter().flat_map(|&turn| self.started_by(at, turn, None));
+        let unplaced: Vec<_> = unplaced.copied().collect();
+        let (steps, trouble) = join(groups.chain([self.sub_agents(&unplaced)]).collect());
         let trouble = trouble.max(Trouble::fault_if(ends_badly));
         let (anchor, end) = (turn_anchor(at, turn_view.position), ending_anchor(at, ending));
         let error = turn.outcome.best_error().map_or("", |error| error.as_str());
         let article = html! {
-            article.turn.faulty[trouble.is_any()] id=[is_first_of_turn.then_some(&anchor)] {
+            article.turn.faulty[trouble.is_any()] id=[turn_view.turns.contains(&turn_view.position).then_some(&anchor)] {
+                @for &turn in turn_view.turns.iter().filter(|&&turn| turn != turn_view.position) {
+                    div id=(turn_anchor(at, turn)) {}
+                }
                 h3 {
                     (link(anchor.clone(), &turn_view.title())) (status(turn))
                     span.quiet { (phrases::turn_facts(turn).join(" · ")) }
@@ -191,9 +189,9 @@ impl<'a> Renderer<'a> {
                 let body = match role {
                     // A model wrote a sub-agent's prompt. What a person types is seldom Markdown.
                     Role::Prompt if self.families.caller(at).is_some() => {
-                        html! { div.brief { (prose(text)) } }
+                        clamped(rows(text), prose(text))
                     }
-                    Role::Prompt => inline("lines", text),
+                    Role::Prompt => clamped(rows(text), inline("lines", text)),
                     Role::Reasoning => reasoning(text),
                     Role::Answer | Role::PartialReply => prose(text),
                     Role::Error | Role::OriginalError => preformatted(text),

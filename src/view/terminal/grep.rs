@@ -22,7 +22,7 @@ impl Terminal<'_> {
         conversation: &Conversation,
         turn_views: &[TurnView],
     ) -> io::Result<()> {
-        let (wanted, around) = (wanted.to_lowercase(), self.most(AROUND));
+        let (wanted, around) = (lower(wanted), self.most(AROUND));
         for part in turn_views.iter().flat_map(|turn_view| &turn_view.parts) {
             let turn = &conversation.turns[part.turn];
             let place = match part.content {
@@ -78,16 +78,21 @@ fn texts<'a>(part: &Part<'a>) -> Vec<(String, &'a str)> {
 /// The lines as a reader sees them, or failing that as they are stored, such as in compact JSON.
 fn matching_lines(text: &str, wanted: &str) -> Vec<String> {
     let in_lines = |text: &str| {
-        let lines = text.lines().filter(|line| line.to_lowercase().contains(wanted));
+        let lines = text.lines().filter(|line| lower(line).contains(wanted));
         lines.map(|line| line.to_owned()).collect::<Vec<_>>()
     };
     let seen = in_lines(&uncoloured(&readable(text)));
     if seen.is_empty() { in_lines(text) } else { seen }
 }
 
+/// Each letter goes by itself, since a part of a word must change as it does within the word.
+fn lower(text: &str) -> String {
+    text.chars().flat_map(char::to_lowercase).map(|it| if it == 'ς' { 'σ' } else { it }).collect()
+}
+
 /// What stands before the first match, the match, and what follows, with an ellipsis for what is too far.
 fn split_at_match<'a>(line: &'a str, wanted: &str, around: usize) -> [Cow<'a, str>; 3] {
-    let start = line.to_lowercase().find(wanted).unwrap_or(0);
+    let start = lower(line).find(wanted).unwrap_or(0);
     // A character can have another length in lower case.
     let [start, end] = [start, start + wanted.len()].map(|lower_offset| {
         let mut lower_bytes = 0;
@@ -113,6 +118,11 @@ fn split_at_match<'a>(line: &'a str, wanted: &str, around: usize) -> [Cow<'a, st
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_sigma_is_found_wherever_it_stands() {
+        assert_eq!(matching_lines("ΣΊΣΥΦΟΣ", &lower("σίς")), ["ΣΊΣΥΦΟΣ"]);
+    }
 
     #[test]
     fn a_match_is_found_after_letters_that_change_their_length() {

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use self::screen::Screen;
 use super::families::{Families, Stretch};
 use super::names::Names;
-use super::reading_order::{ReadingOrder, TurnView};
+use super::reading_order::TurnView;
 use crate::model::Report;
 
 /// How many lines of a prompt or response, and how many items of a list, show when folded.
@@ -87,20 +87,15 @@ impl Report {
     pub fn show(&self, show: &Show, mut out: impl Write) -> io::Result<()> {
         let screen = Screen { out: &mut out, width: show.width, has_colour: show.has_colour };
         let report = self.masked();
-        let (families, order) = (Families::new(&report), ReadingOrder::new(&report));
+        let families = Families::new(&report);
         let mut terminal = Terminal { screen, show, names: &families.runs.names };
         let stretches = show.stretches(&families);
-        let turn_views = |Stretch { conversation, turns }: &Stretch| {
-            let mut turn_views = order.turn_views(&report.conversations[*conversation]);
-            turn_views.retain(|it| turns.contains(&it.position) || turns.contains(&it.ending.0));
-            turn_views
-        };
         if let Some(text) = &show.grep {
             return stretches.iter().try_for_each(|stretch| {
                 terminal.grep(
                     text,
                     &report.conversations[stretch.conversation],
-                    &turn_views(stretch),
+                    &families.turn_views(stretch),
                 )
             });
         }
@@ -112,7 +107,10 @@ impl Report {
         }
         stretches.iter().filter(|stretch| !stretch.turns.is_empty()).try_for_each(|stretch| {
             terminal.conversation_heading(&families, stretch.conversation)?;
-            turn_views(stretch).iter().try_for_each(|turn_view| terminal.turn_view(turn_view))
+            families
+                .turn_views(stretch)
+                .iter()
+                .try_for_each(|turn_view| terminal.turn_view(turn_view))
         })
     }
 }

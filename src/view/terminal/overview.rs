@@ -7,7 +7,7 @@ use super::screen::{BOLD, DIM, Overflow, PLAIN, RED};
 use super::turns::status_style;
 use super::{FOLDED, Terminal};
 use crate::view::families::{Families, Stretch};
-use crate::view::overview::{Overview, failed_calls, prompt_of};
+use crate::view::overview::{Overview, prompt_of};
 use crate::view::phrases::duration;
 use crate::words::{counted, excerpt};
 
@@ -27,11 +27,13 @@ impl Terminal<'_> {
         self.tools(&overview)?;
 
         for (at, slow) in overview.slowest.iter().enumerate() {
-            let conversation = &families.conversations[slow.site.conversation].id;
             let position = slow.site.spot.in_turn(slow.site.turn);
             let place = match slow.site.conversation == main {
                 true => format!(" ({position}) "),
-                false => format!(" ({conversation}, {position}) "),
+                false => format!(
+                    " ({}, {position}) ",
+                    excerpt(&families.name(slow.site.conversation), 20)
+                ),
             };
             let (time, gist) = (format!("{:>TIME$}  ", slow.time()), slow.gist(self.screen.room()));
             let runs = [(PLAIN, &*time), (BOLD, &slow.call.name), (DIM, &place), (PLAIN, &gist)];
@@ -41,20 +43,21 @@ impl Terminal<'_> {
     }
 
     fn prompts(&mut self, Overview { turns, .. }: &Overview) -> io::Result<()> {
-        let has_times = turns.iter().any(|(_, turn)| turn.duration_ms.is_some());
-        let has_failures = turns.iter().any(|(_, turn)| failed_calls(turn) > 0);
-        for (position, turn) in turns {
+        let has_times = turns.iter().any(|it| it.ending.1.duration_ms.is_some());
+        let has_failures = turns.iter().any(|it| it.failed_calls() > 0);
+        for turn_view in turns {
+            let turn = turn_view.ending.1;
             let status = turn.outcome.status;
             let time = turn.duration_ms.map(duration).unwrap_or_default();
-            let failed = Some(failed_calls(turn)).filter(|&count| count > 0);
+            let failed = Some(turn_view.failed_calls()).filter(|&count| count > 0);
             let failed = failed.map(|count| format!("{count} failed")).unwrap_or_default();
             let runs = [
                 (status_style(status), &*format!("{:<10}", status.as_str())),
                 (DIM, &if has_times { format!(" {time:>TIME$}") } else { String::new() }),
                 (RED, &if has_failures { format!(" {failed:>9}") } else { String::new() }),
-                (PLAIN, &format!("  {}", excerpt(prompt_of(turn), self.screen.room()))),
+                (PLAIN, &format!("  {}", excerpt(prompt_of(turn_view), self.screen.room()))),
             ];
-            let label = format!("Turn {}", position + 1);
+            let label = format!("Turn {}", turn_view.position + 1);
             self.screen.line(Some((DIM, &label)), &runs, Overflow::Cut)?;
         }
         Ok(())

@@ -44,7 +44,7 @@ impl Terminal<'_> {
         };
         let style = match verdict {
             Verdict::Failed => RED,
-            Verdict::Ok => GREEN,
+            Verdict::Ok if runs.missing.is_empty() => GREEN,
             _ => YELLOW,
         };
         self.screen.field((style, &verdict.as_str().to_uppercase()), (BOLD, &headline), None)?;
