@@ -52,14 +52,18 @@ fn has_several_files(report: &Report) -> bool {
 /// A name rests on the conversation's own run alone, so other inputs do not change it.
 fn by_file(report: &Report) -> HashMap<&str, String> {
     let mut names = HashMap::<&str, String>::new();
-    let (mut runs, mut agents) = (HashMap::new(), HashMap::new());
+    let (mut runs, mut agents, mut roots) = (HashMap::new(), HashMap::new(), HashMap::new());
     let next = |counts: &mut HashMap<_, usize>, key| {
         *counts.entry(key).and_modify(|it| *it += 1).or_insert(1)
     };
     for conversation in &report.conversations {
         let file = conversation.source.path();
-        let name = match conversation.parent.as_deref().and_then(|id| names.get_key_value(id)) {
-            Some((&id, parent)) => format!("{parent}, sub-agent {}", next(&mut agents, id)),
+        // Sub-agents are numbered through their run, since a recording can nest them to any depth.
+        let root: Option<&str> =
+            conversation.parent.as_deref().and_then(|id| roots.get(id).copied());
+        roots.insert(conversation.id.as_str(), root.unwrap_or(&conversation.id));
+        let name = match root {
+            Some(root) => format!("{}, sub-agent {}", names[root], next(&mut agents, root)),
             None => match next(&mut runs, file) {
                 1 => file.to_owned(),
                 number => format!("{file} #{number}"),

@@ -194,3 +194,23 @@ fn the_names_and_titles_of_groups_stay_text_and_hide_secrets() {
         assert!(!text.contains(&token) && !text.contains("##["), "{text}");
     }
 }
+
+#[test]
+fn a_sub_agents_name_does_not_grow_with_its_depth() {
+    let thread = |depth: usize| {
+        let parent = depth.checked_sub(1).map(|above| format!("t{above}"));
+        let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": parent}}});
+        let source = if depth == 0 { json!("cli") } else { source };
+        let records = [
+            json!({"type": "session_meta", "payload": {"id": format!("t{depth}"), "source": source}}),
+            json!({"type": "event_msg", "payload": {"type": "user_message", "message": "Go"}}),
+        ];
+        lines(&records.map(|it| with(it, "timestamp", "2026-03-01T09:00:00.000Z")))
+    };
+    let scratch =
+        (0..12).fold(Scratch::new(), |it, depth| it.with(&format!("in/{depth:02}"), thread(depth)));
+    scratch.run(&["ci", "in", &sample("codex/exec.jsonl"), "-o", "out"]);
+    assert_has(&scratch.text("out/junit.xml"), "name=\"in/00, sub-agent 11, turn 1\"");
+    // The page nests only so deep, and has the others at its top level.
+    assert_has(&scratch.text("out/report.html"), "id=\"c12-t1\"");
+}
