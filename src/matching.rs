@@ -19,3 +19,12 @@ pub(crate) fn has_time(text: &[u8]) -> bool {
 pub(crate) fn is_plain_id(id: &str) -> bool {
     !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }
+
+/// The numbers and the letter of a terminal's control sequence, given what follows its `ESC [`.
+///
+/// Masking sees through the very sequences that the views take out, so none can join a secret's parts.
+pub(crate) fn control_sequence(text: &str) -> Option<(&str, char)> {
+    let is_number = |byte: &u8| byte.is_ascii_digit() || b";:?".contains(byte);
+    let (numbers, after) = text.split_at(text.bytes().take(40).take_while(is_number).count());
+    Some((numbers, after.chars().next().filter(char::is_ascii_alphabetic)?))
+}

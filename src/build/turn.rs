@@ -83,7 +83,7 @@ impl TurnBuilder {
     }
 
     pub(crate) fn responses(&self) -> impl DoubleEndedIterator<Item = &AssistantStep> {
-        self.turn.steps.iter().filter_map(|step| step.assistant())
+        self.turn.responses()
     }
 
     pub(crate) fn responses_mut(&mut self) -> impl Iterator<Item = &mut AssistantStep> {

@@ -83,7 +83,7 @@ fn offered(report: &Report) -> Option<BTreeSet<&String>> {
 fn calls(report: &Report) -> BTreeMap<&str, usize> {
     let mut calls = BTreeMap::new();
     for turn in turns(report) {
-        for call in turn.tool_steps().map(|(_, tool)| &tool.call).chain(&turn.unfinished_calls) {
+        for call in turn.calls() {
             *calls.entry(call.name.as_str()).or_default() += 1;
         }
     }

@@ -343,6 +343,19 @@ impl Turn {
         self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.tool()?)))
     }
 
+    pub(crate) fn responses(&self) -> impl DoubleEndedIterator<Item = &AssistantStep> {
+        self.steps.iter().filter_map(Step::assistant)
+    }
+
+    /// Its calls, finished or not.
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.tool_steps().map(|(_, tool)| &tool.call).chain(&self.unfinished_calls)
+    }
+
+    pub(crate) fn failed_call_count(&self) -> usize {
+        self.tool_steps().filter(|(_, tool)| tool.has_failed()).count()
+    }
+
     /// The calls that got no result, each with the time at which it began.
     pub(crate) fn unfinished_calls_since(&self) -> impl Iterator<Item = (&Call, Option<i64>)> {
         let times = self.unfinished_since_ms.iter().copied().chain(std::iter::repeat(None));

@@ -22,7 +22,7 @@ impl ToolStep {
     pub(crate) fn output(&self) -> &str {
         let (header, output) = self.header_and_output();
         match output.trim() {
-            "" => header.lines().rfind(|line| line.contains("code")).unwrap_or_default().trim(),
+            "" => exit_code_line(header).unwrap_or_default().trim(),
             output => output,
         }
     }
@@ -38,7 +38,7 @@ impl ToolStep {
 
     /// The exit code in the header, which is there even where the recording's format does not know of it.
     pub(crate) fn exit_code_in_header(&self) -> Option<i64> {
-        let line = self.header_and_output().0.lines().rfind(|line| line.contains("code"))?;
+        let line = exit_code_line(self.header_and_output().0)?;
         line.trim_matches(|char: char| !char.is_ascii_digit() && char != '-').parse().ok()
     }
 
@@ -52,6 +52,10 @@ impl ToolStep {
         };
         self.has_failed() && (self.exit_code == Some(TIMED_OUT) || says_so())
     }
+}
+
+fn exit_code_line(header: &str) -> Option<&str> {
+    header.lines().rfind(|line| line.contains("code"))
 }
 
 #[cfg(test)]

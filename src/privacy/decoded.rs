@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::matching::control_sequence;
+
 /// One string, or several pieces as one text.
 #[derive(Default)]
 pub(super) struct Decoded {
@@ -149,8 +151,6 @@ fn colour(text: &str) -> Option<Escape> {
     let rest =
         ["\x1b[", "\\x1b[", "\\x1B[", "\\033[", "\\e["].iter().find_map(|it| text.strip_prefix(it));
     let Some(rest) = rest else { return text.starts_with("\x1b(B").then_some((None, 3)) };
-    let numbers =
-        rest.bytes().take(40).take_while(|it| it.is_ascii_digit() || b";:?".contains(it)).count();
-    let is_ended = rest[numbers..].starts_with(|char: char| char.is_ascii_alphabetic());
-    is_ended.then(|| (None, text.len() - rest.len() + numbers + 1))
+    let (numbers, _) = control_sequence(rest)?;
+    Some((None, text.len() - rest.len() + numbers.len() + 1))
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::phrases::position;
 use super::reading_order::{ReadingOrder, Spot, TurnView};
 use super::runs::Runs;
 use crate::model::{Call, Conversation, Report, Turn};
@@ -143,7 +144,7 @@ impl<'a> Families<'a> {
 impl Caller<'_> {
     /// "turn 2, step 3".
     pub(super) fn position(&self) -> String {
-        self.call.map_or(Spot::Unfinished(0), |(spot, _)| spot).in_turn(self.turn)
+        position(None, Some(self.turn), self.call.and_then(|(spot, _)| spot.step()))
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::call::diff::{Diff, DiffSize};
 use super::call::{CallView, split_file_name};
-use super::cost::cost;
+use super::cost::{cost, unpriced};
 use super::families::{Families, Stretch, calls_of};
-use super::phrases::{self, bounded, duration, grouped};
+use super::phrases::{self, duration, grouped};
 use super::reading_order::{Site, Spot, TurnView};
 use crate::model::{Call, Status, ToolFault, ToolKind, ToolStep, Turn, Usage};
 use crate::words::{counted, listed};
@@ -19,6 +19,8 @@ pub(super) struct Overview<'a> {
     pub turns: Vec<TurnView<'a>>,
     /// Each with its label: time, interrupts, failed calls, tokens.
     pub facts: Vec<(&'static str, String)>,
+    /// Names the models that its cost leaves out.
+    pub unpriced: Option<String>,
     /// What the paths of all the files begin with.
     pub folder: String,
     /// By their paths below that folder, the most changed first.
@@ -45,9 +47,7 @@ pub(super) struct ToolUse {
 pub(super) struct SlowCall<'a> {
     pub site: Site,
     pub call: &'a Call,
-    pub time_ms: f64,
-    /// `None` if it never returned, and so took at least that long.
-    pub tool: Option<&'a ToolStep>,
+    time_ms: f64,
 }
 
 impl<'a> Overview<'a> {
@@ -66,7 +66,7 @@ impl<'a> Overview<'a> {
                     used.time_ms = used.time_ms.into_iter().chain(time_ms).reduce(|a, b| a + b);
                     refused +=
                         usize::from(tool.and_then(|it| it.fault) == Some(ToolFault::RefusedByUser));
-                    timed.extend(time_ms.map(|time_ms| SlowCall { site, call, time_ms, tool }));
+                    timed.extend(time_ms.map(|time_ms| SlowCall { site, call, time_ms }));
                     if tool.is_some_and(ToolStep::has_succeeded) {
                         note_changes(&mut files, call, site);
                     }
@@ -99,7 +99,8 @@ impl<'a> Overview<'a> {
         ];
         let facts = facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect();
         let (folder, files) = below_shared_folder(files);
-        Self { turns, facts, folder, files, tools, slowest: timed }
+        let unpriced = unpriced(members.iter().map(|it| &families.conversations[it.conversation]));
+        Self { turns, facts, unpriced, folder, files, tools, slowest: timed }
     }
 }
 
@@ -124,8 +125,13 @@ impl ToolUse {
 }
 
 impl SlowCall<'_> {
+    /// A call that never returned took at least that long.
     pub(super) fn time(&self) -> String {
-        format!("{}{}", if self.tool.is_none() { "≥" } else { "" }, duration(self.time_ms))
+        format!(
+            "{}{}",
+            if self.site.spot.step().is_none() { "≥" } else { "" },
+            duration(self.time_ms)
+        )
     }
 
     pub(super) fn gist(&self, chars: usize) -> String {
@@ -173,13 +179,12 @@ fn below_shared_folder(files: BTreeMap<String, FileChange>) -> (String, Vec<(Str
 
 /// "41 min 3 s from 2026-03-01 09:30:00 UTC, of which 12 min 9 s in turns".
 fn time(turns: &[&Turn]) -> Option<String> {
-    let turns = || turns.iter();
-    let working = turns().filter_map(|turn| turn.duration_ms).reduce(|a, b| a + b);
-    let first = turns().filter_map(|turn| turn.started_ms).min();
-    let Some((first, last)) = first.zip(turns().filter_map(|turn| turn.ended_ms).max()) else {
+    let working = turns.iter().filter_map(|turn| turn.duration_ms).reduce(|a, b| a + b);
+    let first = turns.iter().filter_map(|turn| turn.started_ms).min();
+    let Some((first, last)) = first.zip(turns.iter().filter_map(|turn| turn.ended_ms).max()) else {
         return working.map(|working| format!("{} in turns", duration(working)));
     };
-    let longest = turns().filter_map(|turn| turn.duration_ms).fold(0.0, f64::max);
+    let longest = turns.iter().filter_map(|turn| turn.duration_ms).fold(0.0, f64::max);
     let wall = longest.max(last.saturating_sub(first) as f64);
     let share = working.filter(|&working| working < wall);
     let share = share.map(|working| format!(", of which {} in turns", duration(working)));
@@ -215,6 +220,6 @@ pub(super) fn tokens(usage: &Usage) -> Option<String> {
             Some(cached) => format!("{fresh} fresh and {} cached in", grouped(cached)),
             None => format!("{fresh} in"),
         });
-    let output = usage.output_tokens.map(|it| bounded(it, usage.is_output_lower_bound) + " out");
+    let output = phrases::output_tokens(usage).map(|tokens| tokens + " out");
     [input, output, cost(usage)].into_iter().flatten().reduce(|all, part| format!("{all}, {part}"))
 }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use super::phrases::position;
 use crate::json::Text;
 use crate::model::{
     AssistantStep, Call, Conversation, Finding, Origin, Report, Severity, Step, Turn,
@@ -137,12 +138,16 @@ impl Role {
 }
 
 impl Spot {
-    /// "turn 2, step 3", with positions from 1.
-    pub(super) fn in_turn(self, turn: usize) -> String {
+    pub(super) fn step(self) -> Option<usize> {
         match self {
-            Self::Step(step) => format!("turn {}, step {}", turn + 1, step + 1),
-            Self::Unfinished(_) | Self::Text(_) => format!("turn {}", turn + 1),
+            Self::Step(step) => Some(step),
+            Self::Unfinished(_) | Self::Text(_) => None,
         }
+    }
+
+    /// "turn 2, step 3".
+    pub(super) fn in_turn(self, turn: usize) -> String {
+        position(None, Some(turn), self.step())
     }
 }
 

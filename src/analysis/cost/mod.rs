@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 pub use self::prices::Prices;
 use self::recorded::Coverage;
-use crate::model::{AssistantStep, Conversation, Step, Turn, Usage};
+use crate::model::{AssistantStep, Conversation, Turn, Usage};
 
 /// Gives the turns their estimates, in place of any that a stored report had.
 pub(super) fn estimate(conversations: &mut [Conversation], prices: &Prices) {
@@ -61,15 +61,14 @@ impl Bill<'_> {
     /// Prices each response by its own tokens, and then what only the turn's totals count.
     fn add_turn(&mut self, turn: &Turn) {
         let Some(totals) = turn.usage else { return };
-        let responses = || turn.steps.iter().filter_map(Step::assistant);
-        for response in responses() {
+        for response in turn.responses() {
             if let Some(usage) = response.usage.filter(|it| it.paid_usd().is_none()) {
                 self.add(usage, &[Request::of(response)]);
             }
         }
 
-        let rest = totals.since(responses().filter_map(|it| it.usage).sum());
-        let mut requests: Vec<_> = responses().map(Request::of).collect();
+        let rest = totals.since(turn.responses().filter_map(|it| it.usage).sum());
+        let mut requests: Vec<_> = turn.responses().map(Request::of).collect();
         match &mut requests[..] {
             [] => requests.push(Request::default()),
             // In any other turn, the totals are those of several requests of unknown size.

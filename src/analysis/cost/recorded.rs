@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Conversation, Status, Step, Turn};
+use crate::model::{Conversation, Status, Turn};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Coverage {
@@ -34,10 +34,8 @@ pub(super) fn coverage(conversations: &[Conversation]) -> Vec<Vec<Coverage>> {
 
 /// What a sub-agent takes over from the turn that started it, or from any if that is unknown.
 fn inherited(agent: &Conversation, parent: &Conversation, of_parent: &[Coverage]) -> Coverage {
-    let has_started_it = |turn: &Turn| {
-        let mut calls = turn.tool_steps().map(|(_, it)| &it.call).chain(&turn.unfinished_calls);
-        calls.any(|call| call.id.is_some() && call.id == agent.parent_call)
-    };
+    let has_started_it =
+        |turn: &Turn| turn.calls().any(|call| call.id.is_some() && call.id == agent.parent_call);
     match parent.turns.iter().position(has_started_it).map(|at| of_parent[at]) {
         Some(Coverage::Own) => Coverage::Elsewhere,
         Some(coverage) => coverage,
@@ -67,8 +65,7 @@ fn of_turns(turns: &[Turn], inherited: Coverage) -> Vec<Coverage> {
 /// Whether the turn has a cost that is more than just the sum of its responses' costs.
 fn has_own_cost(turn: &Turn) -> bool {
     const ROUNDING_USD: f64 = 1e-9;
-    let responses = turn.steps.iter().filter_map(Step::assistant);
-    let of_responses: f64 = responses.filter_map(|it| it.usage?.cost_usd).sum();
+    let of_responses: f64 = turn.responses().filter_map(|it| it.usage?.cost_usd).sum();
     let of_turn = turn.usage.and_then(|it| it.paid_usd());
     of_turn.is_some_and(|usd| (usd - of_responses).abs() > ROUNDING_USD)
 }

@@ -232,10 +232,7 @@ impl Row {
             cost_usd: usage.cost_usd.map(rounded_cost),
             estimated_cost_usd: usage.estimated_cost_usd.map(rounded_cost),
             cost_is_lower_bound: usage.is_cost_lower_bound.then_some(true),
-            tool_errors: turns()
-                .flat_map(|turn| turn.tool_steps())
-                .filter(|(_, tool)| tool.has_failed())
-                .count() as u64,
+            tool_errors: turns().map(|turn| turn.failed_call_count() as u64).sum(),
             tools: turns().flat_map(|turn| turn.tools.iter().cloned()).collect(),
             advertised_tools: offers.peek().is_some().then(|| offers.flatten().collect()),
             models: conversations.iter().flat_map(|it| it.models.iter().cloned()).collect(),

@@ -4,6 +4,8 @@
 
 use anstyle::{Ansi256Color, AnsiColor, Effects, Style};
 
+use crate::matching::control_sequence;
+
 /// The text in runs of one style, without its colour and cursor codes. Any other escape stays in the text,
 /// for the view to spell out.
 ///
@@ -27,15 +29,11 @@ pub(in crate::view) fn uncoloured(text: &str) -> String {
 }
 
 /// The length of the code that `text` begins with, and its numbers if it sets colours.
-///
-/// These are the codes that masking sees through, so taking them out cannot join a secret's parts.
 fn code(text: &str) -> Option<(usize, Option<&str>)> {
     let Some(rest) = text.strip_prefix("\x1b[") else {
         return text.starts_with("\x1b(B").then_some((3, None));
     };
-    let is_number = |byte: &u8| byte.is_ascii_digit() || b";:?".contains(byte);
-    let (numbers, after) = rest.split_at(rest.bytes().take(40).take_while(is_number).count());
-    let letter = after.chars().next().filter(char::is_ascii_alphabetic)?;
+    let (numbers, letter) = control_sequence(rest)?;
     Some((numbers.len() + 3, (letter == 'm').then_some(numbers)))
 }
 

@@ -8,7 +8,6 @@ use super::timeline::timeline;
 use super::token_chart::token_chart;
 use super::turns::status;
 use crate::model::Status;
-use crate::view::cost;
 use crate::view::families::Families;
 use crate::view::overview::{Overview, prompt_of};
 use crate::view::phrases::duration;
@@ -27,11 +26,8 @@ pub(super) fn overview(families: &Families, at: usize, is_open: bool) -> Markup 
     if families.caller(at).is_some() || conversation.turns.is_empty() {
         return charts;
     }
-    let Overview { turns, facts, folder, files, tools, slowest } =
+    let Overview { turns, facts, unpriced, folder, files, tools, slowest } =
         Overview::of(families, families.whole(at));
-    let members = families.with_sub_agents(families.whole(at));
-    let unpriced =
-        cost::unpriced(members.iter().map(|it| &families.conversations[it.conversation]));
     html! {
         details.panel.overview open[is_open] {
             summary { "Summary" }

@@ -7,12 +7,13 @@ use sha2::{Digest, Sha256};
 use crate::view::safe::visible;
 
 const BASE_STYLE: &str = include_str!("base.css");
+const BASE_SCRIPT: &str = include_str!("base.js");
 
 /// The policy allows this one style sheet and script, by their hashes, and nothing else.
 pub(crate) fn page(title: &str, style: &str, script: &str, body: Markup) -> Markup {
     // A browser hashes the text after turning CRLF into LF, and a checkout may have either.
-    let (style, script) =
-        (format!("{BASE_STYLE}{style}").replace('\r', ""), script.replace('\r', ""));
+    let [style, script] = [format!("{BASE_STYLE}{style}"), format!("{BASE_SCRIPT}{script}")]
+        .map(|text| text.replace('\r', ""));
     let hash = |text: &str| BASE64_STANDARD.encode(Sha256::digest(text));
     let policy = format!(
         "default-src 'none'; style-src 'sha256-{}'; script-src 'sha256-{}'; base-uri 'none'; form-action 'none'",

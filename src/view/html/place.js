@@ -1,17 +1,12 @@
 // @ts-check
 // The reader's place: which step is being read, and keeping it still while the page changes.
-"use strict";
 
-/** @type {(selector: string) => HTMLElement[]} */
-const all = (selector) => Array.from(document.querySelectorAll(selector));
-/** @type {(id: string) => HTMLInputElement} */
-const control = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 /** @type {(element: Element | null | undefined, selector: string) => HTMLElement | null} */
 const around = (element, selector) => element?.closest(selector) ?? null;
 
 /** @typedef {{step: HTMLElement, top: number}} Place A step, and how far down the window it begins. */
 
-const steps = all(".step");
+const steps = findAll(".step");
 /** The step that the reader last went to. @type {HTMLElement | null} */
 let current = null;
 /** The place that was last kept. It may be hidden, and holds until the step shown for it moves. @type {{place: Place, shown: Place} | null} */
@@ -108,7 +103,7 @@ function goTo(element) {
 /** Goes on from what is on screen. @param {1 | -1} direction @param {(step: HTMLElement) => boolean} isWanted */
 function move(direction, isWanted) {
   const here = readingPlace()?.step;
-  const below = here ?? all(".turn").find((turn) => turn.getBoundingClientRect().bottom > ceiling())?.querySelector(".step");
+  const below = here ?? findAll(".turn").find((turn) => turn.getBoundingClientRect().bottom > ceiling())?.querySelector(".step");
   const at = below ? steps.indexOf(/** @type {HTMLElement} */ (below)) : steps.length;
   // A step that was only scrolled to is yet to be visited, unless its start has gone by.
   const isVisited = here !== undefined && (here === current || here.getBoundingClientRect().top < ceiling());

@@ -18,8 +18,8 @@
 function start() {
   const [search, failures, expand, theme] = ["search", "failures", "expand", "theme"].map(control);
   const { body, documentElement: root } = document;
-  const folds = /** @type {HTMLDetailsElement[]} */ (all("details"));
-  const outline = new Map(all("#outline .prompt").map((link) => [link.getAttribute("href")?.slice(1), link]));
+  const folds = /** @type {HTMLDetailsElement[]} */ (findAll("details"));
+  const outline = new Map(findAll("#outline .prompt").map((link) => [link.getAttribute("href")?.slice(1), link]));
   let [query, typing, saving] = ["", 0, 0];
   /** The page as it was when the reader began to type. @type {State | null} */
   let beforeTyping = null;
@@ -29,13 +29,12 @@ function start() {
     clearTimeout(typing);
     [query, typing] = [search.value.trim(), 0];
     body.classList.toggle("filtered", failures.checked);
-    find(query);
+    searchFor(query);
     showStatus();
   }
 
   function showStatus() {
-    const failed = () => all(".step.failure").length;
-    const ofFilter = failures.checked ? `${failed()} ${failed() === 1 ? "step" : "steps"} with a failure` : "";
+    const ofFilter = failures.checked ? `${counted(findAll(".step.failure").length, "step")} with a failure` : "";
     control("matches").value = query ? searchStatus() : ofFilter;
     expand.textContent = body.classList.contains("expanded") ? "Fold all" : "Expand all";
   }
@@ -133,8 +132,8 @@ function start() {
   function markOutline() {
     let turn = around(readingPlace()?.step, ".turn");
     while (turn && !outline.has(turn.id)) turn = around(turn.parentElement, ".turn");
-    const [link, last] = [outline.get(turn?.id), all("#outline [aria-current]")[0]];
-    if (link === last) return;
+    const [link, last] = [outline.get(turn?.id), find("#outline [aria-current]")];
+    if ((link ?? null) === last) return;
     last?.removeAttribute("aria-current");
     link?.setAttribute("aria-current", "location");
     const list = control("outline");
@@ -161,7 +160,7 @@ function start() {
     n: () => move(1, (step) => step.matches(".failure")),
     f: () => failures.click(),
     e: () => expand.click(),
-    c: () => visit(all("#where a")[0]?.getAttribute("href") ?? "#cause"),
+    c: () => visit(find("#where a")?.getAttribute("href") ?? "#cause"),
   };
   addEventListener("keydown", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
@@ -208,7 +207,7 @@ function start() {
   });
   failures.addEventListener("change", () => {
     keepingPlace(() => {
-      if (failures.checked) all(".nested.faulty").forEach(unfold);
+      if (failures.checked) findAll(".nested.faulty").forEach(unfold);
       update();
     });
     save();
@@ -216,7 +215,7 @@ function start() {
   expand.addEventListener("click", () => {
     keepingPlace(() => {
       const isOpen = body.classList.toggle("expanded");
-      for (const fold of all(".turn details")) fold.toggleAttribute("open", isOpen);
+      for (const fold of findAll(".turn details")) fold.toggleAttribute("open", isOpen);
     });
     showStatus();
     save();
@@ -235,8 +234,8 @@ function start() {
   addEventListener("popstate", (event) => restore(event.state));
 
   for (const hidden of [search, expand, theme, control("keys")]) hidden.hidden = false;
-  for (const command of all(".command:not(:has(.cut))")) {
-    command.append(Object.assign(document.createElement("button"), { type: "button", className: "copy", textContent: "Copy" }));
+  for (const command of findAll(".command:not(:has(.cut))")) {
+    command.append(make("button", "copy", "Copy"));
   }
   history.scrollRestoration = "manual";
   root.className = history.state?.theme ?? "";

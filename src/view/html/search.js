@@ -34,14 +34,14 @@ function patternFor(query) {
 }
 
 /** @param {string} query */
-function find(query) {
+function searchFor(query) {
   watcher.disconnect();
   for (const { marks } of matches) marks.forEach((it) => it.replaceWith(...it.childNodes));
   for (const holder of new Set(matches.map((match) => match.holder))) holder.normalize();
   [matches, unmarked, matchAt] = [[], new Map(), -1];
   if (!query) return;
 
-  recorded ??= all(".recorded").map((holder) => ({ holder, text: holder.textContent ?? "" }));
+  recorded ??= findAll(".recorded").map((holder) => ({ holder, text: holder.textContent ?? "" }));
   const pattern = patternFor(query);
   for (const { holder, text } of recorded) {
     const found = Array.from(text.matchAll(pattern), (it) => ({ holder, start: it.index, end: it.index + it[0].length, marks: [] }));
@@ -66,7 +66,7 @@ function mark(holder) {
     let done = 0;
     for (let match; (match = pending[next]) && match.start < offset + node.length; next++) {
       const [start, end] = [Math.max(match.start - offset, 0), Math.min(match.end - offset, node.length)];
-      const marked = Object.assign(document.createElement("mark"), { textContent: node.data.slice(start, end) });
+      const marked = make("mark", "", node.data.slice(start, end));
       pieces.append(node.data.slice(done, start), marked);
       match.marks.push(marked);
       done = end;
@@ -110,8 +110,8 @@ function goToMatch(direction) {
 
 /** "3 of 12 matches", and what was not searched. */
 function searchStatus() {
-  const found = `${matches.length} ${matches.length === 1 ? "match" : "matches"}${control("failures").checked ? " among the failures" : ""}`;
-  const cut = all(".cut").filter((note) => !isFilteredOut(note)).length;
-  const unsearched = cut ? `; the rest of ${cut} cut ${cut === 1 ? "value" : "values"} was not searched` : "";
+  const found = counted(matches.length, "match", "matches") + (control("failures").checked ? " among the failures" : "");
+  const cut = findAll(".cut").filter((note) => !isFilteredOut(note)).length;
+  const unsearched = cut ? `; the rest of ${counted(cut, "cut value")} was not searched` : "";
   return (matchAt >= 0 ? `${matchAt + 1} of ${found}` : found) + unsearched;
 }

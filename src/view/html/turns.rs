@@ -31,8 +31,8 @@ const OPEN_SUMMARIES: usize = 3;
 
 pub(super) struct Renderer<'a> {
     families: &'a Families<'a>,
-    /// The conversations that stand inside no other.
-    outermost: Vec<usize>,
+    /// The sub-agents that cannot stand inside their parents.
+    detached: Vec<usize>,
     /// The sub-agents of each conversation's turn, by the call that started them if that is known.
     nested: HashMap<(usize, usize, Option<Spot>), Vec<usize>>,
 }
@@ -60,27 +60,23 @@ impl Trouble {
 
 impl<'a> Renderer<'a> {
     pub(super) fn new(families: &'a Families<'a>) -> Self {
-        let (mut outermost, mut nested) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        let (mut detached, mut nested) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         let mut depths = vec![0; families.conversations.len()];
         for at in 0..depths.len() {
-            let has_room = |it: &Caller| {
-                depths[it.parent] < NESTING && !families.conversations[it.parent].turns.is_empty()
-            };
-            match families.caller(at).filter(has_room) {
-                Some(Caller { parent, turn, call }) => {
-                    depths[at] = depths[parent] + 1;
-                    nested.entry((parent, turn, call.map(|(spot, _)| spot))).or_default().push(at);
-                }
-                None => outermost.push(at),
+            let Some(Caller { parent, turn, call }) = families.caller(at) else { continue };
+            if depths[parent] < NESTING && !families.conversations[parent].turns.is_empty() {
+                depths[at] = depths[parent] + 1;
+                nested.entry((parent, turn, call.map(|(spot, _)| spot))).or_default().push(at);
+            } else {
+                detached.push(at);
             }
         }
-        Self { families, outermost, nested }
+        Self { families, detached, nested }
     }
 
     /// The outermost conversations. `sessions` are in the order in which they are to stand.
     pub(super) fn conversations(&self, sessions: &[usize]) -> Markup {
-        let detached = self.outermost.iter().filter(|&&at| self.families.caller(at).is_some());
-        let all: Vec<_> = sessions.iter().chain(detached).collect();
+        let all: Vec<_> = sessions.iter().chain(&self.detached).collect();
         let is_open = sessions.len() <= OPEN_SUMMARIES;
         join(all.par_iter().map(|&&at| self.conversation(at, is_open)).collect()).0
     }
@@ -120,8 +116,7 @@ impl<'a> Renderer<'a> {
         let sub_agent = |&at: &usize| {
             let (section, trouble) = self.conversation(at, false);
             let turns = &self.families.conversations[at].turns;
-            let failed =
-                turns.iter().flat_map(Turn::tool_steps).filter(|(_, it)| it.has_failed()).count();
+            let failed: usize = turns.iter().map(Turn::failed_call_count).sum();
             let fold = html! {
                 details.nested.faulty[trouble.is_any()] open[trouble == Trouble::Fault] {
                     summary {

@@ -81,8 +81,9 @@ fn matching_lines(text: &str, wanted: &str) -> Vec<String> {
         let lines = text.lines().filter(|line| lower(line).contains(wanted));
         lines.map(|line| line.to_owned()).collect::<Vec<_>>()
     };
-    let seen = in_lines(&uncoloured(&readable(text)));
-    if seen.is_empty() { in_lines(text) } else { seen }
+    let seen = uncoloured(&readable(text));
+    let lines = in_lines(&seen);
+    if lines.is_empty() && seen != text { in_lines(text) } else { lines }
 }
 
 /// Each letter goes by itself, since a part of a word must change as it does within the word.

@@ -22,9 +22,6 @@ const UNITS = [
   ["hour", 3_600_000, [1, 3, 6, 12]],
 ];
 
-/** @type {(count: number, noun: string) => string} */
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
 /**
  * To the day, the minute or the second: the coarsest that all of `marks` are whole in.
  * @type {(time: number, ...marks: number[]) => string}

@@ -17,7 +17,6 @@ use crate::view::{page, visible};
 
 /// One script, so each part may use what the earlier ones define while the page loads.
 const SCRIPT: &str = concat!(
-    include_str!("dom.js"),
     include_str!("address.js"),
     include_str!("groups.js"),
     include_str!("table.js"),

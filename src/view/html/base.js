@@ -1,7 +1,7 @@
 // @ts-check
 "use strict";
 
-// The scripts of this folder become one, in the order that `mod.rs` gives.
+// What the script of every page begins with.
 
 /** @type {(selector: string, within?: ParentNode) => HTMLElement} */
 const find = (selector, within = document) => /** @type {HTMLElement} */ (within.querySelector(selector));
@@ -11,6 +11,9 @@ const findAll = (selector, within = document) => Array.from(within.querySelector
 
 /** @type {(id: string) => HTMLInputElement} */
 const control = (id) => /** @type {HTMLInputElement} */ (find(`#${id}`));
+
+/** @type {(count: number, noun: string, plural?: string) => string} */
+const counted = (count, noun, plural = `${noun}s`) => `${count} ${count === 1 ? noun : plural}`;
 
 /** @type {(tag: string, className: string, ...children: (Node | string)[]) => HTMLElement} */
 function make(tag, className, ...children) {
