@@ -300,3 +300,21 @@ fn a_missing_recording_gets_no_all_clear() {
         assert!(!view.contains("No error or warning was found"));
     }
 }
+
+#[test]
+fn a_sub_agent_whose_parent_was_left_out_has_turns_to_choose_from() {
+    let scratch = Scratch::new();
+    let mut run = scratch.extract(&[&sample("claude-code/project")]);
+    // The session of two turns becomes the sub-agent of a conversation that has none.
+    let rearrange = |list: &Value| {
+        let silent = with(with(list[0].clone(), "id", "conv-9"), "turns", json!([]));
+        let orphan = with(list[0].clone(), "parent", "conv-9");
+        json!([with(list[1].clone(), "parent", Value::Null), silent, orphan])
+    };
+    run.analysis["conversations"] = rearrange(&run.analysis["conversations"]);
+    let conversations = json!({"conversations": rearrange(&run.conversations)});
+    let scratch = scratch
+        .with("out/analysis.json", run.analysis.to_string())
+        .with("out/conversation.json", conversations.to_string());
+    assert_has(&scratch.run(&["show", "out", "--turn", "2"]).stdout, "Fix it and push.");
+}

@@ -1,5 +1,6 @@
 //! `show`: a recording in the terminal.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
@@ -78,9 +79,11 @@ impl Show {
     }
 
     fn check_selection(&self, report: &Report) -> Result<(), Exit> {
+        // A parent that has no turn is not in the report, so its sub-agents stand alone.
+        let ids: HashSet<_> = report.conversations.iter().map(|it| &it.id).collect();
         let wanted = report.conversations.iter().filter(|it| match &self.conversation {
             Some(id) => it.id == *id,
-            None => it.parent.is_none(),
+            None => it.parent.as_ref().is_none_or(|parent| !ids.contains(parent)),
         });
         let turns = wanted.map(|conversation| conversation.turns.len()).max().unwrap_or(0);
         if let Some(id) = self.conversation.as_ref().filter(|_| turns == 0) {
