@@ -31,6 +31,7 @@ mod log;
 mod matching;
 mod model;
 mod output;
+mod pack;
 mod parallel;
 mod place;
 mod privacy;
@@ -57,11 +58,12 @@ pub use model::{
     ToolFacts, ToolKind, ToolStep, Transcript, Turn, Usage, Verdict,
 };
 pub use output::{OutputError, is_folder_in_use};
+pub use pack::{Pack, Packed};
 pub use place::Place;
 pub use read::Reader;
-pub use redact::{RedactError, Redaction, redact, redact_until};
+pub use redact::{RedactError, Redaction, redact, redact_all, redact_until};
 pub use schema::Schema;
-pub use view::{SafeJson, Show, safe_line};
+pub use view::{NotFound, SafeJson, Selection, Show, safe_line};
 pub use write::View;
 
 /// Derives the turns of one conversation from agentfootprint events, as that library does.

@@ -31,6 +31,11 @@ impl Log {
         self.warnings.push(format!("{place}: {fact}."));
     }
 
+    /// Adds a warning that the bug bundle at `path` came with.
+    pub(crate) fn repeat_from_bundle(&mut self, path: &str, warning: &str) {
+        self.warn(path, format!("the bundle warns: {}", warning.trim_end_matches('.')));
+    }
+
     /// Adds a warning, and marks the input as damaged.
     pub(crate) fn damage(&mut self, place: impl std::fmt::Display, fact: impl std::fmt::Display) {
         self.damaged = true;

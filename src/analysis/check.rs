@@ -3,16 +3,17 @@
 use rayon::prelude::*;
 
 use super::draft::{Advice, Draft, Quote};
+use super::excerpt;
 use super::good_runs::GoodRuns;
 use super::rule::{Location, Scope, Subject};
 use super::rules::rule;
 use crate::model::{Conversation, Finding, Origin, RuleId};
 
 /// A draft, with the rule that made it and what it is about.
-struct Reported {
-    id: RuleId,
-    subject: Subject,
-    draft: Draft,
+pub(super) struct Reported {
+    pub id: RuleId,
+    pub subject: Subject,
+    pub draft: Draft,
 }
 
 /// The findings of each conversation, in the order of its events.
@@ -22,6 +23,7 @@ pub(super) fn run_rules(conversations: &[Conversation], good_runs: &GoodRuns) ->
     with_report_rules
         .map(|(conversation, mut reported)| {
             run_turn_and_conversation_rules(conversation, &mut reported);
+            excerpt::recall(conversation, &mut reported);
             sort_by_event(&mut reported, conversation);
             reported.into_iter().map(|it| it.into_finding(conversation)).collect()
         })
@@ -105,6 +107,7 @@ impl Reported {
             step,
             tool,
             origin,
+            origin_left_out,
             variant,
             category,
             phase,
@@ -143,6 +146,7 @@ impl Reported {
             tool,
             source: source.clone(),
             origin,
+            origin_left_out,
             time_ms,
             version: version.clone().or_else(|| conversation.version.clone()),
             category,

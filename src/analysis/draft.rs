@@ -22,6 +22,7 @@ pub(super) struct Draft {
     /// The position of the step that is the evidence. With `None`, the turn's end is the evidence.
     pub step: Option<usize>,
     pub origin: Option<Planted>,
+    pub origin_left_out: Option<String>,
     /// The tool, the variant and the quote go into the fingerprint.
     pub tool: Option<String>,
     /// A fixed word for each of a rule's faults, if no quote tells them apart.
@@ -92,6 +93,7 @@ impl Draft {
             advice: advice.into(),
             step: None,
             origin: None,
+            origin_left_out: None,
             tool: None,
             variant: "",
             category: None,

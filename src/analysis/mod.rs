@@ -10,6 +10,7 @@ mod cost;
 mod coverage;
 mod draft;
 mod errors;
+mod excerpt;
 mod fingerprint;
 mod good_runs;
 pub(crate) mod grouping;

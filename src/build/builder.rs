@@ -265,6 +265,7 @@ impl ConversationBuilder {
             failures: self.failures,
             unavailable_servers: self.servers.finish(&positions),
             stored_findings: self.meta.stored_findings,
+            excerpt: self.meta.excerpt,
         }
     }
 }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::stamp::Time;
 use crate::json::Text;
-use crate::model::StoredFindings;
+use crate::model::{Excerpt, StoredFindings};
 
 #[derive(Default)]
 pub(crate) struct Metadata {
     pub session_id: Option<Text>,
     pub own_id: Option<OwnId>,
+    /// It comes from a bundle that `pack` made, so it is no copy of the recordings beside it.
+    pub is_packed: bool,
     /// For the manifest's counts: the runs and records that it was made of.
     pub runs: u64,
     pub records: u64,
@@ -26,6 +28,7 @@ pub(crate) struct Metadata {
     pub is_content_withheld: bool,
     pub unpriced_models: Vec<Option<String>>,
     pub stored_findings: Option<Box<StoredFindings>>,
+    pub excerpt: Option<Excerpt>,
 }
 
 impl Metadata {

@@ -61,6 +61,11 @@ impl Ties {
             .chain([format!("owned {path}"), format!("owned {}", split_path(path).0)])
     }
 
+    /// Whether it has nothing to do with any other file.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.offers.is_empty() && self.wants.is_empty() && self.last_resort.is_none()
+    }
+
     pub(crate) fn last_resort(&self) -> Option<&str> {
         self.last_resort.as_deref()
     }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{Count, Outcome, StoredFindings, UnavailableServer, Usage};
 use crate::json::{Text, Value};
 use crate::place::Place;
@@ -48,6 +51,17 @@ pub struct Conversation {
     pub(crate) unavailable_servers: Vec<UnavailableServer>,
     /// If it comes from a report, the findings that it had there, until it is analysed.
     pub(crate) stored_findings: Option<Box<StoredFindings>>,
+    pub(crate) excerpt: Option<Excerpt>,
+}
+
+/// Says that a conversation was cut out of a longer one, or parted from the one that started it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Excerpt {
+    /// The position that its first turn had.
+    pub first_turn: usize,
+    /// How many turns the whole had.
+    pub total_turns: usize,
 }
 
 /// A failure outside any turn.
@@ -204,6 +218,11 @@ pub(crate) enum ToolFault {
     RefusedByUser,
     /// The tool reported a failure without the error flag.
     Failed,
+}
+
+impl Conversation {
+    /// The dialect of one that was read from a report.
+    pub(crate) const READ_BACK: &str = "transcript";
 }
 
 impl Step {

@@ -44,6 +44,8 @@ pub struct Finding {
     pub fingerprint: String,
     /// The known issue that it matches.
     pub known: Option<Known>,
+    /// Where its origin was, if that is in a turn which an excerpt leaves out.
+    pub(crate) origin_left_out: Option<String>,
     /// The category and the phase of the ending that it reports.
     pub(crate) category: Option<Category>,
     pub(crate) phase: Option<Phase>,
@@ -139,9 +141,13 @@ impl Finding {
     }
 
     pub(crate) fn has_origin_of(&self, other: &Self) -> bool {
-        self.origin.as_ref().zip(other.origin.as_ref()).is_some_and(|(a, b)| {
-            (&a.conversation, a.turn, a.step) == (&b.conversation, b.turn, b.step)
-        })
+        self.conversation == other.conversation
+            && match (&self.origin, &other.origin) {
+                (Some(a), Some(b)) => (a.turn, a.step) == (b.turn, b.step),
+                _ => {
+                    self.origin_left_out.is_some() && self.origin_left_out == other.origin_left_out
+                }
+            }
     }
 }
 

@@ -13,6 +13,11 @@ impl InputPaths {
         self.0.extend(path.canonicalize());
     }
 
+    /// Whether there is a file at `path` that was given, or that lies in a folder which was.
+    pub(crate) fn holds(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.0.iter().any(|given| real.starts_with(given)))
+    }
+
     pub(crate) fn append(&mut self, mut other: Self) {
         self.0.append(&mut other.0);
     }

@@ -29,6 +29,8 @@ pub struct Manifest {
     pub(crate) silent: Vec<Arc<str>>,
     pub(crate) counts: Counts,
     pub(crate) bundles: Vec<Bundle>,
+    /// The report is itself a bug bundle, and stands in for a recording that its reader does not have.
+    pub(crate) is_packed: bool,
     pub(crate) exposed_secrets: Vec<Exposure>,
     /// How many places of each kind redaction changed, if it ran.
     pub(crate) scrubbed: Option<BTreeMap<SecretKind, usize>>,
@@ -88,6 +90,7 @@ pub(crate) struct Bundle {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct BugReport {
+    pub note: Option<String>,
     pub title: Option<String>,
     pub steps_to_reproduce: Option<String>,
     pub expected: Option<String>,

@@ -29,7 +29,7 @@ pub(crate) use call_details::{Plan, PlanItem, Progress};
 pub use conversation::{
     AssistantStep, Call, Conversation, Step, StepKind, ToolStep, Transcript, Turn,
 };
-pub(crate) use conversation::{Retries, RunFailure, ToolFault};
+pub(crate) use conversation::{Excerpt, Retries, RunFailure, ToolFault};
 pub(crate) use count::Count;
 pub(crate) use finding::quote;
 pub use finding::{Finding, Origin, Retry, Severity, Side, Verdict};
@@ -43,7 +43,7 @@ pub use report::Report;
 pub(crate) use rule_id::RuleId;
 pub(crate) use secret::{Secret, SecretKind, SecretList};
 pub(crate) use server::UnavailableServer;
-pub(crate) use stored::{StoredFinding, StoredFindings};
+pub(crate) use stored::{StoredFinding, StoredFindings, StoredOrigin};
 pub(crate) use termination::Basis;
 pub use termination::{Category, Termination};
 pub use tool_facts::{ShellCommand, TextChange, ToolFacts};

@@ -16,11 +16,22 @@ pub(crate) struct StoredFindings {
     pub are_final: bool,
 }
 
-/// A field is `None` if the report's value is not well formed.
+/// The fingerprint or the severity is `None` if the report's value is not well formed.
 #[derive(Clone, Debug)]
 pub(crate) struct StoredFinding {
     pub fingerprint: Option<String>,
     pub severity: Option<Severity>,
+    /// What its message says before the quote.
+    pub lead: String,
+    pub origin: Option<StoredOrigin>,
+    pub origin_left_out: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct StoredOrigin {
+    pub turn: usize,
+    pub step: Option<usize>,
+    pub description: String,
 }
 
 impl StoredFindings {

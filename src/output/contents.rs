@@ -43,9 +43,9 @@ pub(super) struct Contents {
 
 impl Contents {
     pub(super) fn of(folder: &Path) -> Self {
-        let Some(manifest) = ManifestV1::parse(&read_file(&folder.join(MANIFEST))) else {
-            return Self::default();
-        };
+        let manifest = ManifestV1::parse(&read_file(&folder.join(MANIFEST)));
+        // An unpacked bug bundle is someone's recording, which cannot be made again here.
+        let Some(manifest) = manifest.filter(|it| !it.is_packed()) else { return Self::default() };
         // A manifest is untrusted, so only names that turnscribe could have written are accepted.
         let listed = manifest.file_names().cloned().chain([MANIFEST.to_owned()]);
         let (mut live, mut report): (BTreeSet<_>, BTreeSet<_>) =

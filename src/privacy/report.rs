@@ -75,12 +75,7 @@ impl Report {
     /// As [`Self::redact`], with what is known already. The scrubber that it returns hides the same
     /// in any other text.
     pub(crate) fn redact_with(&mut self, mut secrets: Secrets) -> Scrubber {
-        // These keep their numbers, because the findings already show their placeholders.
-        secrets.append(self.to_mask.take().unwrap_or_default().into());
-        self.visit(&mut |field| {
-            secrets.learn(&field);
-            secrets.learn_users(&field);
-        });
+        self.learn_what_to_hide(&mut secrets);
         let mut scrubber = Scrubber::for_sharing(secrets);
         self.scrub(&mut scrubber);
 
@@ -100,6 +95,16 @@ impl Report {
         });
         manifest.scrubbed = Some(scrubber.replaced.clone());
         scrubber
+    }
+
+    /// Adds the report's secrets and users to `secrets`, which must then be used to redact it.
+    pub(crate) fn learn_what_to_hide(&mut self, secrets: &mut Secrets) {
+        // These keep their numbers, because the findings already show their placeholders.
+        secrets.append(self.to_mask.take().unwrap_or_default().into());
+        self.visit(&mut |field| {
+            secrets.learn(&field);
+            secrets.learn_users(&field);
+        });
     }
 
     /// Scrubs all the text of the report.

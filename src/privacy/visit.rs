@@ -85,7 +85,7 @@ impl<'a> Visitor<'a> {
         let Conversation {
             id, session_id, dialect, source, parent, models, advertised_tools, turns, parent_call,
             agent, version, is_content_withheld, failures, stored_findings, unavailable_servers,
-            unpriced_models,
+            unpriced_models, excerpt,
         } = conversation;
         for (position, turn) in turns.iter_mut().enumerate() {
             self.position = (position, None);
@@ -113,8 +113,8 @@ impl<'a> Visitor<'a> {
             self.content(error);
             no_text((*needs_login, *turn));
         }
-        no_text((*dialect, *is_content_withheld));
-        // It holds no text but hashes, and is gone once the conversation is analysed.
+        no_text((*dialect, *is_content_withheld, *excerpt));
+        // It is gone once the conversation is analysed.
         never_masked(stored_findings);
     }
 
@@ -217,13 +217,14 @@ impl<'a> Visitor<'a> {
         let Finding {
             rule, severity, message, side, advice, conversation, turn, step, tool, source,
             fingerprint, known, category, recorded, lead, time_ms, rule_id, explained_by,
-            version, retry, origin, phase, telling, arguments, exception, variant,
+            version, retry, origin, phase, telling, arguments, exception, variant, origin_left_out,
         } = finding;
         self.text(Group::Summary, message);
         self.text(Group::Summary, source);
         self.text(Group::Summary, conversation);
         self.text(Group::Summary, tool);
         self.text(Group::Summary, version);
+        self.text(Group::Summary, origin_left_out);
         if let Some(Known { label, link }) = known {
             self.text(Group::Summary, label);
             self.text(Group::Summary, link);
@@ -253,7 +254,7 @@ impl<'a> Visitor<'a> {
         #[rustfmt::skip]
         let Manifest {
             warnings, notes, redacted_keys, errors, is_damaged, inputs, counts, bundles,
-            exposed_secrets, scrubbed, silent,
+            exposed_secrets, scrubbed, silent, is_packed,
         } = manifest;
         self.text(Group::Summary, warnings);
         self.text(Group::Summary, notes);
@@ -277,12 +278,12 @@ impl<'a> Visitor<'a> {
             no_text((*kind, *turn, *step));
         }
         scrubbed.iter().flatten().for_each(|(kind, places)| no_text((*kind, *places)));
-        no_text((*is_damaged, *counts));
+        no_text((*is_damaged, *counts, *is_packed));
     }
 
     fn bundle(&mut self, Bundle { path, report, environment, excluded }: &mut Bundle) {
-        let BugReport { title, steps_to_reproduce, expected, actual, app_version } = report;
-        for words in [title, steps_to_reproduce, expected, actual, app_version] {
+        let BugReport { note, title, steps_to_reproduce, expected, actual, app_version } = report;
+        for words in [note, title, steps_to_reproduce, expected, actual, app_version] {
             self.text(Group::Inputs, words);
         }
         self.text(Group::Inputs, path);

@@ -23,6 +23,7 @@ pub(super) fn set_apart(all: Vec<Assembled>) -> (Vec<Assembled>, Vec<Assembled>)
     let bundles: HashSet<_> = recordings.filter_map(folder).collect();
     all.into_iter().partition(|it| {
         it.dialect != TRANSCRIPT
+            || it.family.root().meta.is_packed
             || !(arguments.contains(&it.argument)
                 || folder(it).is_some_and(|it| bundles.contains(&it)))
     })

@@ -20,6 +20,15 @@ pub(crate) struct File {
     pub opened: Result<Opened<(Reading, Log)>, Refusal>,
 }
 
+impl File {
+    /// Without an archive's entries, because what belongs to those is in the archive or nowhere.
+    pub(super) fn own_recordings(&self) -> impl Iterator<Item = &Recording> {
+        let streams = self.opened.iter().flat_map(|opened| &opened.streams);
+        let own = streams.filter(|(path, _)| **path == self.name);
+        own.flat_map(|(_, (reading, _))| reading.recordings())
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Gathered {
     /// In input order.

@@ -1,6 +1,7 @@
 //! Turns inputs into a [`Report`]: gather the files, assemble their threads, walk, analyse.
 
 mod assemble;
+mod companions;
 mod copies;
 mod gather;
 #[cfg(test)]

@@ -32,7 +32,10 @@ impl<'a> SubAgentSearch<'a> {
     pub(super) fn complete(&mut self, files: &mut Vec<File>) -> Vec<PathBuf> {
         let (mut added, mut searched) = (Vec::new(), 0);
         while searched < files.len() {
-            let wanted = files[searched..].iter().flat_map(sub_agent_files);
+            let wanted = files[searched..]
+                .iter()
+                .flat_map(File::own_recordings)
+                .flat_map(|it| &it.sub_agent_files);
             let found: Vec<_> = wanted.flat_map(|wanted| self.find(wanted)).collect();
             searched = files.len();
             files.par_extend(found.par_iter().map(|path| self.reader.open(path)));
@@ -78,11 +81,4 @@ impl<'a> SubAgentSearch<'a> {
             self.taken.get_or_insert_with(|| self.listed.iter().map(|it| real(it)).collect());
         taken.insert(real(path))
     }
-}
-
-/// An archive is left out, because what belongs to its entries is in it or nowhere.
-fn sub_agent_files(file: &File) -> impl Iterator<Item = &SubAgentFiles> {
-    let streams = file.opened.iter().flat_map(|opened| &opened.streams);
-    let own = streams.filter(|(path, _)| **path == file.name);
-    own.flat_map(|(_, (reading, _))| reading.recordings()).flat_map(|it| &it.sub_agent_files)
 }

@@ -8,6 +8,7 @@ mod error;
 mod memory;
 mod pack;
 mod pass;
+mod sources;
 mod split_secrets;
 mod stream;
 mod summary;
@@ -23,6 +24,7 @@ pub use self::error::RedactError;
 pub(crate) use self::memory::clean_in_memory;
 use self::pack::Packing;
 use self::pass::Pass;
+use self::sources::Sources;
 pub use self::summary::Redaction;
 use self::target::Target;
 use self::unpack::Input;
@@ -32,7 +34,8 @@ use crate::privacy::{Scrubber, Secrets};
 /// Copies a file, archive or folder to `output`, without its likely secrets, e-mail addresses and
 /// home-folder names, and the values of `keys`. A path of `-` is standard input or output.
 ///
-/// An `output` that is named like an archive, such as `send.zip`, becomes that archive.
+/// An `output` that is named like an archive, such as `send.zip`, becomes that archive. A session's
+/// companions, such as the files of its sub-agents, go with it into an archive or a folder.
 ///
 /// This is a best effort: it knows common kinds of secret, not all of them.
 pub fn redact(input: &Path, output: &Path, keys: &[String]) -> Result<Redaction, RedactError> {
@@ -46,10 +49,24 @@ pub fn redact_until(
     keys: &[String],
     stop: &AtomicBool,
 ) -> Result<Redaction, RedactError> {
-    let target = Target::new(input, output)?;
+    redact_all(&[input], output, keys, stop)
+}
+
+/// As [`redact_until`], for several files or folders, in which one secret gets one placeholder.
+///
+/// The copy is a folder or an archive, which has them by their paths from the folder that they share.
+pub fn redact_all(
+    inputs: &[impl AsRef<Path>],
+    output: &Path,
+    keys: &[String],
+    stop: &AtomicBool,
+) -> Result<Redaction, RedactError> {
+    let inputs: Vec<_> = inputs.iter().map(AsRef::as_ref).collect();
+    let (sources, left_behind) = Sources::of(&inputs, output)
+        .map_err(|reason| RedactError::Refused(output.into(), reason))?;
+    let (target, path) = (Target::new(&sources, output)?, shown(sources.root()));
     let mut pass = Pass::first(Scrubber::for_sharing(Secrets::with_names(keys)), stop);
-    let copied = Input::open(input).map_err(Failure::from).and_then(|source| {
-        let path = shown(input);
+    let copied = Input::open(&sources).map_err(Failure::from).and_then(|source| {
         pass.copy(&source, &path, Packing::default(), &mut io::sink())?;
         if pass.summary.files > 0 {
             pass.start_again(target.spool_folder()?);
@@ -61,18 +78,18 @@ pub fn redact_until(
         Ok(()) => {}
         Err(Failure::Refused(refusal)) => {
             pass.summary = Redaction::default();
-            pass.leave_out(&shown(input), refusal);
+            pass.leave_out(&path, refusal);
         }
         Err(Failure::Write(error)) => return Err(RedactError::Io(output.into(), error)),
         Err(Failure::Stopped) => return Err(RedactError::Stopped),
     }
-    Ok(pass.into_summary())
+    Ok(Redaction { companions_left_behind: left_behind.len(), ..pass.into_summary() })
 }
 
 fn write(pass: &mut Pass, source: &Input, path: &str, target: &Target) -> Result<(), Failure> {
     match (target, source) {
-        (Target::Folder(place), Input::Folder(folder)) => {
-            let cleaned = pass.folder(folder, path)?;
+        (Target::Folder(place), Input::Tree(tree)) => {
+            let cleaned = pass.tree(tree, path)?;
             target::write_folder(place, cleaned, pass.stop)
         }
         _ => {

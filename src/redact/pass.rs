@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicBool;
 use super::cross_references::{CrossReferences, Page};
 use super::error::Failure;
 use super::pack::{Cleaned, Entry, Packing, Stamp, compress};
+use super::sources::Tree;
 use super::split_secrets::SplitSecrets;
 use super::unpack::{self, Content, Input, Visit};
 use super::{Redaction, stream};
@@ -82,15 +83,15 @@ impl<'a> Pass<'a> {
             Input::File(file) => {
                 Content::of_file(file, |content| self.file(site, content, packing, out))
             }
-            Input::Folder(folder) => {
-                let cleaned = self.folder(folder, path)?;
+            Input::Tree(tree) => {
+                let cleaned = self.tree(tree, path)?;
                 packing.archive.map_or(Ok(()), |archive| cleaned.pack(archive, out))
             }
         })
     }
 
-    pub(super) fn folder(&mut self, folder: &Path, path: &str) -> Result<Cleaned, Failure> {
-        self.entries(Site { path, layers: 0 }, |visit| unpack::folder(folder, visit).map(|()| true))
+    pub(super) fn tree(&mut self, tree: &Tree, path: &str) -> Result<Cleaned, Failure> {
+        self.entries(Site { path, layers: 0 }, |visit| unpack::tree(tree, visit).map(|()| true))
     }
 
     /// A `packing` takes the place of the file's own outer compression and archive.

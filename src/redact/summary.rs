@@ -19,6 +19,8 @@ pub struct Redaction {
     pub changed: BTreeMap<String, usize>,
     /// What could not be cleaned, and so is not in the copy.
     pub left_out: Vec<InputError>,
+    /// How many files belong with the input, and had no room in a copy that is one file.
+    pub companions_left_behind: usize,
 }
 
 impl fmt::Display for Redaction {
@@ -35,6 +37,12 @@ impl fmt::Display for Redaction {
         }
         for error in &self.left_out {
             line(format!("Left out {error}; {}", error.advice))?;
+        }
+        if self.companions_left_behind > 0 {
+            let files = counted(self.companions_left_behind, "file");
+            line(format!(
+                "Left out {files} beside it, such as its sub-agents; give -o a folder or a .zip to copy them too"
+            ))?;
         }
         line("Redaction is a best effort. Read the copy before you share it.".to_owned())
     }

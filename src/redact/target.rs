@@ -9,6 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::RedactError;
 use super::error::Failure;
 use super::pack::{Cleaned, Packing};
+use super::sources::Sources;
+use crate::model::InputPaths;
 use crate::output::{Staged, StagedFolder};
 
 pub(super) enum Target {
@@ -18,27 +20,27 @@ pub(super) enum Target {
 }
 
 impl Target {
-    pub(super) fn new(input: &Path, output: &Path) -> Result<Self, RedactError> {
+    pub(super) fn new(sources: &Sources, output: &Path) -> Result<Self, RedactError> {
         let refuse = |reason| Err(RedactError::Refused(output.into(), reason));
-        let is_stdin = input == Path::new("-");
-        let is_folder = !is_stdin && input.is_dir();
+        let is_folder = matches!(sources, Sources::Tree(_));
         if output == Path::new("-") {
             return if is_folder {
-                refuse("a folder does not fit on standard output")
+                refuse("a folder or several files do not fit on standard output")
             } else {
                 Ok(Self::Stdout)
             };
         }
         let place = resolve(output).map_err(|error| RedactError::Io(output.into(), error))?;
-        let input = if is_stdin { Path::new("/dev/stdin") } else { input };
+        let mut given = InputPaths::default();
+        sources.members().iter().for_each(|member| given.add(member));
         let is_empty = || place.read_dir().is_ok_and(|mut entries| entries.next().is_none());
         match Packing::named_by(output) {
-            _ if input.canonicalize().is_ok_and(|input| place.starts_with(input)) => {
-                refuse("it is the input, or lies inside it")
+            _ if given.0.iter().any(|input| place.starts_with(input)) => {
+                refuse("it is an input, or lies inside one")
             }
             None => refuse("turnscribe writes only zip, tar, gzip and zstd"),
             Some(Packing { archive: None, compression: Some(_) }) if is_folder => {
-                refuse("a folder needs an archive, such as .zip or .tar.gz")
+                refuse("a folder or several files need an archive, such as .zip or .tar.gz")
             }
             Some(Packing { archive: None, .. }) if is_folder => match place.exists() && !is_empty()
             {
@@ -101,7 +103,7 @@ fn parent(place: &Path) -> &Path {
 }
 
 /// The real place that `output` names, which need not exist.
-fn resolve(output: &Path) -> io::Result<PathBuf> {
+pub(super) fn resolve(output: &Path) -> io::Result<PathBuf> {
     let mut real = PathBuf::new();
     for part in std::path::absolute(output)?.components() {
         match part {

@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use walkdir::WalkDir;
 
 use super::error::Failure;
 use super::pack::Stamp;
+use super::sources::{Sources, Tree};
 use crate::error::Refusal;
 use crate::input::{self, Budget, Salvaged, Shared, shown};
 use crate::limits::EXPANDED_BYTES;
@@ -15,17 +16,16 @@ use crate::limits::EXPANDED_BYTES;
 /// An input that can be read twice.
 pub(super) enum Input {
     File(Shared),
-    Folder(PathBuf),
+    Tree(Tree),
 }
 
 impl Input {
-    pub(super) fn open(path: &Path) -> Result<Self, Refusal> {
-        if path == Path::new("-") {
-            return keep(io::stdin()).map(Self::File);
-        } else if path.is_dir() {
-            return Ok(Self::Folder(path.to_owned()));
+    pub(super) fn open(sources: &Sources) -> Result<Self, Refusal> {
+        match sources {
+            Sources::File(path) if path == Path::new("-") => keep(io::stdin()).map(Self::File),
+            Sources::File(path) => open_file(path).map(Self::File),
+            Sources::Tree(tree) => Ok(Self::Tree(tree.clone())),
         }
-        open_file(path).map(Self::File)
     }
 }
 
@@ -76,19 +76,28 @@ fn not_a_file() -> Refusal {
     Refusal::new("it is not a regular file", "put the file itself in its place")
 }
 
-/// Links are not followed: one could draw any file of the machine into what is shared.
-pub(super) fn folder(folder: &Path, visit: Visit) -> Result<(), Failure> {
-    for found in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
+/// Only the links that were named are followed: another could draw any file of the machine into what
+/// is shared.
+pub(super) fn tree(Tree { root, members }: &Tree, visit: Visit) -> Result<(), Failure> {
+    for found in members.iter().flat_map(|member| WalkDir::new(member).sort_by_file_name()) {
         let (path, file) = match &found {
-            Ok(found) if found.file_type().is_dir() => continue,
-            Ok(found) if found.file_type().is_file() => (found.path(), open_file(found.path())),
-            Ok(found) => (found.path(), Err(not_a_file())),
+            Ok(found) => {
+                let (path, is_named) = (found.path(), found.depth() == 0);
+                match found.file_type() {
+                    kind if kind.is_dir() || (is_named && path.is_dir()) => continue,
+                    kind if kind.is_file() || (is_named && path.is_file()) => {
+                        (path, open_file(path))
+                    }
+                    _ => (path, Err(not_a_file())),
+                }
+            }
             Err(error) => {
-                let refusal = Refusal::new("it cannot be listed", "make it readable");
-                (error.path().unwrap_or(folder), Err(refusal))
+                let path = error.path().unwrap_or(root);
+                let unlisted = || Refusal::new("it cannot be listed", "make it readable");
+                (path, Err(input::unlisted(path).unwrap_or_else(unlisted)))
             }
         };
-        let (name, stamp) = (shown(path.strip_prefix(folder).unwrap_or(path)), Stamp::default());
+        let (name, stamp) = (shown(path.strip_prefix(root).unwrap_or(path)), Stamp::default());
         match file {
             Ok(file) => Content::of_file(&file, |content| visit(&name, stamp, Ok(content)))?,
             Err(refusal) => visit(&name, stamp, Err(refusal))?,

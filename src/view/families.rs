@@ -12,9 +12,9 @@ use crate::words::excerpt;
 const NAME_CHARS: usize = 60;
 
 /// Conversations go by their positions in the report.
-pub(super) struct Families<'a> {
+pub(crate) struct Families<'a> {
     report: &'a Report,
-    pub runs: Runs<'a>,
+    pub(super) runs: Runs<'a>,
     order: ReadingOrder<'a>,
     pub conversations: &'a [Conversation],
     positions: HashMap<&'a String, usize>,
@@ -25,22 +25,22 @@ pub(super) struct Families<'a> {
 
 /// Where a sub-agent was started.
 #[derive(Clone, Copy)]
-pub(super) struct Caller<'a> {
+pub(crate) struct Caller<'a> {
     pub parent: usize,
     pub turn: usize,
     /// `None` if the recording does not say which call it was.
-    pub call: Option<(Spot, &'a Call)>,
+    pub(super) call: Option<(Spot, &'a Call)>,
 }
 
 /// Some turns of one conversation.
 #[derive(Clone)]
-pub(super) struct Stretch {
+pub(crate) struct Stretch {
     pub conversation: usize,
     pub turns: Range<usize>,
 }
 
 impl<'a> Families<'a> {
-    pub(super) fn new(report: &'a Report) -> Self {
+    pub(crate) fn new(report: &'a Report) -> Self {
         let conversations = &report.conversations[..];
         let (mut callers, mut children) = (Vec::new(), vec![Vec::new(); conversations.len()]);
         let (mut positions, mut calls) = (HashMap::new(), HashMap::new());
@@ -71,7 +71,7 @@ impl<'a> Families<'a> {
         }
     }
 
-    pub(super) fn position(&self, id: &String) -> Option<usize> {
+    pub(crate) fn position(&self, id: &String) -> Option<usize> {
         self.positions.get(id).copied()
     }
 
@@ -82,7 +82,7 @@ impl<'a> Families<'a> {
         all.filter(|&at| self.callers[at].is_none()).collect()
     }
 
-    pub(super) fn caller(&self, at: usize) -> Option<Caller<'a>> {
+    pub(crate) fn caller(&self, at: usize) -> Option<Caller<'a>> {
         self.callers[at]
     }
 
@@ -117,7 +117,7 @@ impl<'a> Families<'a> {
     }
 
     /// `main`, and then every sub-agent below its turns.
-    pub(super) fn with_sub_agents(&self, main: Stretch) -> Vec<Stretch> {
+    pub(crate) fn with_sub_agents(&self, main: Stretch) -> Vec<Stretch> {
         // A stack in place of recursion, since a recording can nest to any depth.
         let (mut members, mut pending) = (Vec::new(), vec![main]);
         while let Some(Stretch { conversation, turns }) = pending.pop() {

@@ -3,7 +3,7 @@
 
 mod call;
 pub(crate) mod cost;
-mod families;
+pub(crate) mod families;
 mod github;
 mod headline;
 pub(crate) mod html;
@@ -16,11 +16,14 @@ pub(crate) mod phrases;
 mod reading_order;
 mod runs;
 mod safe;
+mod selection;
 mod summary;
 mod terminal;
 
+pub(crate) use self::call::command_line;
 pub(crate) use self::html::page::page;
 pub(crate) use self::safe::visible;
 pub use self::safe::{SafeJson, safe_line};
+pub use self::selection::{NotFound, Selection};
 pub use self::terminal::Show;
 pub(crate) use self::terminal::screen;

@@ -2,13 +2,13 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Bundle, Conversation, Finding, Report, Retry, Turn, Usage, Verdict};
+use crate::model::{Bundle, Conversation, Excerpt, Finding, Report, Retry, Turn, Usage, Verdict};
 use crate::words::{counted, excerpt, listed};
 
 pub(super) const NO_FAULT: &str = "No error or warning was found";
 
 /// What went wrong, or that nothing did, in one sentence.
-pub(super) fn headline(report: &Report) -> String {
+pub(crate) fn headline(report: &Report) -> String {
     let missing = report.manifest.errors.len() + report.manifest.silent.len();
     String::from(match report.cause() {
         Some(cause) => return cause.headline(),
@@ -29,7 +29,7 @@ pub(super) fn headline(report: &Report) -> String {
 }
 
 /// "conv-1, turn 2, step 3", with positions from 1.
-pub(super) fn position(
+pub(crate) fn position(
     conversation: Option<&str>,
     turn: Option<usize>,
     step: Option<usize>,
@@ -92,6 +92,7 @@ pub(super) fn warnings(report: &Report) -> Vec<String> {
 pub(super) fn reporters_words(bundle: &Bundle) -> impl Iterator<Item = (&'static str, &str)> {
     let report = &bundle.report;
     let words = [
+        ("Note", &report.note),
         ("Title", &report.title),
         ("Steps", &report.steps_to_reproduce),
         ("Expected", &report.expected),
@@ -104,18 +105,33 @@ pub(super) fn reporters_words(bundle: &Bundle) -> impl Iterator<Item = (&'static
 }
 
 pub(super) fn conversation_facts(conversation: &Conversation) -> Vec<String> {
-    let Conversation { dialect, version, models, session_id, turns, .. } = conversation;
+    let Conversation { dialect, agent, version, models, session_id, turns, excerpt, .. } =
+        conversation;
+    // The dialect of a report does not say whose version that is.
+    let dialect =
+        agent.as_deref().filter(|_| *dialect == Conversation::READ_BACK).unwrap_or(dialect);
+    let cut_from = excerpt.filter(|it| it.total_turns > turns.len());
+    let cut_from = cut_from.map(|it| format!(" (originally {})", turns_of_whole(it, turns.len())));
     let usage: Usage = turns.iter().filter_map(|turn| turn.usage).sum();
     let facts = [
         Some(
             version.as_ref().map_or(dialect.to_string(), |version| format!("{dialect} {version}")),
         ),
         (!models.is_empty()).then(|| listed(models, models.len())),
-        Some(counted(turns.len(), "turn")),
+        Some(counted(turns.len(), "turn") + &cut_from.unwrap_or_default()),
         tokens(&usage),
         session_id.as_ref().map(|session| format!("session {session}")),
     ];
     facts.into_iter().flatten().collect()
+}
+
+/// "turn 3 of 11" or "turns 3 to 4 of 11", for an excerpt that has `count` turns.
+pub(crate) fn turns_of_whole(Excerpt { first_turn, total_turns }: Excerpt, count: usize) -> String {
+    let (first, last) = (first_turn.saturating_add(1), first_turn.saturating_add(count));
+    match count {
+        1 => format!("turn {first} of {total_turns}"),
+        _ => format!("turns {first} to {last} of {total_turns}"),
+    }
 }
 
 pub(super) fn turn_facts(turn: &Turn) -> Vec<String> {

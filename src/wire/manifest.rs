@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::fields::WriteOnly;
+use super::fields::{WriteOnly, flag};
 use crate::frame::{Probe, Source};
 use crate::json::Value;
-use crate::model::{BugReport, Counts, Manifest};
+use crate::model::{BugReport, Bundle, Counts, Manifest};
 
 pub(crate) const MANIFEST_FORMAT: &str = "turnscribe.manifest.v1";
 
@@ -33,10 +33,10 @@ pub(crate) fn write(
         error: input.error.as_deref(),
     });
     let bundles = manifest.bundles.iter().map(|bundle| BundleV1 {
-        path: &bundle.path,
-        report: &bundle.report,
-        environment: bundle.environment.as_ref(),
-        excluded: bundle.excluded.as_ref(),
+        path: Cow::from(&bundle.path),
+        report: Cow::Borrowed(&bundle.report),
+        environment: bundle.environment.as_ref().map(Cow::Borrowed),
+        excluded: bundle.excluded.as_ref().map(Cow::Borrowed),
     });
     let exposed = manifest.exposed_secrets.iter().map(|exposure| ExposureV1 {
         kind: exposure.kind.as_str(),
@@ -49,6 +49,7 @@ pub(crate) fn write(
     });
     let manifest = ManifestV1 {
         format: MANIFEST_FORMAT.into(),
+        packed: flag(manifest.is_packed),
         inputs: Vec::from_iter(inputs).into(),
         counts: manifest.counts.into(),
         redacted_keys: manifest.redacted_keys.as_slice().into(),
@@ -66,20 +67,28 @@ pub(crate) fn write(
 /// The keys of [`ManifestV1`] that list files, for readers that cannot count on a whole manifest.
 const FILE_LISTS: [&str; 2] = ["files", "kept"];
 
-/// The names of the files that a manifest lists, as far as it can be read.
-pub(crate) fn read_file_names(source: &mut Source) -> Vec<String> {
-    let mut names = Vec::new();
+/// Reads the names of a report's files and what it says about its recordings, as far as it is whole.
+pub(crate) fn read(source: &mut Source) -> (Vec<String>, Manifest) {
+    let (mut names, mut manifest) = (Vec::new(), Manifest::default());
     while source.next_document() {
-        source.members(|source, key| {
-            if FILE_LISTS.contains(&key) {
+        source.members(|source, key| match key {
+            "packed" => manifest.is_packed = source.parse() == Some(true),
+            "redactedKeys" => manifest.redacted_keys = source.parse().unwrap_or_default(),
+            "warnings" => manifest.warnings = source.parse().unwrap_or_default(),
+            "bundles" => {
+                let bundles: Vec<BundleV1> = source.parse().unwrap_or_default();
+                manifest.bundles = bundles.into_iter().map(Bundle::from).collect();
+            }
+            _ if FILE_LISTS.contains(&key) => {
                 names.extend(source.parse::<Vec<_>>().unwrap_or_default());
             }
+            _ => {}
         });
     }
-    names
+    (names, manifest)
 }
 
-/// As [`read_file_names`], from a first look at the file.
+/// The names of its files, from a first look at the file.
 pub(crate) fn peek_file_names<'a>(probe: &Probe<'a>) -> impl Iterator<Item = &'a str> {
     FILE_LISTS.into_iter().flat_map(|key| probe.get(key).items()).filter_map(|name| name.str())
 }
@@ -89,6 +98,8 @@ pub(crate) fn peek_file_names<'a>(probe: &Probe<'a>) -> impl Iterator<Item = &'a
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ManifestV1<'a> {
     format: Cow<'a, str>,
+    /// Only in a bug bundle that `pack` made.
+    packed: Option<bool>,
     inputs: WriteOnly<Vec<InputV1<'a>>>,
     counts: WriteOnly<Counts>,
     redacted_keys: WriteOnly<&'a [String]>,
@@ -110,6 +121,10 @@ impl ManifestV1<'_> {
 
     pub(crate) fn file_names(&self) -> impl Iterator<Item = &String> {
         self.files.iter().chain(self.kept.as_deref().unwrap_or_default())
+    }
+
+    pub(crate) fn is_packed(&self) -> bool {
+        self.packed == Some(true)
     }
 
     pub(crate) fn is_scrubbed(&self) -> bool {
@@ -145,10 +160,21 @@ struct InputV1<'a> {
     error: Option<&'a str>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct BundleV1<'a> {
-    path: &'a str,
-    report: &'a BugReport,
-    environment: Option<&'a Value>,
-    excluded: Option<&'a Value>,
+    path: Cow<'a, str>,
+    report: Cow<'a, BugReport>,
+    environment: Option<Cow<'a, Value>>,
+    excluded: Option<Cow<'a, Value>>,
+}
+
+impl From<BundleV1<'_>> for Bundle {
+    fn from(BundleV1 { path, report, environment, excluded }: BundleV1) -> Self {
+        Self {
+            path: path.into_owned(),
+            report: report.into_owned(),
+            environment: environment.map(Cow::into_owned),
+            excluded: excluded.map(Cow::into_owned),
+        }
+    }
 }

@@ -41,7 +41,8 @@ const STAGES: &[(&str, &[&str])] = &[
 ];
 
 /// Whole jobs. Each may import any stage, and the jobs before it.
-const JOBS: &[&str] = &["read", "write", "guuey", "diff", "redact", "batch", "replay", "schema"];
+const JOBS: &[&str] =
+    &["read", "write", "guuey", "diff", "redact", "pack", "batch", "replay", "schema"];
 
 fn allowed(module: &str) -> Vec<&'static str> {
     let before =

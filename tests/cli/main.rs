@@ -33,12 +33,14 @@ mod openhands;
 mod origins;
 mod otel;
 mod output_folder;
+mod pack;
 mod paperclip;
 mod pi;
 mod plain_log;
 mod prices;
 mod read_back;
 mod redact;
+mod redact_several;
 #[cfg(unix)]
 mod replay;
 #[cfg(feature = "http")]

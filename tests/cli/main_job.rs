@@ -145,3 +145,20 @@ fn an_empty_list_is_an_empty_chat_only_if_it_is_all_there_is() {
     let run = read_folder(&[("a.json", "[]"), ("b.json", r#"[{"role":"user","content":"Hi"}]"#)]);
     assert_has(&run.notes(), "passed over 1 file of no known format: a.json");
 }
+
+#[test]
+fn reading_flags_may_stand_before_a_command() {
+    let scratch = Scratch::new().with("show", lines(&crate::agentfootprint::chat()));
+    for (flags, code) in [
+        (&["--jobs", "1"][..], 0),
+        (&["-j1", "--strict", "--dialect=agentfootprint"], 0),
+        (&["--dialect", "codex"], 3),
+        (&["--max-bytes", "10"], 3),
+        (&["--known", "show"], 2),
+    ] {
+        let before = scratch.run(&[flags, &["show", "./show"]].concat());
+        let after = scratch.run(&[&["show", "./show"], flags].concat());
+        assert_eq!((before.code, before.stdout, before.stderr), (code, after.stdout, after.stderr));
+    }
+    assert_has(&scratch.run(&["--strict", "--", "show"]).stdout, "Wrote");
+}

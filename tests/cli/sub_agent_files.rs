@@ -16,7 +16,7 @@ fn claude(session: &str, agent: Option<&str>, prompt: &str) -> String {
     lines(&[record("user", json!({"content": prompt})), record("assistant", answer)])
 }
 
-fn project() -> Scratch {
+pub fn project() -> Scratch {
     Scratch::new()
         .with("p/s1.jsonl", claude("s1", None, "session"))
         .with("p/s1/subagents/agent-a.jsonl", claude("s1", Some("a"), "below"))
@@ -27,7 +27,7 @@ fn project() -> Scratch {
         .with("p/agent-d.jsonl", claude("s2", Some("d"), "another's agent"))
 }
 
-fn prompts(run: &Run) -> Vec<&str> {
+pub fn prompts(run: &Run) -> Vec<&str> {
     all_turns(&run.conversations).filter_map(|turn| turn["user"].as_str()).collect()
 }
 

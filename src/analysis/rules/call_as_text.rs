@@ -28,13 +28,16 @@ fn check(conversation: &Conversation) -> Vec<(usize, Draft)> {
         let was_run = next_prompt.is_some_and(|it| starts_with_any(it.trim_start(), &RESULTS));
         for (step, text) in texts_without_calls(turn).filter(|_| !was_run) {
             if has_markup(text) || ends_in_json_call(text, conversation) {
-                let lead = "The model wrote a call as text, so it never ran";
-                let draft = Draft::new(Severity::Warning, lead, (Side::Setup, ADVICE));
-                drafts.push((position, Draft { step: Some(step), ..draft }));
+                drafts.push((position, draft(step)));
             }
         }
     }
     drafts
+}
+
+pub(super) fn draft(step: usize) -> Draft {
+    let lead = "The model wrote a call as text, so it never ran";
+    Draft { step: Some(step), ..Draft::new(Severity::Warning, lead, (Side::Setup, ADVICE)) }
 }
 
 fn texts_without_calls(turn: &Turn) -> impl Iterator<Item = (usize, &str)> {

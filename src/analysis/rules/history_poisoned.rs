@@ -4,7 +4,7 @@ use crate::analysis::draft::Draft;
 use crate::analysis::errors::{Diagnosis, HistoryFlaw};
 use crate::analysis::poison::{Poisoning, poisonings};
 use crate::analysis::rule::{Rule, Scope};
-use crate::model::Conversation;
+use crate::model::{Conversation, Outcome};
 
 pub(super) const RULE: Rule = Rule { explained_by: &[], scope: Scope::Conversation(check) };
 
@@ -20,9 +20,12 @@ fn check(conversation: &Conversation) -> Vec<(usize, Draft)> {
             HistoryFlaw::Malformed => "A malformed message",
         };
         let lead = format!("{culprit} in the saved history made {} turns fail", refused.len());
-        let outcome = &conversation.turns[refused[0]].outcome;
-        let draft = Draft::of_failure(&lead, outcome, Diagnosis::of_ending(outcome));
+        let draft = draft(&lead, &conversation.turns[refused[0]].outcome);
         (refused[0], Draft { origin: Some(origin), ..draft })
     });
     drafts.collect()
+}
+
+pub(super) fn draft(lead: &str, refusal: &Outcome) -> Draft {
+    Draft::of_failure(lead, refusal, Diagnosis::of_ending(refusal))
 }

@@ -26,8 +26,9 @@ mod turn_stopped;
 mod turn_timed_out;
 mod unknown_tool;
 
+use super::draft::Draft;
 use super::rule::Rule;
-use crate::model::RuleId;
+use crate::model::{RuleId, Turn};
 
 /// The registry. An id that has no line here does not compile.
 pub(super) fn rule(id: RuleId) -> Rule {
@@ -55,6 +56,19 @@ pub(super) fn rule(id: RuleId) -> Rule {
         RuleId::TurnStopped => turn_stopped::RULE,
         RuleId::TurnTimedOut => turn_timed_out::RULE,
         RuleId::UnknownTool => unknown_tool::RULE,
+    }
+}
+
+/// What a rule would report at this place, for the rules that need other turns to tell whether they
+/// fire. A lead that counts those turns is left empty.
+pub(super) fn draft_unchecked(id: RuleId, turn: &Turn, step: Option<usize>) -> Option<Draft> {
+    match (id, step) {
+        (RuleId::CallAsText, Some(step)) => Some(call_as_text::draft(step)),
+        (RuleId::HistoryPoisoned, None) => Some(history_poisoned::draft("", &turn.outcome)),
+        (RuleId::RepeatedError, Some(step)) => {
+            Some(repeated_error::draft("", step, turn.steps[step].tool()?))
+        }
+        _ => None,
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::analysis::draft::{Draft, tool_name};
 use crate::analysis::rule::{Rule, Scope};
 use crate::analysis::tool_results::{Failed, Recoveries, failed_calls, has_own_fault};
-use crate::model::{Conversation, RuleId, Severity, Side, ToolKind};
+use crate::model::{Conversation, RuleId, Severity, Side, ToolKind, ToolStep};
 
 pub(super) const RULE: Rule = Rule {
     explained_by: &[RuleId::ToolLoop, RuleId::UnknownTool],
@@ -32,10 +32,13 @@ fn check<'a>(conversation: &'a Conversation) -> Vec<(usize, Draft)> {
     let repeated = errors.into_values().filter(|&(times, _)| times >= REPEATS);
     let drafts = repeated.map(|(times, (position, step, tool))| {
         let lead = format!("{} failed {times} times with the same error", tool_name(&tool.call));
-        let draft = Draft::new(Severity::Warning, lead, (Side::Agent, ADVICE));
-        (position, draft.with_result(step, tool))
+        (position, draft(&lead, step, tool))
     });
     drafts.collect()
+}
+
+pub(super) fn draft(lead: &str, step: usize, last: &ToolStep) -> Draft {
+    Draft::new(Severity::Warning, lead, (Side::Agent, ADVICE)).with_result(step, last)
 }
 
 /// It is routine for commands to fail, often with no output by which to tell them apart.

@@ -1,5 +1,7 @@
 //! The flags that several commands share.
 
+use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -136,6 +138,16 @@ impl Writing {
     pub fn redacted_keys(&self) -> Option<&[String]> {
         (self.redact || !self.redact_key.is_empty()).then_some(&self.redact_key)
     }
+}
+
+/// `3`, `3-5` or `3-`, as positions from 0.
+pub fn parse_turns(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
+    const HINT: &str = "expected a turn such as 3, or a range such as 3-5 or 3-, counting from 1";
+    let position = |text: &str| text.trim().parse::<NonZeroUsize>().map(|it| it.get() - 1);
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let last = if last.is_empty() { Ok(usize::MAX) } else { position(last) };
+    let range = position(first).ok().zip(last.ok()).map(|(first, last)| first..=last);
+    range.filter(|range| !range.is_empty()).ok_or(HINT)
 }
 
 /// `1048576`, `500MB` (decimal), or `1.5G` and `8GiB` (binary).

@@ -1,16 +1,19 @@
 //! The command line and its commands.
 
+use std::ffi::OsString;
 use std::num::NonZeroU16;
 
 use clap::{Parser, Subcommand};
 use clap_complete::Shell;
 use turnscribe::Schema;
 
+use crate::args::Reading;
 use crate::batch::{Batch, Groups};
 use crate::ci::Ci;
 use crate::diff::Diff;
 use crate::events::Events;
 use crate::extract::Extract;
+use crate::pack::Pack;
 use crate::redact::Redact;
 use crate::replay::Replay;
 use crate::show::Show;
@@ -43,6 +46,34 @@ pub struct Cli {
     pub jobs: Option<NonZeroU16>,
 }
 
+/// The flags that may stand before a command, and all that follows them.
+#[derive(Parser)]
+#[command(disable_help_flag = true)]
+struct Leading {
+    #[arg(short, long)]
+    jobs: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+    #[arg(trailing_var_arg = true)]
+    rest: Vec<OsString>,
+}
+
+impl Cli {
+    /// After a flag, clap would take a command's name for an input of the main job, so the name is
+    /// moved to the front.
+    pub fn from_command_line() -> Self {
+        let mut arguments: Vec<_> = std::env::args_os().collect();
+        if let Ok(Leading { rest, .. }) = Leading::try_parse_from(&arguments)
+            && rest.first().and_then(|it| it.to_str()).is_some_and(Command::has_subcommand)
+            && let name = arguments.len() - rest.len()
+            && arguments[name - 1] != "--"
+        {
+            arguments[1..=name].rotate_right(1);
+        }
+        Self::parse_from(arguments)
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Write conversation.json, manifest.json and analysis.json (the default command)
@@ -60,6 +91,8 @@ pub enum Command {
     Diff(Diff),
     /// Print guuey's turn events for an /agent/invoke capture, one JSON object a line
     Events(Events),
+    /// Make a small, clean bug bundle of a recording or some of its turns
+    Pack(Pack),
     /// Copy a recording without its secrets, in its own format
     Redact(Redact),
     /// Send a recording's prompts to a live agent, to see whether it fails again

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use miette::{LabeledSpan, MietteDiagnostic, MietteHandlerOpts, NamedSource};
-use turnscribe::{InputError, OutputError, Report, SafeJson, safe_line};
+use turnscribe::{InputError, NotFound, OutputError, Report, SafeJson, safe_line};
 
 use crate::exit::Exit;
 
@@ -121,6 +121,17 @@ pub fn output_error(failure: &OutputError) -> Exit {
     };
     error(failure, advice);
     Exit::Unusable
+}
+
+pub fn not_found(failure: &NotFound) -> Exit {
+    match failure {
+        NotFound::Turn { count: 0, .. } => error(failure, "the recording holds no turn at all"),
+        NotFound::Turn { count, .. } => error(failure, &format!("the last is turn {count}")),
+        _ => {
+            error(failure, "run `turnscribe show --summary` without --conversation to see them all")
+        }
+    }
+    Exit::Usage
 }
 
 fn diagnostic(problem: impl Display, advice: &str) -> MietteDiagnostic {

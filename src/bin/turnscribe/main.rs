@@ -10,14 +10,13 @@ mod events;
 mod exit;
 mod extract;
 mod manual;
+mod pack;
 mod pager;
 mod redact;
 mod replay;
 mod show;
 
 use std::process::ExitCode;
-
-use clap::Parser;
 
 use crate::cli::{Cli, Command};
 use crate::exit::Exit;
@@ -27,7 +26,7 @@ use crate::exit::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_command_line();
     console::set_up_diagnostics();
     let command = cli.command.unwrap_or(Command::Extract(cli.extract));
     let threads = cli.jobs.map_or(0, |jobs| jobs.get().into());
@@ -54,6 +53,7 @@ fn run(command: Command) -> Result<Exit, Exit> {
         Command::Groups(groups) => groups.run(),
         Command::Events(events) => events.run(),
         Command::Diff(diff) => diff.run(),
+        Command::Pack(pack) => pack.run(),
         Command::Redact(redact) => Ok(redact.run()),
         Command::Replay(replay) => replay.run(),
         Command::Schema { name } => console::print_value(&name.to_json()).map(|()| Exit::Done),

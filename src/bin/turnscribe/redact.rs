@@ -7,16 +7,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use clap::Args;
 use turnscribe::{RedactError, Redaction, safe_line};
 
+use crate::args::Inputs;
 use crate::console;
 use crate::exit::Exit;
 
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  turnscribe redact bug.zip -o bug-clean.zip\n  turnscribe redact logs/ -o clean/ --redact-key customerId"
+    after_help = "Examples:\n  turnscribe redact bug.zip -o bug-clean.zip\n  turnscribe redact session.jsonl logs/ -o clean/ --redact-key customerId"
 )]
 pub struct Redact {
-    /// A file, archive or folder, which is never changed; - for standard input
-    input: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     /// The copy: a file, a new folder, or the archive that its name asks for; - for standard output
     #[arg(short, long)]
     output: PathBuf,
@@ -32,12 +33,13 @@ impl Redact {
             console::error(problem, "give -o a file");
             return Exit::Usage;
         }
+        let inputs = &self.inputs.paths;
         static STOP: AtomicBool = AtomicBool::new(false);
         // An unfinished copy has to be cleared away. A wait on a pipe would never see the stop.
-        if self.output != Path::new("-") && (self.input.is_dir() || self.input.is_file()) {
+        if self.output != Path::new("-") && inputs.iter().any(|it| it.is_dir() || it.is_file()) {
             let _ = ctrlc::set_handler(|| STOP.store(true, Relaxed));
         }
-        match turnscribe::redact_until(&self.input, &self.output, &self.redact_key, &STOP) {
+        match turnscribe::redact_all(inputs, &self.output, &self.redact_key, &STOP) {
             Ok(redaction) => self.print_summary(&redaction),
             Err(error @ RedactError::Refused(..)) => {
                 console::error(error, "give -o a new name outside the input, such as clean.zip");

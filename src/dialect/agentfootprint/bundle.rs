@@ -91,9 +91,7 @@ impl BundleManifest {
                 format!("the bundle lists {names}, which could not be found or read"),
             );
         }
-        for warning in &self.warnings {
-            log.warn(shown, format!("the bundle warns: {}", warning.trim_end_matches('.')));
-        }
+        self.warnings.iter().for_each(|warning| log.repeat_from_bundle(shown, warning));
         let Self { report, environment, excluded, .. } = self;
         Bundle { path: shown.to_owned(), report, environment, excluded }
     }

@@ -69,6 +69,9 @@ impl<'a> Findings<'a> {
                 alike.or_default().push_back(StoredFinding {
                     fingerprint: fingerprint.map(str::to_owned),
                     severity: severities.into_iter().find(|it| it.as_str() == finding.severity),
+                    lead: Finding::lead_and_quote(&finding.message).0.to_owned(),
+                    origin: finding.origin.as_ref().map(Into::into),
+                    origin_left_out: finding.origin_left_out.as_deref().map(str::to_owned),
                 });
             }
         }

@@ -1,17 +1,18 @@
-//! A lone `conversation.json`, or a report that turnscribe wrote, read back.
+//! A lone `conversation.json`, or a report or bug bundle that turnscribe wrote, read back.
 
 mod findings;
 mod restore;
 mod upgrade;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::restore::families;
 use super::format::{Assembly, Dialect, Files};
 use super::ties::Ties;
-use crate::build::{Stamp, Time};
+use crate::build::{Family, Stamp, Time};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
+use crate::model::{Bundle, Conversation, Manifest};
 use crate::place::{Place, split_path};
 use crate::wire::UtcTime;
 use crate::wire::analysis::{self, ANALYSIS_FORMAT, AnalysisV1};
@@ -31,12 +32,11 @@ pub(super) enum Layout {
 pub(super) enum File {
     Conversations(Vec<(Place, ConversationV1<'static>)>),
     Analysis(Box<AnalysisV1<'static>>),
-    /// The names of a report's other files.
-    Manifest(Vec<String>),
+    Manifest { files: Vec<String>, manifest: Box<Manifest> },
 }
 
 impl Dialect for Transcript {
-    const NAME: &'static str = "transcript";
+    const NAME: &'static str = Conversation::READ_BACK;
     type Layout = Layout;
     type File = File;
 
@@ -59,14 +59,17 @@ impl Dialect for Transcript {
         match layout {
             Layout::Conversations => Ok(File::Conversations(conversation::read(source))),
             Layout::Analysis => Ok(File::Analysis(Box::new(analysis::read(source)))),
-            Layout::Manifest => Ok(File::Manifest(manifest::read_file_names(source))),
+            Layout::Manifest => {
+                let (files, manifest) = manifest::read(source);
+                Ok(File::Manifest { files, manifest: Box::new(manifest) })
+            }
             Layout::Newer(format) => Err(Refusal::newer(format)),
         }
     }
 
     /// A report's views repeat its conversations, and some of them are in a known dialect.
     fn companions(file: &File) -> Vec<String> {
-        let File::Manifest(files) = file else { return Vec::new() };
+        let File::Manifest { files, .. } = file else { return Vec::new() };
         let is_view = |name: &&String| {
             !["conversation.json", "analysis.json", "manifest.json"].contains(&name.as_str())
         };
@@ -82,13 +85,19 @@ impl Dialect for Transcript {
 
     fn assemble(files: Files<File>, assembly: &mut Assembly) {
         let (mut transcripts, mut analyses) = (Vec::new(), HashMap::new());
+        let mut packed = HashSet::new();
         for (path, file) in files {
             match file {
                 File::Conversations(conversations) => transcripts.push((path, conversations)),
                 File::Analysis(analysis) => {
                     analyses.insert(split_path(&path).0.to_owned(), (path, *analysis));
                 }
-                File::Manifest(_) => {}
+                File::Manifest { manifest, .. } if manifest.is_packed => {
+                    let folder = split_path(&path).0;
+                    pass_on(*manifest, folder.strip_suffix('/').unwrap_or("."), assembly);
+                    packed.insert(folder.to_owned());
+                }
+                File::Manifest { .. } => {}
             }
         }
         for (path, conversations) in transcripts {
@@ -101,7 +110,17 @@ impl Dialect for Transcript {
         for (path, analysis) in alone {
             assembly.families.extend(families(&path, Vec::new(), analysis));
         }
+        for root in assembly.families.iter_mut().map(Family::root_mut) {
+            root.meta.is_packed = packed.contains(split_path(root.source.path()).0);
+        }
     }
+}
+
+/// Passes on what the bundle at `path` says about its recording, which the reader cannot look at.
+fn pass_on(manifest: Manifest, path: &str, Assembly { bundles, log, .. }: &mut Assembly) {
+    bundles.extend(manifest.bundles.into_iter().map(|it| Bundle { path: path.to_owned(), ..it }));
+    log.redacted_keys.extend(manifest.redacted_keys);
+    manifest.warnings.iter().for_each(|warning| log.repeat_from_bundle(path, warning));
 }
 
 fn stamp(place: &Place, time: Option<UtcTime>) -> Stamp {

@@ -56,7 +56,8 @@ impl Restored<'_> {
         builder.meta.session_id = session_id.map(Cow::into_owned);
         let mut details = analysed.map(|it| self.describe(it, &mut builder)).unwrap_or_default();
         let is_upgraded = upgrade(&mut details, &turns, &findings.of_turns);
-        builder.meta.stored_findings = Some(Box::new(findings.stored(is_upgraded && is_whole)));
+        let lacks_facts = is_upgraded || builder.meta.excerpt.is_some();
+        builder.meta.stored_findings = Some(Box::new(findings.stored(lacks_facts && is_whole)));
 
         let version = builder.meta.version.clone();
         let mut details = details.into_iter();
@@ -98,6 +99,7 @@ impl Restored<'_> {
         meta.version = analysed.version.map(Cow::into_owned);
         meta.is_content_withheld = analysed.content_withheld == Some(true);
         meta.unpriced_models = analysed.unpriced_models.unwrap_or_default();
+        meta.excerpt = analysed.excerpt;
         analysed.turns
     }
 

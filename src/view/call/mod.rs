@@ -208,7 +208,7 @@ pub(super) fn split_file_name(path: &str) -> (&str, &str) {
 }
 
 /// A command as it would be typed. A shell that was only started to run a script is left out.
-fn command_line(command: ShellCommand) -> String {
+pub(crate) fn command_line(command: ShellCommand) -> String {
     let is_plain = |char: char| char.is_ascii_alphanumeric() || "-_./=:,+@%".contains(char);
     let quoted = |word: &String| match !word.is_empty() && word.chars().all(is_plain) {
         true => word.clone(),

@@ -13,6 +13,7 @@ use self::screen::Screen;
 use super::families::{Families, Stretch};
 use super::names::Names;
 use super::reading_order::TurnView;
+use super::selection::Selection;
 use crate::model::Report;
 
 /// How many lines of a prompt or response, and how many items of a list, show when folded.
@@ -59,16 +60,8 @@ impl Default for Show {
 impl Show {
     /// The wanted turns of each session, or of the wanted conversation.
     fn sessions(&self, families: &Families) -> Vec<Stretch> {
-        let wanted: Vec<_> = match &self.conversation {
-            Some(id) => Vec::from_iter(families.position(id)),
-            None => families.sessions(),
-        };
-        let narrowed = wanted.into_iter().map(|at| families.whole(at)).filter_map(|whole| {
-            let Some(first) = self.turn else { return Some(whole) };
-            let end = self.last_turn.unwrap_or(first).saturating_add(1).min(whole.turns.end);
-            (first < end).then_some(Stretch { turns: first..end, ..whole })
-        });
-        narrowed.collect()
+        let turns = self.turn.map(|first| first..=self.last_turn.unwrap_or(first));
+        Selection { conversation: self.conversation.clone(), turns }.sessions(families)
     }
 
     /// Those, and their sub-agents unless one conversation is wanted.

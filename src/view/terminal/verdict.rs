@@ -88,7 +88,8 @@ impl Terminal<'_> {
     fn context(&mut self, report: &Report, mut others: Vec<&Finding>) -> io::Result<()> {
         let is_brief = self.show.is_summary && !self.show.is_full;
         let most = if is_brief { ABOVE_SUMMARY } else { self.most(FOLDED) };
-        for bundle in report.manifest.bundles.iter().take(most) {
+        let has_words = |bundle: &&_| phrases::reporters_words(bundle).next().is_some();
+        for bundle in report.manifest.bundles.iter().filter(has_words).take(most) {
             self.screen.blank()?;
             let mut words = phrases::reporters_words(bundle).take(if is_brief { 1 } else { most });
             words.try_for_each(|(label, text)| self.fact(label, text))?;

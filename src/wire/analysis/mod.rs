@@ -22,7 +22,7 @@ use super::fields::{LossyText, WriteOnly, flag};
 use super::serde_io::{read_item, write_json};
 use crate::analysis::ToolCoverage;
 use crate::frame::Source;
-use crate::model::{Conversation, Report, Verdict};
+use crate::model::{Conversation, Excerpt, Report, Verdict};
 
 pub(crate) const ANALYSIS_FORMAT: &str = "turnscribe.analysis.v1";
 
@@ -79,6 +79,8 @@ pub(crate) struct ConversationV1<'a> {
     pub parent_call: Option<LossyText<'a>>,
     /// Only where the recorder was set to leave text out.
     pub content_withheld: Option<bool>,
+    /// Only where `pack` took it out of a longer one, or away from its parent.
+    pub excerpt: Option<Excerpt>,
     pub models: Cow<'a, [String]>,
     /// The models that the price file lacks. `null` stands for one that is not recorded.
     pub unpriced_models: Option<Vec<Option<String>>>,
@@ -102,6 +104,7 @@ impl<'a> From<&'a Conversation> for ConversationV1<'a> {
             parent: parent.as_ref().map(Cow::from),
             parent_call: parent_call.as_ref().map(LossyText::from),
             content_withheld: flag(conversation.is_content_withheld),
+            excerpt: conversation.excerpt,
             models: Cow::from(&conversation.models),
             unpriced_models: Some(conversation.unpriced_models.clone()).filter(|it| !it.is_empty()),
             advertised_tools: conversation.advertised_tools.as_ref().map(Cow::from),
