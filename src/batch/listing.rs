@@ -20,10 +20,10 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub(super) fn of(inputs: &[impl AsRef<Path>], output: &Path) -> Self {
+    pub(super) fn of(inputs: &[impl AsRef<Path>], output: Option<&Path>) -> Self {
         let mut all = Self { root: root(inputs), ..Self::default() };
         for input in inputs.iter().map(AsRef::as_ref) {
-            let found = input::list(input, Some(output));
+            let found = input::list(input, output);
             let absence = match &found.files[..] {
                 [] => Some(Refusal::new("it holds no files", CHECK_THE_PATH)),
                 [only] if only == input => input::unlisted(input),

@@ -1,5 +1,6 @@
 //! A whole archive: one report for each recording, an index of them, and their failures grouped.
 
+mod assembly;
 mod gather;
 mod index;
 mod journal;
@@ -91,7 +92,7 @@ impl Batch {
     ) -> Result<Index, OutputError> {
         // With the folder locked first, no other run changes what is listed in it.
         let early_lock = folder.exists().then(|| Lock::acquire(folder)).transpose()?;
-        let Listing { files, root, passed_over, given, absent } = Listing::of(inputs, folder);
+        let Listing { files, root, passed_over, given, absent } = Listing::of(inputs, Some(folder));
         if absent.len() == inputs.len() {
             return Err(OutputError::Unlisted(absent.into_iter().next().unwrap_or_else(no_input)));
         }

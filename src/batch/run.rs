@@ -1,13 +1,14 @@
 //! Reads each recording, writes its report, and keeps only its row.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::assembly::{Assembly, CHANGED};
 use super::gather::{Entry, Job, Work};
 use super::index::Row;
 use super::journal::{Done, Journal};
@@ -64,28 +65,14 @@ impl Runner<'_> {
     /// been read.
     fn archive(&self, file: &File, jobs: &[(&Keyed, &[Entry])]) -> Vec<Result<Done, OutputError>> {
         let reader = self.reader;
-        let mut wanted = HashMap::new();
-        for (at, (_, entries)) in jobs.iter().enumerate() {
-            wanted
-                .extend(entries.iter().map(|Entry { path, damage }| (path.as_str(), (at, damage))));
-        }
-        let pending: Vec<_> = jobs.iter().map(|_| Mutex::new(Some(Vec::new()))).collect();
-        let arrive = |at: usize, entry| {
-            let mut read = pending[at].lock().unwrap_or_else(PoisonError::into_inner);
-            read.as_mut()?.push(entry);
-            let entries = read.take_if(|read| read.len() == jobs[at].1.len())?;
-            drop(read);
+        let assembly = Assembly::new(reader, jobs.iter().map(|(_, entries)| *entries));
+        let arrive = |part| {
+            let (at, entries) = assembly.add(part)?;
             Some(self.finish(jobs[at].0, reader.report_of(entries)))
         };
         let visit = |path: &Arc<str>, text: &mut dyn Read| {
-            let &(at, damage) = wanted.get(&**path)?;
-            let entry = reader.read_entry(path, text, damage);
-            // The damage may be that a later entry replaces this one, so it waits for the end.
-            let visited = match damage.is_empty() {
-                true => Break(arrive(at, entry)?),
-                false => Continue((at, entry)),
-            };
-            Some(Box::new(visited))
+            let part = assembly.read(path, text)?;
+            Some(Box::new(if part.is_damaged { Continue(part) } else { Break(arrive(part)?) }))
         };
         let opened =
             input::open(&file.location, &file.survey.path, reader.settings.max_bytes, &visit).1;
@@ -94,17 +81,10 @@ impl Runner<'_> {
         let mut done: Vec<_> = done
             .filter_map(|visited| match *visited {
                 Break(done) => Some(done),
-                Continue((at, entry)) => arrive(at, entry),
+                Continue(part) => arrive(part),
             })
             .collect();
-
-        let missed = jobs
-            .iter()
-            .zip(pending)
-            .filter(|(_, read)| read.lock().is_ok_and(|read| read.is_some()));
-        done.extend(missed.map(|((keyed, _), _)| {
-            self.unreadable(keyed, &["its archive changed while it was being read".to_owned()])
-        }));
+        done.extend(assembly.missed().map(|at| self.unreadable(jobs[at].0, &[CHANGED.to_owned()])));
         done
     }
 

@@ -17,7 +17,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use self::gather::{File, Gathered, gather};
+pub(crate) use self::gather::File;
+use self::gather::{Gathered, gather};
 use self::sub_agents::SubAgentSearch;
 use crate::analysis::{Knowledge, KnownIssues, Prices};
 use crate::dialect::{self, DIALECTS, Reading, Ties};
