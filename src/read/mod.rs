@@ -123,7 +123,8 @@ impl Reader {
 
     /// Reads files, folders and `-` (standard input) into one report.
     ///
-    /// A session's file is read with the files of its sub-agents, where its agent left them.
+    /// A session's file is read with the files of its sub-agents, where its agent left them. A path
+    /// may lead into an archive, as `runs.zip/a.json` does.
     ///
     /// An input that cannot be read does not affect the others, and is listed in
     /// [`Manifest::errors`](crate::Manifest::errors).
@@ -250,7 +251,11 @@ impl Reader {
     fn open(&self, path: &Path) -> File {
         let name = input::shown(path);
         let visit = |path: &_, text: &mut dyn Read| self.recognise(path, text);
-        let (bytes, opened) = input::open(path, &name, self.settings.max_bytes, &visit);
+        let max_bytes = self.settings.max_bytes;
+        let (bytes, opened) = match input::open(path, &name, max_bytes, &visit) {
+            failed @ (_, Err(_)) => input::open_inside(path, max_bytes, &visit).unwrap_or(failed),
+            opened => opened,
+        };
         File { name, bytes, opened }
     }
 
