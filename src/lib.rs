@@ -16,6 +16,7 @@
 mod analysis;
 mod batch;
 mod build;
+mod calls;
 mod dialect;
 mod diff;
 mod error;
@@ -49,6 +50,7 @@ mod write;
 
 pub use analysis::{Diagnosis, KnownIssues, Prices};
 pub use batch::{Batch, Groups, Index, Progress};
+pub use calls::{CallRow, CallStats, Calls, RecordingCalls, ToolStats};
 pub use diff::Diff;
 pub use error::InputError;
 pub use json::{Text, Value};

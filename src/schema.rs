@@ -4,6 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, json_schema};
 
 use crate::batch::{Groups, Row};
+use crate::calls::{CallRow, ToolStats};
 use crate::diff::Diff;
 use crate::replay::TurnResult;
 use crate::wire::analysis::AnalysisV1;
@@ -27,6 +28,10 @@ pub enum Schema {
     Index,
     /// groups.json, and what `groups --json` prints
     Groups,
+    /// A line that `calls --json` prints
+    Calls,
+    /// A line that `calls --stats --json` prints
+    CallStats,
     /// What `diff --json` prints
     Diff,
     /// A line that `events` prints
@@ -45,6 +50,8 @@ impl Schema {
             Self::Atif => of::<Trajectory>(),
             Self::Index => of::<Row>(),
             Self::Groups => of::<Groups>(),
+            Self::Calls => of::<CallRow>(),
+            Self::CallStats => of::<ToolStats>(),
             Self::Diff => of::<Diff>(),
             Self::Events => events(),
             Self::TurnResults => of::<Vec<TurnResult>>(),

@@ -58,11 +58,15 @@ impl Job {
     }
 
     fn files<'a>(&self, all: &'a [File]) -> impl Iterator<Item = &'a File> {
-        let positions = match &self.work {
+        self.positions().iter().map(|&at| &all[at])
+    }
+
+    /// The positions of its files.
+    pub(super) fn positions(&self) -> &[usize] {
+        match &self.work {
             Work::Files(positions) => positions,
             Work::Entries { file, .. } | Work::Damage { file, .. } => std::slice::from_ref(file),
-        };
-        positions.iter().map(|&at| &all[at])
+        }
     }
 }
 

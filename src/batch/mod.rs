@@ -2,6 +2,7 @@
 
 mod assembly;
 mod gather;
+mod in_order;
 mod index;
 mod journal;
 mod listing;
@@ -20,6 +21,7 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 
 use self::gather::Job;
+pub(crate) use self::in_order::read_in_order;
 pub(crate) use self::index::Row;
 pub use self::index::{Groups, Index};
 use self::journal::{Done, Earlier, Journal};

@@ -7,6 +7,7 @@ mod compressed;
 mod container;
 mod encoding;
 mod folder;
+mod in_order;
 mod inside;
 mod opened;
 mod opener;
@@ -25,6 +26,7 @@ pub(crate) use self::budget::Budget;
 pub(crate) use self::container::Container;
 pub(crate) use self::encoding::decoded;
 pub(crate) use self::folder::{files_below, list, shown, unlisted};
+pub(crate) use self::in_order::open_in_order;
 pub(crate) use self::inside::open_inside;
 pub(crate) use self::opened::{Opened, Visit};
 use self::opener::{Opener, Site};
@@ -45,26 +47,7 @@ pub(crate) fn open<T: Send>(
     max_bytes: u64,
     visit: Visit<T>,
 ) -> Outcome<T> {
-    if path == Path::new("-") {
-        return open_reader(&mut io::stdin(), name, max_bytes, visit);
-    }
-    match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
-        Err(error) => (0, Err(unlisted(path).unwrap_or_else(|| error.into()))),
-        Ok((metadata, _)) if metadata.is_dir() => {
-            (0, Err(unlisted(path).unwrap_or_else(|| io::Error::from(IsADirectory).into())))
-        }
-        Ok((metadata, mut file)) if !metadata.is_file() => {
-            open_reader(&mut file, name, max_bytes, visit)
-        }
-        Ok((metadata, file)) => {
-            let file = Shared::file(file, metadata.len());
-            let opened = within_budget(name, max_bytes, visit, |opener, site| {
-                opener.budget.declare(metadata.len());
-                opener.stream(site, &mut file.clone(), Some(file))
-            });
-            (metadata.len(), opened)
-        }
-    }
+    Opener { budget: &Budget::new(max_bytes), visit, is_serial: false }.open(path, name)
 }
 
 /// Opens input that can be read only once, from front to back.
@@ -74,22 +57,38 @@ pub(crate) fn open_reader<T: Send>(
     max_bytes: u64,
     visit: Visit<T>,
 ) -> Outcome<T> {
-    let mut counted = reader.take(u64::MAX);
-    let opened = within_budget(name, max_bytes, visit, |opener, site| {
-        opener.stream(site, &mut counted, None)
-    });
-    (u64::MAX - counted.limit(), opened)
+    Opener { budget: &Budget::new(max_bytes), visit, is_serial: false }.open_reader(reader, name)
 }
 
-fn within_budget<T: Send>(
-    name: &str,
-    max_bytes: u64,
-    visit: Visit<T>,
-    open: impl FnOnce(&Opener<T>, Site) -> Opened<T>,
-) -> Result<Opened<T>, Refusal> {
-    let opener = Opener { budget: Budget::new(max_bytes), visit };
-    let mut opened = open(&opener, Site::top(name));
-    opened.streams.sort_by(|(a, _), (b, _)| a.split('/').cmp(b.split('/')));
-    opened.keep_last_of_each_path();
-    opener.budget.refusal().map_or(Ok(opened), Err)
+impl<T: Send> Opener<'_, T> {
+    fn open(&self, path: &Path, name: &str) -> Outcome<T> {
+        if path == Path::new("-") {
+            return self.open_reader(&mut io::stdin(), name);
+        }
+        match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
+            Err(error) => (0, Err(unlisted(path).unwrap_or_else(|| error.into()))),
+            Ok((metadata, _)) if metadata.is_dir() => {
+                (0, Err(unlisted(path).unwrap_or_else(|| io::Error::from(IsADirectory).into())))
+            }
+            Ok((metadata, mut file)) if !metadata.is_file() => self.open_reader(&mut file, name),
+            Ok((metadata, file)) => {
+                let file = Shared::file(file, metadata.len());
+                self.budget.declare(metadata.len());
+                let opened = self.stream(Site::top(name), &mut file.clone(), Some(file));
+                (metadata.len(), self.within_budget(opened))
+            }
+        }
+    }
+
+    fn open_reader(&self, reader: &mut dyn Read, name: &str) -> Outcome<T> {
+        let mut counted = reader.take(u64::MAX);
+        let opened = self.stream(Site::top(name), &mut counted, None);
+        (u64::MAX - counted.limit(), self.within_budget(opened))
+    }
+
+    fn within_budget(&self, mut opened: Opened<T>) -> Result<Opened<T>, Refusal> {
+        opened.streams.sort_by(|(a, _), (b, _)| a.split('/').cmp(b.split('/')));
+        opened.keep_last_of_each_path();
+        self.budget.refusal().map_or(Ok(opened), Err)
+    }
 }

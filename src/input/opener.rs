@@ -13,8 +13,10 @@ use crate::error::Refusal;
 use crate::limits::ARCHIVE_DEPTH;
 
 pub(super) struct Opener<'a, T> {
-    pub budget: Budget,
+    pub budget: &'a Budget,
     pub visit: Visit<'a, T>,
+    /// Entries are visited one after the other, as they are stored.
+    pub is_serial: bool,
 }
 
 /// Where a stream lies in its input file.

@@ -29,7 +29,7 @@ impl<T: Send> Opener<'_, T> {
     pub(super) fn salvage(&self, site: &Site, zip: &Shared) -> Opened<T> {
         let fact = "the zip is cut off or has lost its index; its entries were read up to the cut";
         let mut opened = Opened::damaged(&site.path, fact);
-        salvage(zip, &self.budget, |name, entry| {
+        salvage(zip, self.budget, |name, entry| {
             let site = site.entry(name);
             match entry {
                 Salvaged::Content(content) => opened.append(self.stream(site, content, None)),

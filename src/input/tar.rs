@@ -9,7 +9,7 @@ use super::opener::{Opener, Site};
 use crate::parallel::map_in_order;
 
 /// A larger entry is read in place, where its blocks are spread over the threads.
-const SMALL_ENTRY: u64 = 1 << 20;
+pub(super) const SMALL_ENTRY: u64 = 1 << 20;
 
 /// The most bytes between two entries. The library holds long names and pax headers of any size.
 const HEADERS: u64 = 16 << 20;
@@ -99,7 +99,7 @@ impl<T: Send> Opener<'_, T> {
                 return Ok(Job::Done(Opened::default()));
             }
             let site = site.entry(&entry.name());
-            if entry.size() > SMALL_ENTRY {
+            if self.is_serial || entry.size() > SMALL_ENTRY {
                 return Ok(Job::Done(self.stream(site, entry, None)));
             }
             let mut bytes = Vec::with_capacity(entry.size() as usize);

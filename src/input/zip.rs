@@ -74,6 +74,7 @@ impl<T: Send> Opener<'_, T> {
         }
         let entries = (0..archive.len())
             .into_par_iter()
+            .with_min_len(if self.is_serial { usize::MAX } else { 1 })
             .filter(|_| !self.budget.is_refused())
             .map_with(archive, |archive, index| self.entry(site, archive, index));
         entries.collect::<Vec<_>>().into_iter().for_each(|entry| opened.append(entry));

@@ -65,6 +65,17 @@ impl Value {
         }
     }
 
+    /// A copy with U+FFFD in place of each unpaired surrogate, which many JSON readers refuse.
+    pub(crate) fn to_lossy(&self) -> Self {
+        match &self.0 {
+            Repr::String(text) => text.as_str().into(),
+            Repr::Json(json) if json.contains("\\ud") => {
+                self.parse().unwrap_or_else(|| self.clone())
+            }
+            Repr::Json(_) => self.clone(),
+        }
+    }
+
     /// As [`Self::as_str`], without a copy.
     pub(crate) fn into_text(self) -> Text {
         match self.0 {

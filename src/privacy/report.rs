@@ -38,6 +38,11 @@ impl Report {
         self.to_mask = mask.then(|| secrets.into_list());
     }
 
+    /// The manifest's warnings without the one about secrets, which is for those who share a report.
+    pub(crate) fn warnings_of_loss(&self) -> impl Iterator<Item = &String> {
+        self.manifest.warnings.iter().filter(|warning| !warning.starts_with(EXPOSED))
+    }
+
     /// What the views must hide. `None` if they are to show everything, or it is hidden already.
     pub(crate) fn secrets_to_mask(&self) -> Option<Secrets> {
         self.to_mask.clone().map(Secrets::from)

@@ -20,10 +20,12 @@ mod selection;
 mod summary;
 mod terminal;
 
-pub(crate) use self::call::command_line;
+pub(crate) use self::call::colours::uncoloured;
+pub(crate) use self::call::{Mishap, call_in_brief, command_line};
 pub(crate) use self::html::page::page;
 pub(crate) use self::safe::visible;
 pub use self::safe::{SafeJson, safe_line};
 pub use self::selection::{NotFound, Selection};
 pub use self::terminal::Show;
+pub(crate) use self::terminal::grep::{lower, matching_lines};
 pub(crate) use self::terminal::screen;

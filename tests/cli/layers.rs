@@ -42,7 +42,7 @@ const STAGES: &[(&str, &[&str])] = &[
 
 /// Whole jobs. Each may import any stage, and the jobs before it.
 const JOBS: &[&str] =
-    &["read", "write", "guuey", "diff", "redact", "pack", "batch", "replay", "schema"];
+    &["read", "write", "guuey", "redact", "pack", "batch", "calls", "diff", "replay", "schema"];
 
 fn allowed(module: &str) -> Vec<&'static str> {
     let before =

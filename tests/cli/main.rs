@@ -5,6 +5,7 @@ mod agentfootprint_endings;
 mod agjson;
 mod atif;
 mod batch;
+mod calls;
 mod chat_messages;
 mod ci;
 mod claude_code;

@@ -9,6 +9,7 @@ use turnscribe::Schema;
 
 use crate::args::Reading;
 use crate::batch::{Batch, Groups};
+use crate::calls::Calls;
 use crate::ci::Ci;
 use crate::diff::Diff;
 use crate::events::Events;
@@ -87,6 +88,8 @@ pub enum Command {
     Batch(Batch),
     /// Group the failures of one or more batch indexes
     Groups(Groups),
+    /// List the tool calls of any number of recordings, or sum them up for each tool
+    Calls(Calls),
     /// Show where two runs part ways
     Diff(Diff),
     /// Print guuey's turn events for an /agent/invoke capture, one JSON object a line

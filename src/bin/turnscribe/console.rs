@@ -29,6 +29,11 @@ pub fn read_text(path: &Path, advice: &str) -> Option<String> {
 
 /// Writes to standard output. A closed pipe is not an error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Exit> {
+    print_part(write).map(drop)
+}
+
+/// As [`print`], for output that has more to come. Tells whether anyone is still reading.
+pub fn print_part(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<bool, Exit> {
     let mut out = io::BufWriter::new(io::stdout());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(failure) if failure.kind() != io::ErrorKind::BrokenPipe => {
@@ -38,7 +43,7 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
             );
             Err(Exit::Unusable)
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
 }
 

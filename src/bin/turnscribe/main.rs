@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod calls;
 mod ci;
 mod cli;
 mod console;
@@ -52,6 +53,7 @@ fn run(command: Command) -> Result<Exit, Exit> {
         Command::Batch(batch) => batch.run(),
         Command::Groups(groups) => groups.run(),
         Command::Events(events) => events.run(),
+        Command::Calls(calls) => calls.run(),
         Command::Diff(diff) => diff.run(),
         Command::Pack(pack) => pack.run(),
         Command::Redact(redact) => Ok(redact.run()),

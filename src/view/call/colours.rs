@@ -24,7 +24,7 @@ pub(in crate::view) fn coloured(text: &str) -> Vec<(Style, &str)> {
     runs
 }
 
-pub(in crate::view) fn uncoloured(text: &str) -> String {
+pub(crate) fn uncoloured(text: &str) -> String {
     coloured(text).into_iter().map(|(_, run)| run).collect()
 }
 

@@ -55,8 +55,8 @@ pub(super) enum Block<'a> {
 }
 
 /// Why a call did not do its work.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mishap {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Mishap {
     Failed,
     TimedOut,
     Denied,
@@ -65,7 +65,7 @@ pub(super) enum Mishap {
 }
 
 impl Mishap {
-    pub(super) fn of(tool: &ToolStep) -> Option<Self> {
+    pub(crate) fn of(tool: &ToolStep) -> Option<Self> {
         match tool.fault {
             Some(ToolFault::Denied) => Some(Self::Denied),
             Some(ToolFault::RefusedByUser) => Some(Self::Refused),
@@ -75,7 +75,7 @@ impl Mishap {
         }
     }
 
-    pub(super) fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Failed => "failed",
             Self::TimedOut => "timed out",
@@ -189,6 +189,19 @@ impl<'a> CallView<'a> {
         };
         is_routine && self.mishap.is_none()
     }
+}
+
+/// A call in about `chars` characters, where it has no more than a line: its command, or else its gist.
+pub(crate) fn call_in_brief(call: &Call, chars: usize) -> String {
+    let view = CallView::unfinished(call);
+    let text = match (view.input.first(), &call.args) {
+        (Some(Block::Command(command)), _) => command,
+        (Some(Block::Text(_)), Some(args)) if view.path.is_none() && view.subject.is_none() => {
+            args.as_str()
+        }
+        _ => &view.gist(chars),
+    };
+    excerpt(text, chars)
 }
 
 /// How an item of a checklist begins in plain text.

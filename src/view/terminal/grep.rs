@@ -76,7 +76,8 @@ fn texts<'a>(part: &Part<'a>) -> Vec<(String, &'a str)> {
 }
 
 /// The lines as a reader sees them, or failing that as they are stored, such as in compact JSON.
-fn matching_lines(text: &str, wanted: &str) -> Vec<String> {
+/// `wanted` has been through [`lower`].
+pub(crate) fn matching_lines(text: &str, wanted: &str) -> Vec<String> {
     let in_lines = |text: &str| {
         let lines = text.lines().filter(|line| lower(line).contains(wanted));
         lines.map(|line| line.to_owned()).collect::<Vec<_>>()
@@ -87,7 +88,7 @@ fn matching_lines(text: &str, wanted: &str) -> Vec<String> {
 }
 
 /// Each letter goes by itself, since a part of a word must change as it does within the word.
-fn lower(text: &str) -> String {
+pub(crate) fn lower(text: &str) -> String {
     text.chars().flat_map(char::to_lowercase).map(|it| if it == 'ς' { 'σ' } else { it }).collect()
 }
 

@@ -1,7 +1,7 @@
 //! The report in a terminal: the verdict, the reporter's words, then the turns or a summary of them.
 
 mod calls;
-mod grep;
+pub(super) mod grep;
 mod overview;
 pub(crate) mod screen;
 mod turns;

@@ -23,7 +23,7 @@ pub(super) type Line<'a> = Vec<(Style, &'a str)>;
 
 /// What becomes of a line that is wider than the screen.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Overflow {
+pub(crate) enum Overflow {
     Cut,
     /// It goes on in the next row, wherever in a word that is.
     Break,
@@ -97,7 +97,7 @@ impl Screen<'_> {
     }
 
     /// One line whose spaces matter, beside its label. With no label, it stands at the left edge.
-    pub(super) fn line(
+    pub(crate) fn line(
         &mut self,
         label: Option<(Style, &str)>,
         runs: &[(Style, &str)],
@@ -133,7 +133,7 @@ impl Screen<'_> {
     }
 
     /// The columns beside a label, but for one that an ellipsis may need.
-    pub(super) fn room(&self) -> usize {
+    pub(crate) fn room(&self) -> usize {
         self.width.saturating_sub(LABELS + 1).max(8)
     }
 
