@@ -51,7 +51,7 @@ mod write;
 pub use analysis::{Diagnosis, KnownIssues, Prices};
 pub use batch::{Batch, Groups, Index, Progress};
 pub use calls::{CallRow, CallStats, Calls, RecordingCalls, ToolStats};
-pub use diff::Diff;
+pub use diff::{CallDiff, Diff};
 pub use error::InputError;
 pub use json::{Text, Value};
 pub use model::{

@@ -5,7 +5,7 @@ use schemars::{JsonSchema, json_schema};
 
 use crate::batch::{Groups, Row};
 use crate::calls::{CallRow, ToolStats};
-use crate::diff::Diff;
+use crate::diff::{CallDiff, Diff};
 use crate::replay::TurnResult;
 use crate::wire::analysis::AnalysisV1;
 use crate::wire::atif::Trajectory;
@@ -34,6 +34,8 @@ pub enum Schema {
     CallStats,
     /// What `diff --json` prints
     Diff,
+    /// What `diff --calls --json` prints
+    DiffCalls,
     /// A line that `events` prints
     Events,
     /// A replay's turn-results.json
@@ -53,6 +55,7 @@ impl Schema {
             Self::Calls => of::<CallRow>(),
             Self::CallStats => of::<ToolStats>(),
             Self::Diff => of::<Diff>(),
+            Self::DiffCalls => of::<CallDiff>(),
             Self::Events => events(),
             Self::TurnResults => of::<Vec<TurnResult>>(),
         }

@@ -28,9 +28,10 @@ pub use cost::Prices;
 pub(crate) use coverage::ToolCoverage;
 pub use errors::Diagnosis;
 pub(crate) use fingerprint::{BLANK, is_v1, leading_status, pattern, stable_hash};
+pub(crate) use good_runs::NewIds;
 pub use known::KnownIssues;
 use rayon::prelude::*;
-pub(crate) use sameness::{is_same_text, is_same_value};
+pub(crate) use sameness::{is_prose, is_same_text, is_same_value, without_uuids};
 pub(crate) use verdict::{cause, verdict};
 
 use self::good_runs::GoodRuns;

@@ -15,6 +15,23 @@ const VOLATILE_KEYS: [&str; 10] = [
     "idempotencykey",
 ];
 
+const UUID: &str = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+
+/// Text of this many words is prose, which no two runs word alike.
+const PROSE_WORDS: usize = 6;
+
+pub(crate) fn is_prose(text: &str) -> bool {
+    text.split_whitespace().nth(PROSE_WORDS - 1).is_some()
+}
+
+/// The text with `*` for each UUID.
+pub(crate) fn without_uuids(text: &str) -> Cow<'_, str> {
+    static SEARCH: LazyLock<Regex> = LazyLock::new(|| Regex::new(UUID).expect("a valid pattern"));
+    // A quick test spares most texts the slow search.
+    let may_have_one = text.as_bytes().windows(6).any(|it| it[0] == b'-' && it[5] == b'-');
+    if may_have_one { SEARCH.replace_all(text, "*") } else { text.into() }
+}
+
 pub(crate) fn is_same_text(a: &str, b: &str) -> bool {
     a == b || (has_same_words(a, b) && without_ids_and_times(a) == without_ids_and_times(b))
 }
@@ -66,10 +83,9 @@ fn has_same_words(a: &str, b: &str) -> bool {
 
 fn without_ids_and_times(text: &str) -> Cow<'_, str> {
     static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
-        let uuid = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
         let (time, duration) =
             (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*", r"\b(\d+\.\d+ ?m?s|\d+ ?ms)\b");
-        Regex::new(&[uuid, time, duration].join("|")).expect("a valid pattern")
+        Regex::new(&[UUID, time, duration].join("|")).expect("a valid pattern")
     });
     VOLATILE.replace_all(text.trim(), "*")
 }

@@ -1,5 +1,6 @@
 //! Finds the first difference between two runs, and what else changed between them.
 
+mod calls;
 mod changes;
 mod items;
 
@@ -8,6 +9,7 @@ use std::io::{self, Write};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::calls::CallDiff;
 use self::changes::Change;
 use self::items::{Item, Version, items};
 use crate::model::{Report, Turn};
@@ -58,6 +60,11 @@ impl Diff {
     pub fn show(&self, width: usize, has_colour: bool, mut out: impl Write) -> io::Result<()> {
         let mut screen = Screen { out: &mut out, width, has_colour };
         self.show_first_difference(&mut screen)?;
+        if self.first_difference.as_ref().is_some_and(|it| matches!(it.what, "prompt" | "response"))
+        {
+            screen
+                .heading(DIM, "To leave the wording aside and compare the calls, add --calls.")?;
+        }
         if !self.changes.is_empty() {
             screen.blank()?;
             screen.heading(BOLD, "Changes from A to B")?;

@@ -57,6 +57,21 @@ impl Report {
         Cow::Owned(masked)
     }
 
+    /// As [`Self::masked`], for reports that are compared: a secret has one placeholder in both.
+    pub(crate) fn masked_alike(reports: [&Self; 2]) -> [Cow<'_, Self>; 2] {
+        let mut secrets = Secrets::default();
+        reports.iter().filter_map(|it| it.secrets_to_mask()).for_each(|own| secrets.append(own));
+        if secrets.is_empty() {
+            return reports.map(Cow::Borrowed);
+        }
+        let mut scrubber = Scrubber::new(secrets);
+        reports.map(|report| {
+            let mut masked = Self { to_mask: None, ..report.clone() };
+            masked.scrub(&mut scrubber);
+            Cow::Owned(masked)
+        })
+    }
+
     /// The report without secrets, e-mail addresses or the user's name, so that it can be shared.
     pub(crate) fn for_sharing(&self) -> Cow<'_, Self> {
         let Some(mut secrets) = self.secrets_to_mask() else { return Cow::Borrowed(self) };

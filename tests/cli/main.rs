@@ -14,6 +14,7 @@ mod codex;
 mod containers;
 mod copilot_cli;
 mod damage;
+mod diff_calls;
 mod events;
 mod fingerprints;
 mod gaunt_sloth;

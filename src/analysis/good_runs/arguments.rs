@@ -2,10 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::analysis::sameness::is_same_text;
-
-/// Text of this many words is prose, which no two runs word alike.
-const PROSE_WORDS: usize = 6;
+use crate::analysis::sameness::{is_prose, is_same_text};
 
 /// The order of keys and of lists does not matter, and `null` is as good as no value.
 pub(super) fn is_alike(a: &Json, b: &Json) -> bool {
@@ -26,7 +23,6 @@ pub(super) fn mismatches<'a>(a: &'a Json, b: &'a Json) -> Vec<(&'a str, [&'a Jso
 fn is_same(a: &Json, b: &Json) -> bool {
     // A good run is often a redacted report, and then its value could be anything.
     let is_hidden = |it: &Json| it.as_str().is_some_and(|text| text.contains("REDACTED"));
-    let is_prose = |text: &str| text.split_whitespace().nth(PROSE_WORDS - 1).is_some();
     match (a, b) {
         _ if is_hidden(a) || is_hidden(b) => true,
         (Json::String(a), Json::String(b)) => is_prose(a) || is_prose(b) || is_same_name(a, b),

@@ -4,6 +4,7 @@ mod arguments;
 mod new_ids;
 mod write;
 
+pub(crate) use self::new_ids::NewIds;
 pub(super) use self::write::Write;
 use self::write::Writes;
 use crate::log::Log;

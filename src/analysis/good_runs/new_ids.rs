@@ -11,10 +11,10 @@ const NEW_ID: &str = "(an id that an earlier write returned)";
 
 /// For each id that the run has seen, whether it first came in the result of a write.
 #[derive(Default)]
-pub(super) struct NewIds<'a>(HashMap<&'a str, bool>);
+pub(crate) struct NewIds<'a>(HashMap<&'a str, bool>);
 
 impl<'a> NewIds<'a> {
-    pub(super) fn see(&mut self, text: &'a str, is_result_of_write: bool) {
+    pub(crate) fn see(&mut self, text: &'a str, is_result_of_write: bool) {
         let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_' && it != '-');
         for id in words.filter(|word| word.bytes().any(|byte| byte.is_ascii_digit())) {
             self.0.entry(id).or_insert(is_result_of_write);
@@ -22,7 +22,7 @@ impl<'a> NewIds<'a> {
     }
 
     /// Puts the same words in place of each new id in `value`, which stands under `key`.
-    pub(super) fn replace(&self, key: &str, value: &mut Json) {
+    pub(crate) fn replace(&self, key: &str, value: &mut Json) {
         match value {
             Json::Array(items) => items.iter_mut().for_each(|item| self.replace(key, item)),
             Json::Object(members) => members.iter_mut().for_each(|(key, it)| self.replace(key, it)),

@@ -1,22 +1,32 @@
 //! `diff`: where two runs part ways.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use serde::Serialize;
 
 use crate::args::Reading;
 use crate::console;
 use crate::exit::Exit;
 
+const EXAMPLES: &str = "\
+Examples:
+  turnscribe diff passing.json failing.zip
+  turnscribe diff passing.json failing.zip --calls
+
+Exits with 1 if they differ.";
+
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  turnscribe diff passing.json failing.zip\n\nExits with 1 if they differ."
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Diff {
     /// A recording, such as a passing run
     a: PathBuf,
     /// Another, in any format
     b: PathBuf,
+    /// Align the calls of the two runs and show both answers; wording is no difference
+    #[arg(long)]
+    calls: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -33,19 +43,31 @@ impl Diff {
             console::warn(warning);
         }
 
-        let diff = turnscribe::Diff::new(&reports[0], &reports[1]);
-        if self.json {
-            console::print_value(&diff)?;
+        let (width, has_colour) = (console::width(), console::has_colour());
+        let is_same = if self.calls {
+            let diff = turnscribe::CallDiff::new(&reports[0], &reports[1]);
+            self.print(&diff, |out| diff.show(width, has_colour, out))?;
+            diff.is_same()
         } else {
-            console::print(|out| diff.show(console::width(), console::has_colour(), out))?;
-        }
+            let diff = turnscribe::Diff::new(&reports[0], &reports[1]);
+            self.print(&diff, |out| diff.show(width, has_colour, out))?;
+            diff.is_same()
+        };
         let is_partial = reports
             .iter()
             .any(|report| Exit::of(report, self.reading.strict, None) == Exit::Partial);
-        Ok(match diff.is_same() {
+        Ok(match is_same {
             _ if is_partial => Exit::Partial,
             true => Exit::Done,
             false => Exit::Tripped,
         })
+    }
+
+    fn print(
+        &self,
+        diff: &impl Serialize,
+        show: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Exit> {
+        if self.json { console::print_value(diff) } else { console::print(show) }
     }
 }
