@@ -49,7 +49,7 @@ mod words;
 mod write;
 
 pub use analysis::{Diagnosis, KnownIssues, Prices};
-pub use batch::{Batch, Groups, Index, Progress};
+pub use batch::{Batch, Groups, Index, Labels, Progress, UnknownChoice};
 pub use calls::{CallRow, CallStats, Calls, RecordingCalls, ToolStats};
 pub use diff::{CallDiff, Diff};
 pub use error::InputError;

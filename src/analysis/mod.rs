@@ -28,13 +28,12 @@ pub use cost::Prices;
 pub(crate) use coverage::ToolCoverage;
 pub use errors::Diagnosis;
 pub(crate) use fingerprint::{BLANK, is_v1, leading_status, pattern, stable_hash};
-pub(crate) use good_runs::NewIds;
+pub(crate) use good_runs::{GoodRuns, NewIds};
 pub use known::KnownIssues;
 use rayon::prelude::*;
 pub(crate) use sameness::{is_prose, is_same_text, is_same_value, without_uuids};
 pub(crate) use verdict::{cause, verdict};
 
-use self::good_runs::GoodRuns;
 use crate::model::{Conversation, Finding};
 
 /// What the user knows beyond the recording.

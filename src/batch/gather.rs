@@ -14,6 +14,8 @@ use crate::place::split_path;
 pub(super) struct Job {
     /// As the index shows it.
     pub path: String,
+    /// With the input's own path, and not scrubbed.
+    pub full_path: String,
     /// Its report's folder, from the batch's.
     pub folder: String,
     pub work: Work,
@@ -117,7 +119,7 @@ pub(super) fn jobs(files: &[File], mut namer: Namer) -> (Vec<Job>, usize) {
     named.sort_by(|(a, _), (b, _)| a.cmp(b));
     let job = |(name, work): (String, Work)| {
         let (path, folder) = namer.name(&name);
-        Job { path, folder, work }
+        Job { path, full_path: name, folder, work }
     };
     (named.into_iter().map(job).collect(), passed_over)
 }

@@ -1,10 +1,12 @@
 //! A whole archive: one report for each recording, an index of them, and their failures grouped.
 
 mod assembly;
+mod comparisons;
 mod gather;
 mod in_order;
 mod index;
 mod journal;
+mod labels;
 mod listing;
 mod names;
 mod progress;
@@ -20,19 +22,24 @@ use std::path::Path;
 use rayon::iter::Either;
 use rayon::prelude::*;
 
+use self::comparisons::Comparisons;
 use self::gather::Job;
 pub(crate) use self::in_order::read_in_order;
+use self::index::Question;
 pub(crate) use self::index::Row;
-pub use self::index::{Groups, Index};
+pub use self::index::{Groups, Index, UnknownChoice};
 use self::journal::{Done, Earlier, Journal};
+pub use self::labels::Labels;
+use self::labels::{LabelSet, Names, Unused};
 use self::listing::{CHECK_THE_PATH, Listing};
 use self::names::Namer;
 pub use self::progress::Progress;
-use self::run::Runner;
+use self::run::{Keyed, Runner};
 use self::shard::Shard;
 use crate::analysis::stable_hash;
 use crate::error::{InputError, Refusal};
 use crate::output::{self, Lock, OutputError};
+use crate::privacy::{Scrubber, Secrets};
 use crate::read::Reader;
 use crate::write::View;
 
@@ -54,12 +61,21 @@ pub struct Batch {
     views: Option<Vec<View>>,
     redacted_keys: Option<Vec<String>>,
     shard: Option<(u32, NonZeroU32)>,
+    labels: Labels,
+    question: Option<Question>,
 }
 
 impl Batch {
     /// A batch that writes the three JSON files for each recording.
     pub fn new(reader: Reader) -> Self {
-        Self { reader, views: Some(Vec::new()), redacted_keys: None, shard: None }
+        Self {
+            reader,
+            views: Some(Vec::new()),
+            redacted_keys: None,
+            shard: None,
+            labels: Labels::default(),
+            question: None,
+        }
     }
 
     /// Also writes these views into each report.
@@ -82,6 +98,22 @@ impl Batch {
         Self { shard: Some((number, count)), ..self }
     }
 
+    /// Keeps these labels in the index, and compares each run that did not pass with the passing runs
+    /// of its task, as [`Reader::good`] does.
+    pub fn labels(self, labels: Labels) -> Self {
+        Self { labels, ..self }
+    }
+
+    /// As [`Index::by`], for one of the labels given so far or a key of the index.
+    ///
+    /// Whether some recording has the baseline is only certain after the run: see
+    /// [`Index::check_baseline`].
+    pub fn by(self, key: &str, baseline: Option<&str>) -> Result<Self, UnknownChoice> {
+        let question = Question::new(key, baseline, self.labels.sets())?;
+        question.check_labels(self.labels.sets())?;
+        Ok(Self { question: Some(question), ..self })
+    }
+
     /// Reads `inputs` into `folder`. A recording that cannot be read is a row of the index.
     ///
     /// The reports of recordings that are gone are removed. If that may only be because an input
@@ -94,27 +126,40 @@ impl Batch {
     ) -> Result<Index, OutputError> {
         // With the folder locked first, no other run changes what is listed in it.
         let early_lock = folder.exists().then(|| Lock::acquire(folder)).transpose()?;
-        let Listing { files, root, passed_over, given, absent } = Listing::of(inputs, Some(folder));
+        let Listing { mut files, root, passed_over, mut given, absent } =
+            Listing::of(inputs, Some(folder));
         if absent.len() == inputs.len() {
             return Err(OutputError::Unlisted(absent.into_iter().next().unwrap_or_else(no_input)));
         }
         let _lock = early_lock.map_or_else(|| Lock::acquire(folder), Ok)?;
         Index::check_folder(folder)?;
+        given.append(self.labels.given.clone());
         given.check(folder, || output::batch_files(folder))?;
+        files.retain(|(file, _)| !self.labels.are_from(file));
 
         let mut earlier = Journal::load(folder);
         progress(Progress::Sorting(files.len() as u64));
         let reading = stable_hash(&format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.reader));
         let files = survey::survey(files, &self.reader, reading, &mut earlier.surveys, &progress);
-        let (mut jobs, no_recordings) =
+        let (jobs, no_recordings) =
             gather::jobs(&files, Namer::new(&root, self.redacted_keys.as_deref()));
         if let Some(error) = misleading_absence(&earlier, &jobs, &files, &root, absent) {
             return Err(OutputError::Unlisted(error));
         }
         let shard = self.shard.map(|(number, count)| Shard::new(number, count, jobs.len()));
-        jobs.retain(|job| shard.is_none_or(|shard| shard.holds(&job.path)));
+        let (labels, unused, question) = self.label(&jobs);
+        let mut comparisons = Comparisons::plan(&jobs, &labels, &files);
+        let (jobs, mut labels): (Vec<_>, HashMap<_, _>) = (jobs.par_iter().zip(labels))
+            .filter(|(job, _)| shard.is_none_or(|shard| shard.holds(&job.path)))
+            .map(|(job, labels)| {
+                let (views, keys, good) =
+                    (&self.views, &self.redacted_keys, comparisons.stamp(job));
+                let key = job.key(&files, &format!("{views:?} {keys:?} {good:?}"));
+                ((key, job), (key, labels))
+            })
+            .unzip();
 
-        let (mut done, jobs) = self.split_off_unchanged(jobs, &files, &mut earlier, folder);
+        let (mut done, jobs) = split_off_unchanged(jobs, &mut earlier, folder);
         let is_wanted: HashSet<_> = jobs.iter().map(|(_, job)| &job.folder).collect();
         for vanished in earlier.reports.keys().filter(|report| !is_wanted.contains(report)) {
             output::remove_report(folder, vanished)?;
@@ -127,12 +172,14 @@ impl Batch {
         let surveyed = if self.redacted_keys.is_some() { &[] } else { &files[..] };
         let journal = Journal::begin(folder, surveyed, &done, changing)?;
         progress(Progress::Reading { changed: jobs.len() as u64, unchanged: done.len() as u64 });
+        comparisons.prepare(jobs.iter().map(|(_, job)| *job), &self.reader);
         let runner = Runner {
             reader: &self.reader,
             views: self.views.as_deref(),
             redacted_keys: self.redacted_keys.as_deref(),
             folder,
             files: &files,
+            comparisons: &comparisons,
             journal,
             progress: &progress,
         };
@@ -142,33 +189,47 @@ impl Batch {
             Journal::begin(folder, surveyed, &done, [].into_iter())?;
         }
 
-        let rows = done.into_iter().map(|done| Row { shard, ..done.row });
+        // The journal has no labels, so a change to one redoes only what it is compared with.
+        let rows = done.into_iter().map(|done| Row {
+            shard,
+            labels: labels.remove(&done.key).unwrap_or_default(),
+            ..done.row
+        });
         let mut index = Index::new(rows.collect(), passed_over + no_recordings);
         index.is_masked = !self.reader.shows_secrets;
+        (index.unused, index.question) = (unused, question);
         index.write_locked(folder).map(|()| index)
     }
 
-    /// The earlier results that still hold, which are taken out of `earlier`, and the other jobs
-    /// with their keys.
-    fn split_off_unchanged(
-        &self,
-        jobs: Vec<Job>,
-        files: &[survey::File],
-        earlier: &mut Earlier,
-        folder: &Path,
-    ) -> (Vec<Done>, Vec<(u64, Job)>) {
-        let writing = format!("{:?} {:?}", self.views, self.redacted_keys);
-        let by_key: HashMap<_, _> =
-            earlier.reports.values().flatten().map(|done| (done.key, done)).collect();
-        let (unchanged, jobs): (Vec<_>, Vec<_>) = jobs.into_par_iter().partition_map(|job| {
-            let key = job.key(files, &writing);
-            match by_key.get(&key).filter(|done| done.is_on_disk(folder)) {
-                Some(done) => Either::Left(done.folder.clone()),
-                None => Either::Right((key, job)),
-            }
-        });
-        (unchanged.iter().filter_map(|report| earlier.reports.remove(report)?).collect(), jobs)
+    /// The labels of each job, those that fit none, and the question, all scrubbed as the reports are.
+    fn label(&self, jobs: &[Job]) -> (Vec<LabelSet>, Unused, Option<Question>) {
+        let mut scrubber = match &self.redacted_keys {
+            Some(keys) => Scrubber::for_sharing(Secrets::with_names(keys)),
+            None if self.reader.shows_secrets => Scrubber::exact(&[]),
+            None => Scrubber::new(Secrets::default()),
+        };
+        let names = jobs.iter().map(|job| Names { relative: &job.path, full: &job.full_path });
+        let fits = labels::fit(self.labels.paths(), &Vec::from_iter(names));
+        let (sets, unused) = self.labels.hand_out(&fits, jobs.len(), &mut scrubber);
+        (sets, unused, self.question.as_ref().map(|it| it.scrubbed(&mut scrubber)))
     }
+}
+
+/// The earlier results that still hold, which are taken out of `earlier`, and the other jobs.
+fn split_off_unchanged<'a>(
+    jobs: Vec<Keyed<'a>>,
+    earlier: &mut Earlier,
+    folder: &Path,
+) -> (Vec<Done>, Vec<Keyed<'a>>) {
+    let by_key: HashMap<_, _> =
+        earlier.reports.values().flatten().map(|done| (done.key, done)).collect();
+    let (unchanged, jobs): (Vec<_>, Vec<_>) = jobs.into_par_iter().partition_map(|(key, job)| {
+        match by_key.get(&key).filter(|done| done.is_on_disk(folder)) {
+            Some(done) => Either::Left(done.folder.clone()),
+            None => Either::Right((key, job)),
+        }
+    });
+    (unchanged.iter().filter_map(|report| earlier.reports.remove(report)?).collect(), jobs)
 }
 
 fn no_input() -> InputError {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::assembly::{Assembly, CHANGED};
+use super::comparisons::Comparisons;
 use super::gather::{Entry, Job, Work};
 use super::index::Row;
 use super::journal::{Done, Journal};
@@ -24,7 +25,7 @@ use crate::read::Reader;
 use crate::write::View;
 
 /// A job and its [`Job::key`].
-type Keyed = (u64, Job);
+pub(super) type Keyed<'a> = (u64, &'a Job);
 
 pub(super) struct Runner<'a> {
     pub reader: &'a Reader,
@@ -33,6 +34,7 @@ pub(super) struct Runner<'a> {
     pub redacted_keys: Option<&'a [String]>,
     pub folder: &'a Path,
     pub files: &'a [File],
+    pub comparisons: &'a Comparisons<'a>,
     pub journal: Journal,
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
@@ -51,7 +53,7 @@ impl Runner<'_> {
             Work::Files(positions) => {
                 let locations: Vec<_> =
                     positions.iter().map(|&at| &*self.files[at].location).collect();
-                Some(self.finish(keyed, self.reader.read_together(&locations)))
+                Some(self.finish(keyed, |reader| reader.read_together(&locations)))
             }
             Work::Damage { warnings, .. } => Some(self.unreadable(keyed, warnings)),
         });
@@ -68,7 +70,7 @@ impl Runner<'_> {
         let assembly = Assembly::new(reader, jobs.iter().map(|(_, entries)| *entries));
         let arrive = |part| {
             let (at, entries) = assembly.add(part)?;
-            Some(self.finish(jobs[at].0, reader.report_of(entries)))
+            Some(self.finish(jobs[at].0, |reader| reader.report_of(entries)))
         };
         let visit = |path: &Arc<str>, text: &mut dyn Read| {
             let part = assembly.read(path, text)?;
@@ -88,7 +90,12 @@ impl Runner<'_> {
         done
     }
 
-    fn finish(&self, keyed @ (_, job): &Keyed, mut report: Report) -> Result<Done, OutputError> {
+    fn finish(
+        &self,
+        keyed @ (_, job): &Keyed,
+        read: impl FnOnce(&Reader) -> Report,
+    ) -> Result<Done, OutputError> {
+        let mut report = read(&self.comparisons.reader(job, self.reader));
         // Only the recording itself shows whether its name holds one of its secrets.
         let scrubber = match self.redacted_keys {
             Some(keys) => Some(report.redact_with(Secrets::with_names(keys))),
@@ -97,6 +104,7 @@ impl Runner<'_> {
         let path = scrubber.and_then(|mut it| it.label_if_changed(&job.path));
         let folder = path.as_ref().map_or(job.folder.clone(), |path| folder_of(path, &job.folder));
         let mut row = Row::new(path.as_ref().unwrap_or(&job.path), &report.masked());
+        row.good_runs = Some(self.comparisons.count(job)).filter(|&it| it > 0 && row.turns > 0);
         let mut files = Vec::new();
         if let Some(views) = self.views.filter(|_| report.is_anything_read()) {
             self.journal.claim(&folder)?;

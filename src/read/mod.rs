@@ -20,7 +20,7 @@ use rayon::prelude::*;
 pub(crate) use self::gather::File;
 use self::gather::{Gathered, gather};
 use self::sub_agents::SubAgentSearch;
-use crate::analysis::{Knowledge, KnownIssues, Prices};
+use crate::analysis::{GoodRuns, Knowledge, KnownIssues, Prices};
 use crate::dialect::{self, DIALECTS, Reading, Ties};
 use crate::frame::{Settings, Source};
 use crate::input::{self, Opened};
@@ -109,9 +109,13 @@ impl Reader {
     /// let report = Reader::new().good(&good).read_from("run.json", cancels("B-2"));
     /// assert_eq!(report.cause().unwrap().rule, "differs-from-good");
     /// ```
-    pub fn good(mut self, run: &Report) -> Self {
+    pub fn good(self, run: &Report) -> Self {
         // A finding may quote the good run, whose secrets the other's report knows nothing of.
-        self.knowledge.good_runs.add(&run.masked());
+        self.with_good_runs(GoodRuns::of(&run.masked()))
+    }
+
+    pub(crate) fn with_good_runs(mut self, runs: GoodRuns) -> Self {
+        self.knowledge.good_runs.append(runs);
         self
     }
 

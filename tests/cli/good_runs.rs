@@ -7,7 +7,7 @@ use crate::batch::tool_failure;
 use crate::support::*;
 use crate::views::fake_token;
 
-fn run_of(session: &str, writes: &[(&str, Value)]) -> String {
+pub fn run_of(session: &str, writes: &[(&str, Value)]) -> String {
     let calls = writes
         .iter()
         .flat_map(|(tool, args)| [call("c", tool, args.clone()), result("c", json!("ok"))]);
@@ -16,7 +16,7 @@ fn run_of(session: &str, writes: &[(&str, Value)]) -> String {
     lines(&events).replace("chat", session)
 }
 
-fn cancel(order: &str) -> (&'static str, Value) {
+pub fn cancel(order: &str) -> (&'static str, Value) {
     ("cancel_order", json!({"order": order}))
 }
 

@@ -25,6 +25,7 @@ mod index;
 mod inspect;
 mod joined;
 mod known;
+mod labels;
 mod layers;
 mod leaks;
 mod limits;

@@ -42,10 +42,19 @@ pub(super) enum Difference<'a> {
 }
 
 impl GoodRuns {
-    /// Adds a good run, or several if the report is of a folder of them.
-    pub(crate) fn add(&mut self, report: &Report) {
-        self.reports.push(sessions(&report.conversations));
-        self.given.append(report.given.clone());
+    /// A good run, or several if the report is of a folder of them.
+    pub(crate) fn of(report: &Report) -> Self {
+        Self { reports: vec![sessions(&report.conversations)], given: report.given.clone() }
+    }
+
+    pub(crate) fn append(&mut self, later: Self) {
+        self.reports.extend(later.reports);
+        self.given.append(later.given);
+    }
+
+    /// How many reports they came from.
+    pub(crate) fn count(&self) -> usize {
+        self.reports.len()
     }
 
     /// Says what was compared, as no finding may also mean that there was nothing to compare.

@@ -1,5 +1,6 @@
 //! `index.csv`, for a spreadsheet, in which no cell is a formula.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::Row;
@@ -33,11 +34,22 @@ const COLUMNS: [(&str, Cell); 22] = [
 ];
 
 pub(super) fn write(rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}", COLUMNS.map(|(name, _)| name).join(","))?;
-    let line = |row| {
-        COLUMNS.map(|(_, cell)| cell(row).map(|text| field(&text)).unwrap_or_default()).join(",")
-    };
-    rows.iter().try_for_each(|row| writeln!(out, "{}", line(row)))
+    let keys = rows.iter().flat_map(|row| row.labels.iter());
+    let labels: BTreeMap<_, _> = keys.map(|(key, _)| (key.to_ascii_lowercase(), key)).collect();
+    let titles = labels.values().map(|key| {
+        let is_taken = COLUMNS.iter().any(|(name, _)| name.eq_ignore_ascii_case(key));
+        Some(format!("{}{key}", if is_taken { "labels." } else { "" }))
+    });
+    write_line(COLUMNS.iter().map(|(name, _)| Some(name.to_string())).chain(titles), out)?;
+    rows.iter().try_for_each(|row| {
+        let labels = labels.keys().map(|key| row.labels.get(key).map(String::from));
+        write_line(COLUMNS.iter().map(|(_, cell)| cell(row)).chain(labels), out)
+    })
+}
+
+fn write_line(cells: impl Iterator<Item = Option<String>>, out: &mut dyn Write) -> io::Result<()> {
+    let fields: Vec<_> = cells.map(|cell| field(&cell.unwrap_or_default())).collect();
+    writeln!(out, "{}", fields.join(","))
 }
 
 fn field(text: &str) -> String {

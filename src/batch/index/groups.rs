@@ -1,32 +1,46 @@
 //! `groups.json`: the failures of an index, grouped, and its totals.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
+use super::Index;
+use super::breakdown::Breakdown;
+use super::difference::Difference;
+use super::label_check::LabelCheck;
 use super::merge::{merge, words};
-use super::row::{Row, RowVerdict, rounded_cost};
+use super::pass_rate::PassRate;
+use super::row::Row;
 use super::succession::is_old;
+use super::totals::Totals;
+use crate::analysis::BLANK;
 use crate::analysis::grouping::title;
-use crate::analysis::{BLANK, ToolCoverage};
 use crate::model::{Category, Known, Side};
 use crate::version::Version;
 
 const FORMAT: &str = "turnscribe.groups.v1";
 
-/// The failures of an [`Index`](super::Index) in groups, the largest first, and its totals.
+/// The failures of an [`Index`] in groups, and its totals.
 ///
+/// The largest group is first, or with the label `passed` the one that most surely goes with failure.
 /// It serializes to `groups.json`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Groups<'a> {
     format: &'static str,
     pub(super) groups: Vec<Group<'a>>,
     pub(super) totals: Totals<'a>,
-    /// The shards that are missing from it.
+    #[serde(flatten)]
+    pub(super) breakdown: Option<Breakdown<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    labels: Option<LabelCheck<'a>>,
+    /// The shards that are missing from it, and what its labels leave open.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    pub(super) warnings: &'a [String],
+    pub(super) warnings: Vec<String>,
+    /// Whether shards are missing.
+    #[serde(skip)]
+    pub(super) is_part: bool,
 }
 
 #[skip_serializing_none]
@@ -36,11 +50,17 @@ pub(super) struct Group<'a> {
     /// What its members' messages have in common.
     pub title: String,
     pub count: usize,
+    #[serde(flatten)]
+    pass_rate: Option<PassRate>,
+    /// How many more failed runs have its fault, but are in the group of a write that differs.
+    pub failed_elsewhere: Option<usize>,
     /// Why its members belong together.
     pub why: String,
     pub rule: Option<&'a str>,
     category: Option<Category>,
     tool: Option<&'a str>,
+    /// Only failed runs are compared, so no member of a group that has this can have passed.
+    pub difference: Option<Difference>,
     pub side: Option<Side>,
     /// Where the fault was planted, in those members in which it only showed later.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -67,37 +87,36 @@ pub(super) struct Group<'a> {
     pub rows: Vec<&'a Row>,
 }
 
-#[skip_serializing_none]
-#[derive(Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Totals<'a> {
-    pub recordings: usize,
-    pub verdicts: BTreeMap<RowVerdict, usize>,
-    pub turns: u64,
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-    /// Only where some model wrote more than its recording counts.
-    pub output_tokens_is_lower_bound: Option<bool>,
-    pub cost_usd: Option<f64>,
-    pub estimated_cost_usd: Option<f64>,
-    pub cost_is_lower_bound: Option<bool>,
-    pub tool_errors: u64,
-    /// Over the recordings that list their tools on offer.
-    pub tool_coverage: Option<ToolCoverage<'a>>,
-    #[serde(skip)]
-    pub rows: &'a [Row],
-}
-
 impl<'a> Groups<'a> {
-    pub(super) fn new(rows: &'a [Row], warnings: &'a [String]) -> Self {
-        let mut groups: Vec<_> = merge(rows).into_iter().filter_map(Group::new).collect();
-        groups.sort_by(|a, b| b.count.cmp(&a.count).then(a.members.cmp(&b.members)));
-        Self { format: FORMAT, groups, totals: Totals::new(rows), warnings }
+    pub(super) fn new(index: &'a Index) -> Self {
+        let Index { rows, gaps, question, .. } = index;
+        let mut displaced = HashMap::new();
+        let own_faults = rows.iter().filter_map(|row| row.own_fingerprint.as_deref());
+        own_faults.for_each(|fingerprint| *displaced.entry(fingerprint).or_default() += 1);
+        let group = |rows| Group::new(rows, &displaced);
+        let mut groups: Vec<_> = merge(rows).into_iter().filter_map(group).collect();
+        let failing = |it: &Group| it.whole_pass_rate().map_or(0.0, PassRate::least_failure_rate);
+        groups.sort_by(|a, b| {
+            let by_size = || b.count.cmp(&a.count).then(a.members.cmp(&b.members));
+            failing(b).total_cmp(&failing(a)).then_with(by_size)
+        });
+        let labels = index.label_check();
+        let of_labels = labels.iter().flat_map(LabelCheck::sentences);
+        Self {
+            format: FORMAT,
+            breakdown: question.as_ref().map(|question| Breakdown::new(question, rows, &groups)),
+            groups,
+            totals: Totals::new(rows),
+            warnings: gaps.iter().cloned().chain(of_labels).collect(),
+            labels,
+            is_part: !gaps.is_empty(),
+        }
     }
 }
 
 impl<'a> Group<'a> {
-    fn new(mut rows: Vec<&'a Row>) -> Option<Self> {
+    /// `displaced` counts the runs by the fingerprints that they would have without a comparison.
+    fn new(mut rows: Vec<&'a Row>, displaced: &HashMap<&str, usize>) -> Option<Self> {
         // Where two releases saw the failure, the later one describes it.
         let has_new = !rows.iter().all(|row| is_old(row));
         let mut latest: Vec<_> =
@@ -110,17 +129,28 @@ impl<'a> Group<'a> {
         let dated = || rows.iter().copied().filter(|row| row.seen().is_some());
         let (first, last) =
             (dated().min_by_key(|row| row.seen()), dated().max_by_key(|row| row.seen()));
+        let fingerprints: BTreeSet<_> =
+            rows.iter().filter_map(|row| row.fingerprint.as_deref()).collect();
         Some(Self {
-            title: title(example.message.as_deref().unwrap_or_default(), &messages),
+            title: match example.difference.zip(example.tool.as_ref()) {
+                Some((difference, tool)) => difference.title(tool),
+                None => title(example.message.as_deref().unwrap_or_default(), &messages),
+            },
             count: rows.len(),
+            pass_rate: PassRate::of(rows.iter().copied()),
+            failed_elsewhere: fingerprints
+                .iter()
+                .filter_map(|it| displaced.get(it).copied())
+                .reduce(|a, b| a + b),
             why,
             rule: example.rule.as_deref(),
             category: example.category,
             tool: example.tool.as_deref(),
+            difference: example.difference,
             side: example.side,
             origins: rows.iter().filter_map(|row| row.cause_origin.as_deref()).collect(),
             known: example.known.as_ref().filter(|_| rows.iter().all(|row| row.known.is_some())),
-            fingerprints: rows.iter().filter_map(|row| row.fingerprint.as_deref()).collect(),
+            fingerprints,
             members: rows.iter().map(|row| row.path.as_str()).collect(),
             models: rows.iter().flat_map(|row| &row.models).map(String::as_str).collect(),
             versions: rows.iter().flat_map(|row| row.versions_at_cause()).collect(),
@@ -132,6 +162,13 @@ impl<'a> Group<'a> {
             last,
             rows,
         })
+    }
+
+    /// Of all runs with its fault. A comparison takes only failed runs out of a group, so that its
+    /// members alone would make the fault look harmless.
+    pub(super) fn whole_pass_rate(&self) -> Option<PassRate> {
+        let own = self.pass_rate?;
+        Some(PassRate { labelled: own.labelled + self.failed_elsewhere.unwrap_or(0), ..own })
     }
 }
 
@@ -152,40 +189,4 @@ fn why(rows: &[&Row]) -> String {
         (!shared.is_empty()).then(|| format!("words \"{}\"", shared.join(" "))),
     ];
     format!("same {}", parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
-}
-
-impl<'a> Totals<'a> {
-    fn new(rows: &'a [Row]) -> Self {
-        let mut verdicts = BTreeMap::new();
-        rows.iter().for_each(|row| *verdicts.entry(row.verdict).or_default() += 1);
-        let sum = |field: fn(&Row) -> Option<u64>| {
-            rows.iter().filter_map(field).reduce(u64::saturating_add)
-        };
-        let sum_usd = |field: fn(&Row) -> Option<f64>| {
-            rows.iter().filter_map(field).reduce(|a, b| a + b).map(rounded_cost)
-        };
-        let listing = || rows.iter().filter(|row| row.advertised_tools.is_some());
-        let offered: BTreeSet<_> =
-            listing().flat_map(|row| row.advertised_tools.iter().flatten()).collect();
-        let called: BTreeSet<_> = listing().flat_map(|row| &row.tools).collect();
-        Self {
-            recordings: rows.len(),
-            verdicts,
-            turns: sum(|row| Some(row.turns)).unwrap_or(0),
-            input_tokens: sum(|row| row.input_tokens),
-            output_tokens: sum(|row| row.output_tokens),
-            output_tokens_is_lower_bound: rows
-                .iter()
-                .filter_map(|row| row.output_tokens_is_lower_bound)
-                .max(),
-            cost_usd: sum_usd(|row| row.cost_usd),
-            estimated_cost_usd: sum_usd(|row| row.estimated_cost_usd),
-            cost_is_lower_bound: rows.iter().find_map(|row| row.cost_is_lower_bound),
-            tool_errors: sum(|row| Some(row.tool_errors)).unwrap_or(0),
-            tool_coverage: listing()
-                .next()
-                .map(|_| ToolCoverage::new(offered, called.iter().copied())),
-            rows,
-        }
-    }
 }

@@ -1,19 +1,31 @@
 //! The index of a batch: its rows, and the files that show them.
 
+mod breakdown;
 mod csv;
+mod difference;
+mod good_rows;
 mod groups;
+mod label_check;
 mod merge;
 mod page;
+mod pass_rate;
+mod relabel;
 mod row;
 mod succession;
 mod summary;
+mod totals;
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+pub(super) use self::breakdown::Question;
+pub use self::breakdown::UnknownChoice;
 pub use self::groups::Groups;
+use self::label_check::LabelCheck;
 pub(crate) use self::row::Row;
 use self::row::RowVerdict;
+use super::labels::Unused;
 use crate::error::{InputError, Refusal};
 use crate::input;
 use crate::json::Peek;
@@ -35,11 +47,24 @@ pub struct Index {
     pub(super) is_masked: bool,
     /// The files that it was read from.
     given: InputPaths,
+    /// The folders of those files, which may have the reports.
+    folders: BTreeSet<PathBuf>,
+    pub(super) unused: Unused,
+    pub(super) question: Option<Question>,
 }
 
 impl Index {
     pub(super) fn new(rows: Vec<Row>, passed_over: usize) -> Self {
-        Self { rows, passed_over, gaps: Vec::new(), is_masked: true, given: InputPaths::default() }
+        Self {
+            rows,
+            passed_over,
+            gaps: Vec::new(),
+            is_masked: true,
+            given: InputPaths::default(),
+            folders: BTreeSet::new(),
+            unused: Unused::default(),
+            question: None,
+        }
     }
 
     /// Merges the indexes at `paths`, each an `index.jsonl` or the folder that holds it.
@@ -59,7 +84,31 @@ impl Index {
             rows.iter_mut().for_each(|row| row.shard = None);
             rows.dedup();
         }
-        Ok(Self { rows, gaps, given, ..Self::new(Vec::new(), 0) })
+        let folders = given.0.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
+        Ok(Self { gaps, given, folders, ..Self::new(rows, 0) })
+    }
+
+    /// Has its [`Groups`] set the values of a label or an index key side by side. With a `baseline`,
+    /// they also list the groups that are new or more frequent than with that value.
+    pub fn by(mut self, key: &str, baseline: Option<&str>) -> Result<Self, UnknownChoice> {
+        self.question =
+            Some(Question::new(key, baseline, self.rows.iter().map(|row| &row.labels))?);
+        self.check_baseline().map(|()| self)
+    }
+
+    /// Fails if a baseline was chosen that none of its recordings has.
+    pub fn check_baseline(&self) -> Result<(), UnknownChoice> {
+        self.question.iter().try_for_each(|question| question.check_rows(&self.rows))
+    }
+
+    /// Sentences on labels without a recording, recordings without a label, and runs that could not
+    /// be compared.
+    pub fn label_warnings(&self) -> Vec<String> {
+        self.label_check().iter().flat_map(LabelCheck::sentences).collect()
+    }
+
+    fn label_check(&self) -> Option<LabelCheck<'_>> {
+        LabelCheck::new(&self.rows, &self.unused, !self.gaps.is_empty())
     }
 
     /// A sentence for each sharded batch of which [`Index::read`] was not given every shard.
@@ -104,7 +153,7 @@ impl Index {
 
     /// Groups its failures.
     pub fn groups(&self) -> Groups<'_> {
-        Groups::new(&self.rows, &self.gaps)
+        Groups::new(self)
     }
 
     /// Writes `index.jsonl`, `index.csv`, `index.html` and `groups.json`, each whole or not at all.
@@ -125,15 +174,20 @@ impl Index {
         output::replace(folder, GROUPS, |out| write_json(&groups, out))?;
         output::replace(folder, ROWS, rows)?;
         output::replace(folder, CSV, |out| csv::write(&self.rows, out))?;
-        let shared = self.is_masked.then(|| self.rows_for_sharing());
-        let rows = shared.as_ref().unwrap_or(&self.rows);
-        let groups = Groups::new(rows, &self.gaps);
+        let shared = self.is_masked.then(|| self.for_sharing());
+        let groups = shared.as_ref().map_or(groups, Self::groups);
         output::replace(folder, INDEX_PAGE, |out| page::write(&groups, out))
     }
 
-    fn rows_for_sharing(&self) -> Vec<Row> {
+    fn for_sharing(&self) -> Self {
         let mut scrubber = Scrubber::for_people(Secrets::default());
-        self.rows.iter().map(|row| row.scrubbed(&mut scrubber)).collect()
+        let rows = self.rows.iter().map(|row| row.scrubbed(&mut scrubber)).collect();
+        Self {
+            gaps: self.gaps.clone(),
+            unused: self.unused.scrubbed(&mut scrubber),
+            question: self.question.as_ref().map(|it| it.scrubbed(&mut scrubber)),
+            ..Self::new(rows, self.passed_over)
+        }
     }
 
     pub(super) fn check_folder(folder: &Path) -> Result<(), OutputError> {

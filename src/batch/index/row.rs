@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::analysis::pattern;
+use super::difference::Difference;
+use crate::analysis::{self, pattern};
+use crate::batch::labels::LabelSet;
 use crate::batch::shard::Shard;
 use crate::model::{Category, Known, Report, Severity, Side, Usage, Verdict};
 use crate::privacy::{Field, Scrubber};
@@ -47,6 +49,10 @@ pub(crate) struct Row {
     pub cause_version: Option<Version>,
     /// What planted its cause, if that only showed later.
     pub cause_origin: Option<String>,
+    /// Only if its cause is a write that differs from those of passing runs.
+    pub difference: Option<Difference>,
+    /// The fingerprint of the cause that it would have without that comparison.
+    pub own_fingerprint: Option<String>,
     /// The severity of its gravest finding that is no known issue.
     pub new_severity: Option<Severity>,
     #[serde(default)]
@@ -82,6 +88,10 @@ pub(crate) struct Row {
     /// The file to open first, from the batch's folder.
     pub report: Option<String>,
     pub error: Option<String>,
+    #[serde(default, skip_serializing_if = "LabelSet::is_empty")]
+    pub labels: LabelSet,
+    /// How many passing runs of its task it was compared with.
+    pub good_runs: Option<usize>,
     pub shard: Option<Shard>,
     pub format: Option<String>,
 }
@@ -123,6 +133,44 @@ impl Row {
         }
     }
 
+    pub(super) fn tokens(&self) -> Option<u64> {
+        self.input_tokens.into_iter().chain(self.output_tokens).reduce(u64::saturating_add)
+    }
+
+    /// Whether it has a conversation, and nothing of it was lost.
+    pub(super) fn is_whole(&self) -> bool {
+        self.turns > 0 && self.error.is_none() && !self.damaged
+    }
+
+    /// With the cause of its report as read back, where a comparison gives or takes one. All else
+    /// stays, as a report does not keep the known issues and the prices that its batch had.
+    pub(super) fn with_difference_of(&self, report: &Report) -> Self {
+        let new = Self::new(&self.path, report);
+        if self.difference.or(new.difference).is_none() {
+            return self.clone();
+        }
+        Self {
+            verdict: new.verdict,
+            rule: new.rule,
+            fingerprint: new.fingerprint,
+            message: new.message,
+            side: new.side,
+            category: new.category,
+            tool: new.tool,
+            exception: new.exception,
+            pattern: new.pattern,
+            start_pattern: new.start_pattern,
+            known: new.known,
+            cause_time: new.cause_time,
+            cause_version: new.cause_version,
+            cause_origin: new.cause_origin,
+            difference: new.difference,
+            own_fingerprint: new.own_fingerprint,
+            new_severity: new.new_severity,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn unreadable(path: &str, problems: &[String]) -> Self {
         let error = (!problems.is_empty()).then(|| listed(problems, problems.len()));
         Self { path: path.to_owned(), error, format: Some(FORMAT.to_owned()), ..Self::default() }
@@ -130,7 +178,8 @@ impl Row {
 
     /// With its recorded text scrubbed. `report` stays, as it has to name a real file.
     pub(super) fn scrubbed(&self, scrubber: &mut Scrubber) -> Self {
-        let mut row = Self { path: scrubber.relative_path(&self.path), ..self.clone() };
+        let (path, labels) = (scrubber.relative_path(&self.path), self.labels.scrubbed(scrubber));
+        let mut row = Self { path, labels, ..self.clone() };
         let Self {
             message,
             exception,
@@ -195,6 +244,8 @@ impl Row {
             .or(cause.and_then(|cause| cause.time_ms));
         let problems: Vec<_> = manifest.errors.iter().map(|error| error.problem.clone()).collect();
         let words = cause.map(|cause| cause.pattern());
+        let difference = cause.and_then(Difference::of);
+        let own = report.findings.iter().filter(|it| Difference::of(it).is_none());
         Self {
             dialect: manifest.inputs.iter().find_map(|input| input.dialect).map(String::from),
             verdict: match report.verdict() {
@@ -219,6 +270,9 @@ impl Row {
             cause_time: cause.and_then(|cause| utc_second(cause.time_ms?)),
             cause_version: cause.and_then(|cause| cause.version.clone()).map(Version),
             cause_origin: cause.and_then(|cause| Some(cause.origin.as_ref()?.description.clone())),
+            difference,
+            own_fingerprint: difference
+                .and_then(|_| Some(analysis::cause(own)?.fingerprint.clone())),
             new_severity: report
                 .findings
                 .iter()

@@ -4,14 +4,18 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::groups::{Group, Groups, Totals};
+use super::groups::{Group, Groups};
 use super::row::{Row, RowVerdict, is_of_app};
+use super::totals::{Sums, Totals};
 use crate::model::{Known, Usage};
 use crate::version::Version;
 use crate::view::cost::cost;
 use crate::view::phrases::tokens;
 use crate::view::screen::{BOLD, DIM, PLAIN, Screen};
 use crate::words::{LISTED, counted, listed};
+
+/// Why a group of differing writes has no pass rate to speak of.
+pub(super) const ONLY_FAILED: &str = "only failed runs are compared";
 
 /// One thing that is known of a group or a row.
 pub(super) struct Fact<'a> {
@@ -36,7 +40,8 @@ impl Target<'_> {
 }
 
 impl Groups<'_> {
-    /// Writes the totals and the `most` largest groups, for a terminal `width` columns wide.
+    /// Writes the totals, the values side by side and the first `most` groups, for a terminal `width`
+    /// columns wide.
     pub fn show(
         &self,
         most: usize,
@@ -47,6 +52,11 @@ impl Groups<'_> {
         let mut screen = Screen { out: &mut out, width, has_colour };
         screen.heading(BOLD, &self.headline())?;
         screen.heading(DIM, &self.totals.facts().join(" · "))?;
+        self.breakdown.iter().try_for_each(|breakdown| breakdown.show(most, &mut screen))?;
+        if self.is_ranked() && !self.groups.is_empty() {
+            screen.blank()?;
+            screen.heading(BOLD, "Groups, first those that most surely go with failure")?;
+        }
         for group in self.groups.iter().take(most) {
             screen.blank()?;
             screen.field((BOLD, &format!("{}×", group.count)), (BOLD, &group.title), Some(3))?;
@@ -58,12 +68,15 @@ impl Groups<'_> {
         }
         if self.groups.len() > most {
             screen.blank()?;
-            screen.heading(
-                DIM,
-                &format!("and {}", counted(self.groups.len() - most, "smaller group")),
-            )?;
+            let noun = if self.is_ranked() { "more group" } else { "smaller group" };
+            screen.heading(DIM, &format!("and {}", counted(self.groups.len() - most, noun)))?;
         }
         Ok(())
+    }
+
+    /// Whether the groups are in the order of their tie to failure, and not of size.
+    pub(super) fn is_ranked(&self) -> bool {
+        self.totals.sums.pass_rate.is_some()
     }
 
     /// It says that all is well only if nothing could hide a fault.
@@ -79,7 +92,7 @@ impl Groups<'_> {
                 row.verdict != RowVerdict::Unreadable && (row.error.is_some() || row.damaged)
             }),
             some("held no conversation", |row| row.verdict == RowVerdict::Empty),
-            (!self.warnings.is_empty()).then(|| "others are missing".to_owned()),
+            self.is_part.then(|| "others are missing".to_owned()),
         ];
         let doubts: Vec<_> = doubts.into_iter().flatten().collect();
         let mut headline = counted(rows.len(), "recording");
@@ -118,13 +131,31 @@ impl<'a> Fact<'a> {
 }
 
 impl<'a> Group<'a> {
+    /// Its pass rate, and what a reader must know so as not to be misled by it.
+    fn passed(&self) -> Option<String> {
+        let rate = self.whole_pass_rate()?;
+        Some(match self.failed_elsewhere {
+            _ if self.difference.is_some() => format!("none, as {ONLY_FAILED}"),
+            Some(more) => {
+                let runs = counted(more, "failed run");
+                format!("{rate}, counting {runs} with this fault in the groups of differing writes")
+            }
+            None => rate.to_string(),
+        })
+    }
+
     pub(super) fn facts(&self) -> impl Iterator<Item = Fact<'a>> {
         let example = Some(Target::Recording(self.example_row));
+        let tasks = self.rows.iter().filter_map(|row| row.labels.task()).collect();
+        let message = self.difference.and(self.example_row.message.as_ref());
         let facts = [
             self.known.map(Fact::known),
+            self.passed().map(|passed| Fact::new("Passed", passed)),
+            message.map(|message| Fact::new("Such as", message)),
             Some(Fact::new("Why", &self.why)),
             Fact::names("Origin", &self.origins),
             self.side.map(|side| Fact::new("Side", side.as_str())),
+            Fact::names("Tasks", &tasks),
             Fact::names("Models", &self.models),
             versions(&self.versions).map(|versions| Fact::new("Versions", versions)),
             self.first.and_then(|row| Fact::failure("First", row)),
@@ -140,23 +171,27 @@ impl<'a> Group<'a> {
 
 impl Totals<'_> {
     pub(super) fn facts(&self) -> Vec<String> {
-        let Self { input_tokens, output_tokens, .. } = *self;
-        let is_output_lower_bound = self.output_tokens_is_lower_bound == Some(true);
+        let Sums { input_tokens, output_tokens, tool_errors, pass_rate, .. } = self.sums;
+        let is_output_lower_bound = self.sums.output_tokens_is_lower_bound == Some(true);
         let usage =
             Usage { input_tokens, output_tokens, is_output_lower_bound, ..Usage::default() };
-        let verdicts =
-            self.verdicts.iter().map(|(verdict, count)| format!("{count} {}", verdict.as_str()));
+        let verdicts = self
+            .sums
+            .verdicts
+            .iter()
+            .map(|(verdict, count)| format!("{count} {}", verdict.as_str()));
         let coverage = self.tool_coverage.as_ref().map(|it| {
             let offered = counted(it.covered.len() + it.uncovered.len(), "tool");
             format!("{} of {offered} used", it.covered.len())
         });
         let facts = [
+            pass_rate.map(|rate| format!("{rate} passed")),
             verdicts.reduce(|all, next| format!("{all}, {next}")),
-            self.covering(tokens(&usage), |row| row.input_tokens.or(row.output_tokens).is_some()),
+            self.covering(tokens(&usage), |row| row.tokens().is_some()),
             self.covering(cost(&self.rows.iter().map(Row::cost).sum()), |row| {
                 cost(&row.cost()).is_some()
             }),
-            self.covering(Some(counted(self.tool_errors, "tool error")), |row| {
+            self.covering(Some(counted(tool_errors, "tool error")), |row| {
                 row.verdict != RowVerdict::Unreadable
             }),
             self.covering(coverage, |row| row.advertised_tools.is_some()),

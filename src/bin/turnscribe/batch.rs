@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use turnscribe::{Index, Progress, safe_line};
+use turnscribe::{Index, Labels, Progress, UnknownChoice, safe_line};
 
 use crate::args::{Ending, Reading, Writing};
 use crate::console;
@@ -17,8 +17,38 @@ use crate::exit::Exit;
 /// How many groups, and how many unreadable recordings, a batch prints.
 const SHOWN: usize = 5;
 
+/// How recordings are labelled, and what they are set side by side by.
+#[derive(Args)]
+#[command(next_help_heading = "Comparing")]
+struct Labelling {
+    /// Label the recordings from this JSON or CSV file; `passed` and `task` have a meaning
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+    /// Set the values of this label or index key side by side, worst first
+    #[arg(long, value_name = "KEY")]
+    by: Option<String>,
+    /// List the groups that are new or more frequent than with this value of --by
+    #[arg(long, value_name = "VALUE", requires = "by")]
+    baseline: Option<String>,
+}
+
+impl Labelling {
+    fn read(&self) -> Result<Option<Labels>, Exit> {
+        self.labels.as_ref().map(Labels::read).transpose().map_err(|error| {
+            console::input_errors(&[error]);
+            Exit::Usage
+        })
+    }
+}
+
+fn unknown_choice(choice: UnknownChoice) -> Exit {
+    console::error(&choice, &safe_line(&choice.advice));
+    Exit::Usage
+}
+
 #[derive(Args)]
 #[command(after_help = "Examples:\n  turnscribe batch reports/ -o triage --report html\n  \
+    turnscribe batch runs/ -o triage --labels results.csv --by model\n  \
     find logs -mtime -7 -type f | turnscribe batch --files-from - -o triage --index-only")]
 pub struct Batch {
     /// Folders, archives or files
@@ -41,6 +71,8 @@ pub struct Batch {
     #[command(flatten)]
     ending: Ending,
     #[command(flatten)]
+    labelling: Labelling,
+    #[command(flatten)]
     reading: Reading,
 }
 
@@ -55,6 +87,10 @@ impl Batch {
         batch = self.writing.redacted_keys().into_iter().fold(batch, turnscribe::Batch::redact);
         batch =
             self.shard.into_iter().fold(batch, |batch, (number, count)| batch.shard(number, count));
+        batch = self.labelling.read()?.into_iter().fold(batch, turnscribe::Batch::labels);
+        if let Some(key) = &self.labelling.by {
+            batch = batch.by(key, self.labelling.baseline.as_deref()).map_err(unknown_choice)?;
+        }
 
         let (bar, kept) = (progress_bar(self.ending.quiet), AtomicU64::new(0));
         let begin = |what, total| {
@@ -83,6 +119,7 @@ impl Batch {
         if !self.ending.quiet {
             console::print(|out| self.summarise(&index, kept.into_inner(), out))?;
         }
+        index.label_warnings().iter().for_each(console::warn);
         // A shard may well have nothing to do.
         if !index.is_anything_read() && (self.shard.is_none() || index.recordings() > 0) {
             console::error(
@@ -90,6 +127,10 @@ impl Batch {
                 "check the paths; index.jsonl has each error",
             );
             return Err(Exit::Unusable);
+        }
+        // Another shard may have the baseline.
+        if self.shard.is_none() {
+            index.check_baseline().map_err(unknown_choice)?;
         }
         let is_partial =
             index.errors().next().is_some() || (self.reading.strict && index.is_damaged());
@@ -133,7 +174,8 @@ fn parse_shard(text: &str) -> Result<(u32, NonZeroU32), &'static str> {
 }
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  turnscribe groups shard-1 shard-2 shard-3 -o merged")]
+#[command(after_help = "Examples:\n  turnscribe groups shard-1 shard-2 shard-3 -o merged\n  \
+    turnscribe groups triage --by model --baseline last-release")]
 pub struct Groups {
     /// An index.jsonl, or a batch's folder
     #[arg(required = true, value_name = "INDEX")]
@@ -144,14 +186,23 @@ pub struct Groups {
     /// Also write the merged index into this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    labelling: Labelling,
 }
 
 impl Groups {
     pub fn run(self) -> Result<Exit, Exit> {
+        let labels = self.labelling.read()?;
         let index = Index::read(&self.indexes).map_err(|error| {
             console::input_errors(&[error]);
             Exit::Unusable
         })?;
+        let mut index = labels.iter().fold(index, Index::labels);
+        // First, as labels that match nothing may be why a key is unknown.
+        index.label_warnings().iter().for_each(console::warn);
+        if let Some(key) = &self.labelling.by {
+            index = index.by(key, self.labelling.baseline.as_deref()).map_err(unknown_choice)?;
+        }
         if let Some(folder) = &self.output {
             console::mention_wait(folder);
             index.write_to(folder).map_err(|error| console::output_error(&error))?;

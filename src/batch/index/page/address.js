@@ -6,6 +6,8 @@
  * @typedef {object} Choice An empty text is the default.
  * @property {string} q The words that a recording must have.
  * @property {string} verdict A verdict, or `fault` for any with a cause.
+ * @property {string} passed `yes` or `no`, by the labels.
+ * @property {string} value Of the key that the batch is broken down by.
  * @property {string} version
  * @property {string} group A fingerprint of the group, or `single`.
  * @property {string} time A period, as `START/END`.
@@ -13,14 +15,15 @@
  * @property {string} rows How many rows show.
  * @property {string} order Of the groups.
  * @property {string} groups `all` to show every group.
+ * @property {string} values `all` to show every value.
  */
 
-const NO_FILTER = { q: "", verdict: "", version: "", group: "", time: "" };
+const NO_FILTER = { q: "", verdict: "", passed: "", value: "", version: "", group: "", time: "" };
 
 /** @returns {Choice} */
 function readAddress() {
   const given = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  return { ...NO_FILTER, sort: "", rows: "", order: "", groups: "", ...given };
+  return { ...NO_FILTER, sort: "", rows: "", order: "", groups: "", values: "", ...given };
 }
 
 /** @type {(choice: Choice) => string} */

@@ -33,12 +33,15 @@ function showGroups(rows, choice) {
     count.textContent = size === all ? whole : `${size} of ${all}`;
     found.push({ element, size, time: element.dataset[choice.order] ?? "" });
   }
+  const isRanked = "ranked" in find("#groups").dataset;
   const single = found.at(-1)?.element.dataset.group === "single" ? found.splice(-1) : [];
-  found.sort((a, b) => b.time.localeCompare(a.time) || b.size - a.size);
+  if (choice.order || !isRanked) found.sort((a, b) => b.time.localeCompare(a.time) || b.size - a.size);
+  const isDated = found.some((group) => group.element.dataset.first);
   const shown = choice.groups ? found : found.slice(0, GROUPS_AT_ONCE);
   find("#groups ul").replaceChildren(...[...shown, ...single].map((group) => group.element));
   find("#groups").hidden = find("[data-jump=groups]").hidden = !found.length && !single.length;
-  find("#order").hidden = found.length < 2 || !found.some((group) => group.element.dataset.first);
+  find("#order").hidden = found.length < 2 || !(isRanked || isDated);
+  for (const option of findAll("#order :is([value=first], [value=last])")) option.hidden = !isDated;
   find("#all-groups").hidden = found.length <= GROUPS_AT_ONCE;
   find("#all-groups").textContent = choice.groups ? "Show fewer" : `Show all ${found.length} that repeat`;
 }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::facts;
 use crate::batch::index::groups::Group;
-use crate::batch::index::summary::{clock, span};
+use crate::batch::index::summary::{ONLY_FAILED, clock, span};
 use crate::view::visible;
 
 /// How many groups show until all are asked for.
@@ -17,15 +17,16 @@ pub(super) fn id<'a>(group: &Group<'a>) -> &'a str {
     group.example_row.fingerprint.as_deref().filter(|_| group.count > 1).unwrap_or(SINGLE)
 }
 
-pub(super) fn section(groups: &[Group]) -> Markup {
-    let (repeated, single) = groups.split_at(groups.partition_point(|group| group.count > 1));
+pub(super) fn section(groups: &[Group], is_ranked: bool) -> Markup {
+    let (repeated, single): (Vec<_>, Vec<_>) = groups.iter().partition(|group| group.count > 1);
     html! {
-        section #groups tabindex="-1" data-shown=(SHOWN) hidden[groups.is_empty()] {
+        section #groups tabindex="-1" data-shown=(SHOWN) data-ranked[is_ranked] hidden[groups.is_empty()] {
             header {
                 h2 { "Groups" }
                 button #all-groups .scripted type="button" {}
                 select #order .scripted autocomplete="off" aria-label="Order of the groups" {
-                    option value="" { "Largest first" }
+                    @if is_ranked { option value="" { "Most tied to failure" } }
+                    option value=(if is_ranked { "size" } else { "" }) { "Largest first" }
                     option value="first" { "Newest first" }
                     option value="last" { "Last seen first" }
                 }
@@ -56,6 +57,9 @@ fn item(group: &Group, is_later: bool) -> Markup {
                     span {
                         b { @if group.known.is_some() { span.tag { "known" } " " } (visible(&group.title)) }
                         span.quiet {
+                            @if let Some(rate) = group.whole_pass_rate() {
+                                span { @if group.difference.is_some() { (ONLY_FAILED) } @else { (rate) " passed" } }
+                            }
                             @if let Some((first, last)) = group.first_seen.zip(group.last_seen) {
                                 span { @if first != last { time { (clock(first)) } " to " } time { (clock(last)) " UTC" } }
                             }

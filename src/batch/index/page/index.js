@@ -9,12 +9,14 @@ let isTyping = false;
 function show() {
   const [rows, period] = [rowsMatching(choice), readPeriod(choice.time)];
   if (control("search").value !== choice.q) control("search").value = choice.q;
-  for (const key of /** @type {const} */ (["verdict", "version", "order"])) control(key).value = choice[key];
-  for (const [id, name] of Object.entries({ group: groupTitle(choice.group), time: period ? periodName(period) : "" })) {
+  for (const key of /** @type {const} */ (["verdict", "passed", "version", "order"])) control(key).value = choice[key];
+  const chips = { value: valueTitle(choice.value), group: groupTitle(choice.group), time: period ? periodName(period) : "" };
+  for (const [id, name] of Object.entries(chips)) {
     control(id).hidden = !name;
     control(id).replaceChildren(make("span", "", name));
   }
   find("#clear").hidden = addressOf(choice) === addressOf({ ...choice, ...NO_FILTER });
+  showValues(choice);
   showGroups(rows, choice);
   showTable(rows, choice);
   drawOverTime(rows, period);
@@ -47,30 +49,39 @@ function jumpTo(id) {
   control(id).scrollIntoView();
 }
 
+/** @type {(filter: Partial<Choice>) => void} */
+function list(filter) {
+  choose({ ...NO_FILTER, ...filter, rows: "" });
+  // The group's charts show too, if there is room for them above its first row.
+  find("#charts").scrollIntoView();
+  find("#recordings").focus({ preventScroll: true });
+  find("#recordings tbody tr").scrollIntoView({ block: "nearest" });
+}
+
 on("search", "input", () => {
   filterBy({ q: control("search").value }, !isTyping);
   isTyping = true;
 });
 on("search", "blur", () => (isTyping = false));
-for (const id of ["verdict", "version"]) on(id, "change", () => filterBy({ [id]: control(id).value }));
-for (const id of ["group", "time"]) on(id, "click", () => filterBy({ [id]: "" }));
+for (const id of ["verdict", "passed", "version"]) on(id, "change", () => filterBy({ [id]: control(id).value }));
+for (const id of ["value", "group", "time"]) on(id, "click", () => filterBy({ [id]: "" }));
 on("clear", "click", () => filterBy(NO_FILTER));
 on("order", "change", () => choose({ order: control("order").value }));
 on("all-groups", "click", () => choose({ groups: choice.groups ? "" : "all" }, false));
-on("more", "click", () => choose({ rows: String(find("tbody").children.length + ROWS_AT_ONCE) }, false));
-on("groups", "click", ({ dataset }) => {
-  if (!dataset.list) return;
-  choose({ ...NO_FILTER, group: dataset.list, rows: "" });
-  // The group's charts show too, if there is room for them above its first row.
-  find("#charts").scrollIntoView();
-  find("#recordings").focus({ preventScroll: true });
-  find("tbody tr").scrollIntoView({ block: "nearest" });
-});
+on("more", "click", () => choose({ rows: String(find("#recordings tbody").children.length + ROWS_AT_ONCE) }, false));
+on("groups", "click", ({ dataset }) => dataset.list && list({ group: dataset.list }));
+find("#all-values")?.addEventListener("click", () => choose({ values: choice.values ? "" : "all" }, false));
+for (const button of findAll("button.link")) {
+  const { value } = /** @type {HTMLElement} */ (button.closest("[data-value]")).dataset;
+  const { group, q = "" } = button.dataset;
+  const toggle = () => choose({ value: choice.value === value ? "" : value, rows: "" });
+  button.addEventListener("click", group ? () => list({ value, group, q }) : toggle);
+}
 for (const button of findAll("[data-jump]")) button.addEventListener("click", () => jumpTo(button.dataset.jump ?? ""));
-for (const header of findAll("th")) {
+for (const header of findAll("#recordings th")) {
   const column = header.className;
   // The most and the latest are what a reader looks for first.
-  const [first, second] = header.matches(".path, .verdict, .cause") ? [column, `-${column}`] : [`-${column}`, column];
+  const [first, second] = header.matches(".path, .verdict, .passed, .cause") ? [column, `-${column}`] : [`-${column}`, column];
   header.addEventListener("click", () => choose({ sort: choice.sort === first ? second : first, rows: "" }));
 }
 

@@ -2,6 +2,7 @@
 //!
 //! All but the charts can be read without the script, which takes its data from the table.
 
+mod breakdown;
 mod facts;
 mod groups;
 mod table;
@@ -11,18 +12,22 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
-use super::groups::{Groups, Totals};
+use super::groups::Groups;
+use super::totals::Totals;
 use crate::analysis::ToolCoverage;
 use crate::view::{page, visible};
 
 /// One script, so each part may use what the earlier ones define while the page loads.
 const SCRIPT: &str = concat!(
     include_str!("address.js"),
+    include_str!("breakdown.js"),
     include_str!("groups.js"),
     include_str!("table.js"),
     include_str!("charts.js"),
     include_str!("index.js"),
 );
+
+const STYLE: &str = concat!(include_str!("index.css"), include_str!("breakdown.css"));
 
 pub(super) fn write(groups: &Groups, out: &mut dyn Write) -> io::Result<()> {
     let (headline, totals) = (groups.headline(), &groups.totals);
@@ -30,15 +35,16 @@ pub(super) fn write(groups: &Groups, out: &mut dyn Write) -> io::Result<()> {
         main {
             h1 { (headline) }
             ul.totals.quiet { @for fact in totals.facts() { li { (fact) } } }
-            @for warning in groups.warnings { p.panel { b { (warning) } } }
+            @for warning in &groups.warnings { p.panel { b { (visible(warning)) } } }
             (toolbar(totals))
+            @if let Some(it) = &groups.breakdown { (breakdown::sections(it, &groups.groups)) }
             div #charts { (chart("over-time", "Over time")) (chart("by-version", "By version")) }
-            (groups::section(&groups.groups))
-            (table::section(totals.rows, &groups.groups))
+            (groups::section(&groups.groups, groups.is_ranked()))
+            (table::section(groups))
             @if let Some(coverage) = &totals.tool_coverage { (tool_coverage(coverage)) }
         }
     };
-    out.write_all(page(&headline, include_str!("index.css"), SCRIPT, body).into_string().as_bytes())
+    out.write_all(page(&headline, STYLE, SCRIPT, body).into_string().as_bytes())
 }
 
 /// The address sets the controls, so the browser must not fill them in from an earlier visit.
@@ -57,7 +63,12 @@ fn toolbar(totals: &Totals) -> Markup {
                 select #verdict autocomplete="off" aria-label="Verdict" {
                     option value="" { "Any verdict" }
                     option value="fault" { "with a fault" }
-                    @for verdict in totals.verdicts.keys() { option { (verdict.as_str()) } }
+                    @for verdict in totals.sums.verdicts.keys() { option { (verdict.as_str()) } }
+                }
+                select #passed autocomplete="off" aria-label="Passed" hidden[totals.sums.pass_rate.is_none()] {
+                    option value="" { "Passed or not" }
+                    option value="yes" { "passed" }
+                    option value="no" { "did not pass" }
                 }
                 select #version autocomplete="off" aria-label="Version" hidden[versions.is_empty()] {
                     option value="" { "Any version" }
@@ -65,6 +76,7 @@ fn toolbar(totals: &Totals) -> Markup {
                         option value=(version) { (version) }
                     }
                 }
+                button #value .chip type="button" title="Remove this filter" hidden {}
                 button #group .chip type="button" title="Remove this filter" hidden {}
                 button #time .chip type="button" title="Remove this filter" hidden {}
                 button #clear type="button" hidden { "Clear" }

@@ -22,7 +22,7 @@ const ROWS_AT_ONCE = Number(find("#recordings").dataset.shown);
 const RECORDED = ".path > *, .verdict, .cause > div, summary, dd, .time, .version > *";
 
 /** @type {Row[]} */
-const ROWS = findAll("tbody tr").map((element) => {
+const ROWS = findAll("#recordings tbody tr").map((element) => {
   /** @type {(selector: string) => string} */
   const text = (selector) => element.querySelector(selector)?.textContent ?? "";
   /** @type {(selector: string) => string[]} */
@@ -34,6 +34,7 @@ const ROWS = findAll("tbody tr").map((element) => {
   const keys = {
     path: text(".path > *"),
     verdict: VERDICTS.indexOf(verdict),
+    passed: text(".passed"),
     cause: text(".cause > div, summary"),
     time,
     version: versions.length ? VERSIONS.indexOf(versions[0]) : NaN,
@@ -50,9 +51,11 @@ function rowsMatching(choice) {
   const words = choice.q.toLowerCase().split(/\s+/);
   const [period, group] = [readPeriod(choice.time), groupNamed(choice.group)];
   return ROWS.filter(
-    ({ element, text, verdict, versions, time }) =>
+    ({ element, text, verdict, versions, time, keys }) =>
       words.every((word) => text.includes(word)) &&
       (choice.verdict === "fault" ? element.dataset.group : !choice.verdict || verdict === choice.verdict) &&
+      (!choice.passed || keys.passed === choice.passed) &&
+      (!choice.value || element.dataset.value === choice.value) &&
       (!choice.version || versions.includes(choice.version)) &&
       (!group || element.dataset.group === group) &&
       (!period || (period.start <= time && time < period.end)),
@@ -73,12 +76,12 @@ function sorted(rows, column, sign) {
 /** @type {(rows: Row[], choice: Choice) => void} */
 function showTable(rows, choice) {
   const [column, isDescending] = [choice.sort.replace(/^-/, ""), choice.sort.startsWith("-")];
-  for (const header of findAll("th")) {
+  for (const header of findAll("#recordings th")) {
     header.ariaSort = header.className !== column ? null : isDescending ? "descending" : "ascending";
   }
   const ordered = find("th[aria-sort]") ? sorted(rows, column, isDescending ? -1 : 1) : rows;
   const shown = ordered.slice(0, Math.max(Number(choice.rows) || 0, ROWS_AT_ONCE));
-  find("tbody").replaceChildren(...shown.map((row) => row.element));
+  find("#recordings tbody").replaceChildren(...shown.map((row) => row.element));
   find("#matches").textContent = rows.length ? `${shown.length} of ${rows.length} shown` : "None matches";
   find("#more").hidden = shown.length === rows.length;
 }

@@ -6,7 +6,7 @@ use std::ptr;
 use maud::{Markup, html};
 
 use super::{facts, groups};
-use crate::batch::index::groups::Group;
+use crate::batch::index::groups::Groups;
 use crate::batch::index::row::{Row, RowVerdict};
 use crate::batch::index::summary::{Fact, clock};
 use crate::view::cost::cost;
@@ -24,7 +24,7 @@ struct Column {
     cell: fn(&Row) -> Option<Markup>,
 }
 
-const COLUMNS: [Column; 8] = [
+const COLUMNS: [Column; 9] = [
     Column { key: "path", title: "Recording", cell: |row| Some(recording(row)) },
     Column {
         key: "verdict",
@@ -33,6 +33,7 @@ const COLUMNS: [Column; 8] = [
             Some(html! { span class={ "tag " (row.verdict.as_str()) } { (row.verdict.as_str()) } })
         },
     },
+    Column { key: "passed", title: "Passed", cell: passed },
     Column { key: "cause", title: "Cause", cell: cause },
     Column {
         key: "time",
@@ -49,7 +50,11 @@ const COLUMNS: [Column; 8] = [
     },
 ];
 
-pub(super) fn section(rows: &[Row], groups: &[Group]) -> Markup {
+pub(super) fn section(Groups { groups, totals, breakdown, .. }: &Groups) -> Markup {
+    let rows = totals.rows;
+    let value_of: HashMap<_, _> = (breakdown.iter().flat_map(|it| &it.values))
+        .flat_map(|value| value.rows.iter().map(|&row| (ptr::from_ref(row), visible(value.name()))))
+        .collect();
     let group_of: HashMap<_, _> = groups
         .iter()
         .flat_map(|group| {
@@ -69,7 +74,8 @@ pub(super) fn section(rows: &[Row], groups: &[Group]) -> Markup {
                 } }
                 tbody {
                     @for (at, row) in ordered.into_iter().enumerate() {
-                        tr.later[at >= SHOWN] data-group=[group_of.get(&ptr::from_ref(row))] data-id=[&row.fingerprint] {
+                        tr.later[at >= SHOWN] data-group=[group_of.get(&ptr::from_ref(row))] data-id=[&row.fingerprint]
+                            data-value=[value_of.get(&ptr::from_ref(row))] {
                             @for it in &columns { td class=(it.key) { ((it.cell)(row).unwrap_or_default()) } }
                         }
                     }
@@ -82,11 +88,17 @@ pub(super) fn section(rows: &[Row], groups: &[Group]) -> Markup {
 
 fn recording(row: &Row) -> Markup {
     let about: Vec<_> = row.dialect.iter().chain(&row.models).map(String::as_str).collect();
+    let labels: Vec<_> = row.labels.free().map(|(key, value)| format!("{key}: {value}")).collect();
     html! {
         div { (facts::link(row)) }
         @if !about.is_empty() { div.quiet { (visible(&about.join(" · "))) } }
+        @if !labels.is_empty() { div.quiet { (visible(&labels.join(" · "))) } }
         @if row.damaged { span.tag.warning { "damaged" } }
     }
+}
+
+fn passed(row: &Row) -> Option<Markup> {
+    row.labels.passed.map(|has_passed| html! { @if has_passed { "yes" } @else { "no" } })
 }
 
 fn cause(row: &Row) -> Option<Markup> {
@@ -128,7 +140,5 @@ fn turns(row: &Row) -> Option<Markup> {
 }
 
 fn tokens(row: &Row) -> Option<Markup> {
-    let tokens =
-        row.input_tokens.into_iter().chain(row.output_tokens).reduce(u64::saturating_add)?;
-    Some(html! { (bounded(tokens, row.output_tokens_is_lower_bound == Some(true))) })
+    Some(html! { (bounded(row.tokens()?, row.output_tokens_is_lower_bound == Some(true))) })
 }

@@ -1,0 +1,167 @@
+//! The recordings of an index side by side, by the values of one label or key.
+
+mod baseline;
+mod figures;
+mod key;
+mod terminal;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ptr;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+pub(super) use self::baseline::Baseline;
+pub(super) use self::figures::Figures;
+pub(in crate::batch) use self::key::Question;
+pub use self::key::UnknownChoice;
+use super::groups::Group;
+use super::pass_rate::PassRate;
+use super::row::{Row, RowVerdict};
+use super::totals::Sums;
+
+/// What people are shown for the recordings that have no value.
+const NO_VALUE: &str = "(none)";
+
+/// The answer to a [`Question`].
+#[skip_serializing_none]
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Breakdown<'a> {
+    /// The label or index key that `by` has the values of.
+    #[serde(rename = "byKey")]
+    pub key: &'a str,
+    /// The worst first.
+    #[serde(rename = "by")]
+    pub values: Vec<Value<'a>>,
+    pub baseline: Option<Baseline<'a>>,
+    /// What makes the values hard to compare.
+    #[serde(rename = "byCaveat")]
+    pub caveat: Option<String>,
+}
+
+/// The recordings that have one value.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Value<'a> {
+    /// `null` for those that have none.
+    #[serialize_always]
+    value: Option<String>,
+    pub count: usize,
+    #[serde(flatten)]
+    sums: Sums,
+    /// The groups that they are in, first those with the most runs that did not pass.
+    groups: Vec<Share<'a>>,
+    /// How many did not pass, and are in no group.
+    unexplained: Option<usize>,
+    #[serde(skip)]
+    pub rows: Vec<&'a Row>,
+}
+
+/// The members of one group that have one value.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Share<'a> {
+    /// The group's position in `groups`, from 0.
+    pub group: usize,
+    pub title: String,
+    /// One of the group's.
+    fingerprint: &'a str,
+    pub count: usize,
+    /// Those of them that are not known to have passed.
+    #[serde(skip)]
+    pub not_passed: usize,
+}
+
+impl<'a> Breakdown<'a> {
+    pub(super) fn new(question: &'a Question, rows: &'a [Row], groups: &[Group<'a>]) -> Self {
+        let members = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(at, group)| group.rows.iter().map(move |&row| (ptr::from_ref(row), at)));
+        let group_of: HashMap<_, _> = members.collect();
+        let mut by_value: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        rows.iter().for_each(|row| by_value.entry(question.value_of(row)).or_default().push(row));
+        let value = |(value, rows)| Value::new(value, rows, groups, &group_of);
+        let mut values: Vec<_> = by_value.into_iter().map(value).collect();
+        values.sort_by(|a, b| {
+            let orders = a.merit().into_iter().zip(b.merit()).map(|(a, b)| a.total_cmp(&b));
+            orders.fold(a.value.is_none().cmp(&b.value.is_none()), std::cmp::Ordering::then)
+        });
+        let baseline = question.baseline.as_deref().and_then(|it| Baseline::new(it, &values));
+        let caveat = question.is_of_setup().then(|| uneven_tasks(&values)).flatten();
+        Self { key: &question.key, values, baseline, caveat }
+    }
+}
+
+/// A value that was spared the hard tasks looks better than it is.
+fn uneven_tasks(values: &[Value]) -> Option<String> {
+    let tasks: Vec<BTreeSet<_>> = (values.iter().filter(|it| it.value.is_some()))
+        .map(|it| it.rows.iter().filter_map(|row| row.labels.task()).collect())
+        .collect();
+    let all = tasks.iter().flatten().collect::<BTreeSet<_>>().len();
+    let fewest = tasks.iter().map(BTreeSet::len).min().filter(|&fewest| fewest < all)?;
+    Some(format!("Not all of them ran the same tasks: one has only {fewest} of {all}."))
+}
+
+impl<'a> Value<'a> {
+    fn new(
+        value: Option<String>,
+        rows: Vec<&'a Row>,
+        groups: &[Group<'a>],
+        group_of: &HashMap<*const Row, usize>,
+    ) -> Self {
+        let (mut shares, mut unexplained) = (BTreeMap::new(), 0);
+        for &row in &rows {
+            let Some(&group) = group_of.get(&ptr::from_ref(row)) else {
+                unexplained += usize::from(row.labels.passed == Some(false));
+                continue;
+            };
+            let share = shares.entry(group).or_insert_with(|| Share {
+                group,
+                title: groups[group].title.clone(),
+                fingerprint: groups[group].example_row.fingerprint.as_deref().unwrap_or_default(),
+                count: 0,
+                not_passed: 0,
+            });
+            share.count += 1;
+            share.not_passed += usize::from(row.labels.passed != Some(true));
+        }
+        let mut groups: Vec<_> = shares.into_values().collect();
+        groups.sort_by_key(|share| Reverse(share.not_passed));
+        let sums = Sums::new(rows.iter().copied());
+        let unexplained = sums.pass_rate.map(|_| unexplained);
+        Self { value, count: rows.len(), sums, groups, unexplained, rows }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.value.as_deref().unwrap_or(NO_VALUE)
+    }
+
+    /// Its main groups, without those in which all its runs passed.
+    pub(super) fn reasons(&self) -> &[Share<'a>] {
+        const MOST: usize = 3;
+        &self.groups[..self.groups.partition_point(|it| it.not_passed > 0).min(MOST)]
+    }
+
+    /// What [`Self::reasons`] leaves out: "4 in other groups, 2 with no finding".
+    pub(super) fn other_reasons(&self) -> Option<String> {
+        let others = self.groups[self.reasons().len()..].iter().map(|it| it.not_passed).sum();
+        let counts =
+            [(others, "in other groups"), (self.unexplained.unwrap_or(0), "with no finding")];
+        let parts = counts.into_iter().filter(|(count, _)| *count > 0);
+        parts.map(|(count, what)| format!("{count} {what}")).reduce(|a, b| format!("{a}, {b}"))
+    }
+
+    /// Less is worse, and each figure only breaks the ties of those before it.
+    fn merit(&self) -> [f64; 4] {
+        let share = |count: f64| count / self.count as f64;
+        let verdicts = |verdict| self.sums.verdicts.get(&verdict).map_or(0.0, |&it| it as f64);
+        [
+            self.sums.pass_rate.map_or(f64::INFINITY, PassRate::share),
+            -share(verdicts(RowVerdict::Failed)),
+            share(verdicts(RowVerdict::Ok)),
+            -share(self.sums.tool_errors as f64),
+        ]
+    }
+}
