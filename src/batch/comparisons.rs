@@ -55,10 +55,10 @@ impl<'a> Comparisons<'a> {
     /// Reads the passing runs that the `pending` jobs are to be compared with.
     pub(super) fn prepare(&mut self, pending: impl Iterator<Item = &'a Job>, reader: &Reader) {
         let needed: BTreeSet<_> =
-            pending.filter_map(|job| self.task_of.get(&*job.folder)).collect();
-        let passed: Vec<_> = needed.iter().flat_map(|&&at| &self.tasks[at].passed).collect();
-        let mut runs = self.read(&passed, reader);
-        for &at in needed {
+            pending.filter_map(|job| self.task_of.get(&*job.folder).copied()).collect();
+        let passed = needed.iter().flat_map(|&at| &self.tasks[at].passed).copied();
+        let mut runs = self.read(passed, reader);
+        for at in needed {
             let Task { passed, good, .. } = &mut self.tasks[at];
             passed.iter().filter_map(|job| runs.remove(job)).for_each(|run| good.append(run));
         }
@@ -82,9 +82,13 @@ impl<'a> Comparisons<'a> {
     }
 
     /// The writes of those of the jobs at `positions` that are whole, in one pass over each archive.
-    fn read(&self, positions: &[&usize], reader: &Reader) -> HashMap<usize, GoodRuns> {
+    fn read(
+        &self,
+        positions: impl Iterator<Item = usize>,
+        reader: &Reader,
+    ) -> HashMap<usize, GoodRuns> {
         let (mut alone, mut archives) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-        for &&at in positions {
+        for at in positions {
             match &self.jobs[at].work {
                 Work::Files(files) => alone.push((at, files)),
                 Work::Entries { file, entries } => {
@@ -95,6 +99,8 @@ impl<'a> Comparisons<'a> {
         }
         let alone = alone.into_par_iter().filter_map(|(at, files)| {
             let locations: Vec<_> = files.iter().map(|&it| &*self.files[it].location).collect();
+            // A pipe can be read only once, and that is for its own report.
+            locations.iter().all(|it| it.is_file()).then_some(())?;
             Some((at, good_run(&reader.read_together(&locations))?))
         });
         let in_archives = archives.into_par_iter().flat_map_iter(|(file, wanted)| {

@@ -39,10 +39,13 @@ impl StoredFindings {
     /// again. If the stored ones are final, they also decide which findings stay, and how grave they are.
     pub(crate) fn apply(mut self, findings: &mut Vec<Finding>) {
         findings.retain_mut(|finding| {
+            // A comparison with good runs is asked for now, and is no judgement of that time.
+            if finding.rule_id == RuleId::DiffersFromGood {
+                return true;
+            }
             let key = (finding.rule_id, finding.turn, finding.step);
             let Some(stored) = self.by_key.get_mut(&key).and_then(VecDeque::pop_front) else {
-                // A comparison with good runs is asked for now, and is no judgement of that time.
-                return !self.are_final || finding.rule_id == RuleId::DiffersFromGood;
+                return !self.are_final;
             };
             if let Some(fingerprint) = stored.fingerprint {
                 finding.fingerprint = fingerprint;

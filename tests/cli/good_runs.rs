@@ -45,6 +45,18 @@ fn a_redacted_report_serves_as_a_good_run_and_is_not_overwritten() {
 }
 
 #[test]
+fn a_report_that_is_compared_again_takes_no_fingerprint_from_its_earlier_comparison() {
+    let scratch = Scratch::new().with("run", run_of("a", &[cancel("B-2")]));
+    let scratch =
+        scratch.with("idle", run_of("b", &[])).with("good", run_of("c", &[cancel("A-1")]));
+    scratch.run(&["run", "--good", "idle", "-o", "earlier"]);
+    let [again, direct] = ["earlier", "run"]
+        .map(|input| scratch.extract(&[input, "--good", "good"]).analysis["cause"].take());
+    assert_has(&again.to_string(), "good runs have");
+    assert_eq!(again["fingerprint"], direct["fingerprint"]);
+}
+
+#[test]
 fn a_folder_of_runs_counts_as_several_and_a_job_of_several_sessions_as_one() {
     let scratch = Scratch::new()
         .with("good/1", run_of("a", &[cancel("A-1")]))

@@ -71,7 +71,7 @@ fn values_stand_worst_first_with_their_reasons_and_what_rose_against_the_baselin
             "small                     5  1 of 5 (20%)        3   2            0",
             "large                     3  2 of 3 (67%)        1   2            0",
             "What went wrong with small",
-            "1 with no finding",
+            "1 with no cause found (task desk)",
             "New or more frequent than with large",
             "new  1 of 5, against 0 of 3: cancel_order lacks a write",
             "Passed  none, as only failed runs are compared",
@@ -229,6 +229,19 @@ fn runs_that_could_not_be_compared_are_named() {
         "warning: Failed runs are not compared with 1 damaged or empty passing run: a1.\n"
     );
     assert_eq!(rows(&scratch, "cut")[1]["verdict"], "ok");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_passing_run_in_a_pipe_is_read_only_for_its_own_report() {
+    let scratch = eval().with("labels", "path,passed,task\nstdin,1,lamp\na2,0,lamp");
+    let (pipe, mut writer) = std::io::pipe().unwrap();
+    std::io::Write::write_all(&mut writer, scratch.text("in/a1").as_bytes()).unwrap();
+    drop(writer);
+    let arguments = ["batch", "/dev/stdin", "in/a2", "-o", "out", "--labels", "labels"];
+    let shown = scratch.finish(scratch.command(&arguments).stdin(pipe));
+    assert_has(&shown.stderr, "missing or out of date for 1 run: in/a2.");
+    assert_eq!(column(&rows(&scratch, "out"), "verdict"), json!(["ok", "ok"]));
 }
 
 #[test]
@@ -390,9 +403,7 @@ fn people_in_labels_and_paths_are_hidden_and_still_told_apart() {
     assert!(page.contains("more frequent than with [REDACTED-email-2]") && !page.contains("@corp"));
     // Scrubbed, two of the paths are the same.
     run(&scratch, "groups out --labels labels -o later");
-    assert_eq!(
-        groups(&scratch, "later")["labels"]["ambiguous"],
-        json!(["ann@corp.dev/1", "bob@corp.dev/1"])
-    );
-    assert_eq!(rows(&scratch, "later")[2]["labels"]["owner"], "ann@corp.dev");
+    let ambiguous = json!(["[REDACTED-email-1]/1", "[REDACTED-email-2]/1"]);
+    assert_eq!(groups(&scratch, "later")["labels"]["ambiguous"], ambiguous);
+    assert_eq!(rows(&scratch, "later")[2]["labels"]["owner"], "[REDACTED-email-1]");
 }

@@ -1,6 +1,8 @@
 //! `groups.json`: the failures of an index, grouped, and its totals.
 
 use std::collections::{BTreeSet, HashMap};
+use std::iter::repeat;
+use std::ptr;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -170,6 +172,12 @@ impl<'a> Group<'a> {
         let own = self.pass_rate?;
         Some(PassRate { labelled: own.labelled + self.failed_elsewhere.unwrap_or(0), ..own })
     }
+}
+
+/// The position of each row's group. Rows go by their addresses, as two batches may share a path.
+pub(super) fn group_of_each_row(groups: &[Group]) -> HashMap<*const Row, usize> {
+    let members = groups.iter().enumerate().flat_map(|(at, it)| it.rows.iter().zip(repeat(at)));
+    members.map(|(&row, at)| (ptr::from_ref(row), at)).collect()
 }
 
 /// "same rule tool-error, tool db, words: table * is locked".

@@ -24,8 +24,11 @@ impl Index {
     /// could not be done.
     pub fn labels(mut self, labels: &Labels) -> Self {
         let earlier = GoodRows::new(&self.rows);
-        let mut scrubber = Scrubber::new(Secrets::default());
-        let (sets, unused) = labels.hand_out(&self.fits(labels), self.rows.len(), &mut scrubber);
+        // The labels must not give away what was scrubbed from the paths.
+        let is_scrubbed = self.rows.iter().any(|row| row.path.contains("REDACTED"));
+        let scrubber = if is_scrubbed { Scrubber::for_sharing } else { Scrubber::new };
+        let (fits, mut scrubber) = (self.fits(labels, is_scrubbed), scrubber(Secrets::default()));
+        let (sets, unused) = labels.hand_out(&fits, self.rows.len(), &mut scrubber);
         self.rows.iter_mut().zip(sets).for_each(|(row, set)| row.labels = set);
         self.unused = unused;
         self.given.append(labels.given.clone());
@@ -53,8 +56,7 @@ impl Index {
     }
 
     /// Where the index has scrubbed paths, both sides are scrubbed alike.
-    fn fits(&self, labels: &Labels) -> Vec<Fit> {
-        let is_scrubbed = self.rows.iter().any(|row| row.path.contains("REDACTED"));
+    fn fits(&self, labels: &Labels, is_scrubbed: bool) -> Vec<Fit> {
         let alike = |path: &str| match is_scrubbed {
             true => Scrubber::for_sharing(Secrets::default()).relative_path(path),
             false => path.to_owned(),

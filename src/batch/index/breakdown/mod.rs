@@ -17,10 +17,11 @@ pub(super) use self::baseline::Baseline;
 pub(super) use self::figures::Figures;
 pub(in crate::batch) use self::key::Question;
 pub use self::key::UnknownChoice;
-use super::groups::Group;
+use super::groups::{Group, group_of_each_row};
 use super::pass_rate::PassRate;
 use super::row::{Row, RowVerdict};
 use super::totals::Sums;
+use crate::words::listed;
 
 /// What people are shown for the recordings that have no value.
 const NO_VALUE: &str = "(none)";
@@ -75,11 +76,7 @@ pub(super) struct Share<'a> {
 
 impl<'a> Breakdown<'a> {
     pub(super) fn new(question: &'a Question, rows: &'a [Row], groups: &[Group<'a>]) -> Self {
-        let members = groups
-            .iter()
-            .enumerate()
-            .flat_map(|(at, group)| group.rows.iter().map(move |&row| (ptr::from_ref(row), at)));
-        let group_of: HashMap<_, _> = members.collect();
+        let group_of = group_of_each_row(groups);
         let mut by_value: BTreeMap<_, Vec<_>> = BTreeMap::new();
         rows.iter().for_each(|row| by_value.entry(question.value_of(row)).or_default().push(row));
         let value = |(value, rows)| Value::new(value, rows, groups, &group_of);
@@ -111,12 +108,9 @@ impl<'a> Value<'a> {
         groups: &[Group<'a>],
         group_of: &HashMap<*const Row, usize>,
     ) -> Self {
-        let (mut shares, mut unexplained) = (BTreeMap::new(), 0);
+        let mut shares = BTreeMap::new();
         for &row in &rows {
-            let Some(&group) = group_of.get(&ptr::from_ref(row)) else {
-                unexplained += usize::from(row.labels.passed == Some(false));
-                continue;
-            };
+            let Some(&group) = group_of.get(&ptr::from_ref(row)) else { continue };
             let share = shares.entry(group).or_insert_with(|| Share {
                 group,
                 title: groups[group].title.clone(),
@@ -130,7 +124,8 @@ impl<'a> Value<'a> {
         let mut groups: Vec<_> = shares.into_values().collect();
         groups.sort_by_key(|share| Reverse(share.not_passed));
         let sums = Sums::new(rows.iter().copied());
-        let unexplained = sums.pass_rate.map(|_| unexplained);
+        let unexplained =
+            sums.pass_rate.map(|_| rows.iter().filter(|row| is_unexplained(row)).count());
         Self { value, count: rows.len(), sums, groups, unexplained, rows }
     }
 
@@ -144,13 +139,23 @@ impl<'a> Value<'a> {
         &self.groups[..self.groups.partition_point(|it| it.not_passed > 0).min(MOST)]
     }
 
-    /// What [`Self::reasons`] leaves out: "4 in other groups, 2 with no finding".
+    /// What [`Self::reasons`] leaves out: "4 in other groups, 2 with no cause found (task refund)".
     pub(super) fn other_reasons(&self) -> Option<String> {
-        let others = self.groups[self.reasons().len()..].iter().map(|it| it.not_passed).sum();
-        let counts =
-            [(others, "in other groups"), (self.unexplained.unwrap_or(0), "with no finding")];
-        let parts = counts.into_iter().filter(|(count, _)| *count > 0);
-        parts.map(|(count, what)| format!("{count} {what}")).reduce(|a, b| format!("{a}, {b}"))
+        let others: usize =
+            self.groups[self.reasons().len()..].iter().map(|it| it.not_passed).sum();
+        let others = (others > 0).then(|| format!("{others} in other groups"));
+        // With no cause, the task is the only lead.
+        let failed = self.rows.iter().filter(|row| is_unexplained(row));
+        let tasks: BTreeSet<_> =
+            failed.filter_map(|row| row.labels.task()).filter(|&it| it != self.name()).collect();
+        let tasks = match tasks.len() {
+            0 => String::new(),
+            1 => format!(" (task {})", listed(tasks, 1)),
+            many => format!(" (tasks {})", listed(tasks, many)),
+        };
+        let unexplained = self.unexplained.filter(|&count| count > 0);
+        let unexplained = unexplained.map(|count| format!("{count} with no cause found{tasks}"));
+        others.into_iter().chain(unexplained).reduce(|a, b| format!("{a}, {b}"))
     }
 
     /// Less is worse, and each figure only breaks the ties of those before it.
@@ -164,4 +169,8 @@ impl<'a> Value<'a> {
             -share(self.sums.tool_errors as f64),
         ]
     }
+}
+
+fn is_unexplained(row: &Row) -> bool {
+    row.labels.passed == Some(false) && row.fingerprint.is_none()
 }

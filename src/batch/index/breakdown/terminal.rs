@@ -26,7 +26,7 @@ impl Breakdown<'_> {
                 screen
                     .one_line((PLAIN, &format!("{}×", share.not_passed)), (PLAIN, &share.title))?;
             }
-            others.iter().try_for_each(|others| screen.one_line((DIM, ""), (DIM, others)))?;
+            others.iter().try_for_each(|others| screen.field((DIM, ""), (DIM, others), None))?;
         }
         self.baseline.iter().try_for_each(|baseline| baseline.show(most, most_values, screen))
     }

@@ -37,7 +37,7 @@ pub(super) fn sections(breakdown: &Breakdown, groups: &[Group]) -> Markup {
                             @for share in value.reasons() {
                                 div { span.tag { (share.not_passed) "×" } (link(share, groups)) }
                             }
-                            @if let Some(others) = value.other_reasons() { div.quiet { (others) } }
+                            @if let Some(others) = value.other_reasons() { div.quiet { (visible(&others)) } }
                         }
                     }
                 } }

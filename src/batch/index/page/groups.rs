@@ -58,7 +58,10 @@ fn item(group: &Group, is_later: bool) -> Markup {
                         b { @if group.known.is_some() { span.tag { "known" } " " } (visible(&group.title)) }
                         span.quiet {
                             @if let Some(rate) = group.whole_pass_rate() {
-                                span { @if group.difference.is_some() { (ONLY_FAILED) } @else { (rate) " passed" } }
+                                span {
+                                    @if group.difference.is_some() { (ONLY_FAILED) } @else { (rate) " passed" }
+                                    @if let Some(more) = group.failed_elsewhere { ", counting " (more) " in other groups" }
+                                }
                             }
                             @if let Some((first, last)) = group.first_seen.zip(group.last_seen) {
                                 span { @if first != last { time { (clock(first)) } " to " } time { (clock(last)) " UTC" } }

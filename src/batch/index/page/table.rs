@@ -6,7 +6,7 @@ use std::ptr;
 use maud::{Markup, html};
 
 use super::{facts, groups};
-use crate::batch::index::groups::Groups;
+use crate::batch::index::groups::{Groups, group_of_each_row};
 use crate::batch::index::row::{Row, RowVerdict};
 use crate::batch::index::summary::{Fact, clock};
 use crate::view::cost::cost;
@@ -55,12 +55,8 @@ pub(super) fn section(Groups { groups, totals, breakdown, .. }: &Groups) -> Mark
     let value_of: HashMap<_, _> = (breakdown.iter().flat_map(|it| &it.values))
         .flat_map(|value| value.rows.iter().map(|&row| (ptr::from_ref(row), visible(value.name()))))
         .collect();
-    let group_of: HashMap<_, _> = groups
-        .iter()
-        .flat_map(|group| {
-            group.rows.iter().map(move |&row| (ptr::from_ref(row), groups::id(group)))
-        })
-        .collect();
+    let group_of = group_of_each_row(groups);
+    let group_id = |row| group_of.get(&ptr::from_ref(row)).map(|&at| groups::id(&groups[at]));
     let columns: Vec<_> =
         COLUMNS.iter().filter(|it| rows.iter().any(|row| (it.cell)(row).is_some())).collect();
     let mut ordered: Vec<_> = rows.iter().collect();
@@ -74,7 +70,7 @@ pub(super) fn section(Groups { groups, totals, breakdown, .. }: &Groups) -> Mark
                 } }
                 tbody {
                     @for (at, row) in ordered.into_iter().enumerate() {
-                        tr.later[at >= SHOWN] data-group=[group_of.get(&ptr::from_ref(row))] data-id=[&row.fingerprint]
+                        tr.later[at >= SHOWN] data-group=[group_id(row)] data-id=[&row.fingerprint]
                             data-value=[value_of.get(&ptr::from_ref(row))] {
                             @for it in &columns { td class=(it.key) { ((it.cell)(row).unwrap_or_default()) } }
                         }
