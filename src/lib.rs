@@ -25,6 +25,7 @@ mod frame;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 pub mod guuey;
+mod homes;
 mod input;
 mod json;
 mod limits;
@@ -40,6 +41,7 @@ mod read;
 mod redact;
 pub mod replay;
 mod schema;
+mod sessions;
 #[cfg(test)]
 mod testing;
 mod version;
@@ -65,6 +67,7 @@ pub use place::Place;
 pub use read::Reader;
 pub use redact::{RedactError, Redaction, redact, redact_all, redact_until};
 pub use schema::Schema;
+pub use sessions::{Session, SessionTable, Sessions};
 pub use view::{NotFound, SafeJson, Selection, Show, safe_line};
 pub use write::View;
 

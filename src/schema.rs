@@ -7,6 +7,7 @@ use crate::batch::{Groups, Row};
 use crate::calls::{CallRow, ToolStats};
 use crate::diff::{CallDiff, Diff};
 use crate::replay::TurnResult;
+use crate::sessions::Session;
 use crate::wire::analysis::AnalysisV1;
 use crate::wire::atif::Trajectory;
 use crate::wire::conversation;
@@ -40,6 +41,8 @@ pub enum Schema {
     Events,
     /// A replay's turn-results.json
     TurnResults,
+    /// A line that `list --json` prints
+    List,
 }
 
 impl Schema {
@@ -57,6 +60,7 @@ impl Schema {
             Self::Diff => of::<Diff>(),
             Self::DiffCalls => of::<CallDiff>(),
             Self::Events => events(),
+            Self::List => of::<Session>(),
             Self::TurnResults => of::<Vec<TurnResult>>(),
         }
         .to_value()

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{InputError, Refusal};
-use crate::input;
 use crate::model::InputPaths;
 use crate::place::split_path;
+use crate::{homes, input};
 
 #[derive(Default)]
 pub(super) struct Listing {
@@ -23,15 +23,16 @@ impl Listing {
     pub(super) fn of(inputs: &[impl AsRef<Path>], output: Option<&Path>) -> Self {
         let mut all = Self { root: root(inputs), ..Self::default() };
         for input in inputs.iter().map(AsRef::as_ref) {
-            let found = input::list(input, output);
+            let (found, others) = homes::list(input, output);
             let absence = match &found.files[..] {
+                [] if others > 0 => Some(homes::no_session()),
                 [] => Some(Refusal::new("it holds no files", CHECK_THE_PATH)),
                 [only] if only == input => input::unlisted(input),
                 _ => None,
             };
             all.absent.extend(absence.map(|refusal| refusal.at(&input::shown(input))));
             all.files.extend(found.files.into_iter().map(|file| (file.clone(), file == input)));
-            all.passed_over += found.passed_over.len();
+            all.passed_over += found.passed_over.len() + others;
             all.given.append(found.given);
         }
         all.files.sort();

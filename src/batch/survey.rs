@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::progress::Progress;
 use super::sets::{Member, sets};
 use crate::analysis::stable_hash;
+use crate::homes::{self, Glance};
 use crate::input;
 use crate::read::Reader;
 
@@ -83,14 +84,17 @@ fn content(location: &Path, path: &str, reader: &Reader) -> Content {
     }
     let look = |is_thorough: bool| {
         let visit = |path: &Arc<str>, text: &mut dyn Read| {
-            let ties = reader.ties(path, text);
+            let mut text = text.take(u64::MAX);
+            let ties = reader.ties(path, &mut text);
             if is_thorough {
-                let _ = std::io::copy(text, &mut std::io::sink());
+                let _ = std::io::copy(&mut text, &mut std::io::sink());
             }
-            ties
+            let dialect = ties.as_ref().map(|ties| ties.dialect);
+            (ties, Glance { dialect, is_empty: text.limit() == u64::MAX })
         };
-        let opened = input::open(location, path, reader.settings.max_bytes, &visit).1.ok()?;
-        let member = |(path, ties): (Arc<str>, _)| Member { path: path.to_string(), ties };
+        let mut opened = input::open(location, path, reader.settings.max_bytes, &visit).1.ok()?;
+        homes::sift_archive(path, &mut opened, |(_, glance)| *glance);
+        let member = |(path, (ties, _)): (Arc<str>, _)| Member { path: path.to_string(), ties };
         Some((opened.streams.into_iter().map(member).collect::<Vec<_>>(), opened.log.warnings))
     };
     let Some((mut members, damage)) = look(false) else { return Content::Whole };

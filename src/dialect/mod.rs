@@ -133,7 +133,7 @@ pub(crate) fn ties(mut source: Source, only: Option<&str>) -> Option<Ties> {
         Some(ties)
     };
     let mut ties = source.probe(of_record).unwrap_or_default();
-    ties.is_log = dialect.name == LOG;
+    (ties.dialect, ties.is_log) = (dialect.name, dialect.name == LOG);
     Some(ties)
 }
 

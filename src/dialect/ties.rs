@@ -17,6 +17,9 @@ pub(crate) struct Ties {
     /// It holds no record, only an error.
     #[serde(default)]
     pub is_log: bool,
+    /// The name of its format, which a stored survey does not keep.
+    #[serde(skip)]
+    pub dialect: &'static str,
 }
 
 impl Ties {

@@ -25,7 +25,7 @@ use std::path::Path;
 pub(crate) use self::budget::Budget;
 pub(crate) use self::container::Container;
 pub(crate) use self::encoding::decoded;
-pub(crate) use self::folder::{files_below, list, shown, unlisted};
+pub(crate) use self::folder::{Listing, files_below, list, shown, unlisted};
 pub(crate) use self::in_order::open_in_order;
 pub(crate) use self::inside::open_inside;
 pub(crate) use self::opened::{Opened, Visit};

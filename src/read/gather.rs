@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::dialect::{CHAT, DIALECTS, LOG, Reading, Recording};
 use crate::error::{Holds, InputError, Refusal};
+use crate::homes::{self, Glance};
 use crate::input::Opened;
 use crate::log::Log;
 use crate::model::Input;
@@ -26,6 +27,21 @@ impl File {
         let streams = self.opened.iter().flat_map(|opened| &opened.streams);
         let own = streams.filter(|(path, _)| **path == self.name);
         own.flat_map(|(_, (reading, _))| reading.recordings())
+    }
+
+    /// If it is an archive of an agent's home folder, it keeps only the sessions.
+    pub(super) fn sifted(
+        name: String,
+        bytes: u64,
+        mut opened: Result<Opened<(Reading, Log)>, Refusal>,
+    ) -> Self {
+        // An empty entry is only ever mentioned, so it need not be told from other unknown ones.
+        let glance = |(reading, _): &(Reading, Log)| Glance {
+            dialect: reading.recordings().first().map(|it| DIALECTS[it.dialect].name()),
+            is_empty: false,
+        };
+        opened.iter_mut().for_each(|opened| homes::sift_archive(&name, opened, glance));
+        Self { name, bytes, opened }
     }
 }
 

@@ -19,10 +19,12 @@ use rayon::prelude::*;
 
 pub(crate) use self::gather::File;
 use self::gather::{Gathered, gather};
+pub(crate) use self::sub_agents::SubAgentIndex;
 use self::sub_agents::SubAgentSearch;
 use crate::analysis::{GoodRuns, Knowledge, KnownIssues, Prices};
 use crate::dialect::{self, DIALECTS, Reading, Ties};
 use crate::frame::{Settings, Source};
+use crate::homes;
 use crate::input::{self, Opened};
 use crate::log::Log;
 use crate::model::Report;
@@ -133,10 +135,21 @@ impl Reader {
     /// An input that cannot be read does not affect the others, and is listed in
     /// [`Manifest::errors`](crate::Manifest::errors).
     pub fn read(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Report {
+        self.read_with_index(inputs, &SubAgentIndex::default())
+    }
+
+    /// As [`Self::read`], for one of many sessions that may share their folders.
+    pub(crate) fn read_with_index(
+        &self,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+        index: &SubAgentIndex,
+    ) -> Report {
         let (mut log, mut given) = (Log::default(), self.knowledge.good_runs.given.clone());
         let (mut listed, mut seen) = (Vec::new(), HashSet::new());
         for input in inputs {
-            let listing = input::list(input.as_ref(), self.skipped_folder.as_deref());
+            let name = input::shown(input.as_ref());
+            let (listing, others) = homes::list(input.as_ref(), self.skipped_folder.as_deref());
+            homes::note_others(&name, others, &mut log);
             for path in &listing.passed_over {
                 log.note(input::shown(path), "not a regular file, so it was passed over");
             }
@@ -146,15 +159,19 @@ impl Reader {
             // A file that is named twice would have each of its turns twice.
             files.retain(|file| seen.insert(file.clone()));
             if is_empty_folder || !files.is_empty() {
-                listed.push((input::shown(input.as_ref()), files));
+                listed.push((name, files, is_empty_folder && others > 0));
             }
         }
-        let open = |(name, files): (_, Vec<PathBuf>)| {
+        let open = |(name, files, is_unused_home): (String, Vec<PathBuf>, bool)| {
+            if is_unused_home {
+                let opened = Err(homes::no_session());
+                return (name.clone(), vec![File { name, bytes: 0, opened }]);
+            }
             (name, files.into_par_iter().with_max_len(8).map(|path| self.open(&path)).collect())
         };
         let mut arguments: Vec<(String, Vec<File>)> = listed.into_par_iter().map(open).collect();
 
-        let mut search = SubAgentSearch::new(self, &seen);
+        let mut search = SubAgentSearch::new(self, index, &seen);
         for (name, files) in arguments.iter_mut().filter(|(name, _)| Path::new(name).is_file()) {
             let added = search.complete(files);
             added.iter().for_each(|path| given.add(path));
@@ -174,7 +191,7 @@ impl Reader {
             input::open_reader(&mut bytes, name, self.settings.max_bytes, &|path, text| {
                 self.recognise(path, text)
             });
-        self.report_of(vec![File { name: name.to_owned(), bytes, opened }])
+        self.report_of(vec![File::sifted(name.to_owned(), bytes, opened)])
     }
 
     /// Reads what an agent gave for one turn, in any dialect. Nothing in it is masked yet.
@@ -260,7 +277,7 @@ impl Reader {
             failed @ (_, Err(_)) => input::open_inside(path, max_bytes, &visit).unwrap_or(failed),
             opened => opened,
         };
-        File { name, bytes, opened }
+        File::sifted(name, bytes, opened)
     }
 
     fn recognise(&self, path: &Arc<str>, text: &mut dyn Read) -> (Reading, Log) {

@@ -1,8 +1,10 @@
 //! Adds the files of its sub-agents to a session that was named without its folder.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -11,21 +13,47 @@ use super::gather::File;
 use crate::dialect::SubAgentFiles;
 use crate::input;
 
+/// What searches have learnt, so that many sessions of one folder list it once.
+#[derive(Default)]
+pub(crate) struct SubAgentIndex {
+    /// The files in each folder, down to a depth.
+    folders: Memo<(String, usize), PathBuf>,
+    /// The keys that each file's ties want.
+    wants: Memo<PathBuf, String>,
+}
+
+type Memo<Key, Item> = Mutex<HashMap<Key, Arc<[Item]>>>;
+
+/// The lock is not held during `make`, which may run on the thread pool.
+fn recall<Key: Eq + Hash, Item>(
+    memo: &Memo<Key, Item>,
+    key: Key,
+    make: impl FnOnce() -> Vec<Item>,
+) -> Arc<[Item]> {
+    let lock = || memo.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = lock().get(&key).cloned();
+    known.unwrap_or_else(|| {
+        let made = make().into();
+        lock().entry(key).or_insert(made).clone()
+    })
+}
+
 pub(super) struct SubAgentSearch<'a> {
     reader: &'a Reader,
+    index: &'a SubAgentIndex,
     /// The files that are read already, as they were listed.
     listed: &'a HashSet<PathBuf>,
     /// Their real paths, and those of the files found since. Most searches never need them.
     taken: Option<HashSet<PathBuf>>,
-    /// The files in each folder, so that many sessions of one folder list it once.
-    folders: HashMap<(String, usize), Vec<PathBuf>>,
-    /// The keys that each file's ties want.
-    wants: HashMap<PathBuf, Vec<String>>,
 }
 
 impl<'a> SubAgentSearch<'a> {
-    pub(super) fn new(reader: &'a Reader, listed: &'a HashSet<PathBuf>) -> Self {
-        Self { reader, listed, taken: None, folders: HashMap::new(), wants: HashMap::new() }
+    pub(super) fn new(
+        reader: &'a Reader,
+        index: &'a SubAgentIndex,
+        listed: &'a HashSet<PathBuf>,
+    ) -> Self {
+        Self { reader, index, listed, taken: None }
     }
 
     /// Reads the files that belong to `files`, and to those in turn, and returns their paths.
@@ -46,8 +74,8 @@ impl<'a> SubAgentSearch<'a> {
 
     fn find(&mut self, wanted: &SubAgentFiles) -> Vec<PathBuf> {
         let SubAgentFiles { folder, depth, name_parts, tie } = wanted;
-        let below = self.folders.entry((folder.clone(), *depth));
-        let below = below.or_insert_with(|| input::files_below(folder, *depth));
+        let list = || input::files_below(folder, *depth);
+        let below = recall(&self.index.folders, (folder.clone(), *depth), list);
         let has_name = |path: &&PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             name_parts.iter().all(|part| name.contains(part))
@@ -61,8 +89,8 @@ impl<'a> SubAgentSearch<'a> {
         found
     }
 
-    fn wants(&mut self, path: &Path) -> &[String] {
-        self.wants.entry(path.to_owned()).or_insert_with(|| {
+    fn wants(&self, path: &Path) -> Arc<[String]> {
+        recall(&self.index.wants, path.to_owned(), || {
             let name = input::shown(path);
             let ties = |path: &_, text: &mut dyn Read| self.reader.ties(path, text);
             let (_, opened) = input::open(path, &name, self.reader.settings.max_bytes, &ties);

@@ -38,11 +38,15 @@ const STAGES: &[(&str, &[&str])] = &[
     // `wire` is for the manifest, which says which files in a folder are ours.
     ("output", &["model", "wire"]),
     ("input", &["model", "output"]),
+    // The content of a file says whether it is a session, where its place does not.
+    ("homes", &["frame", "dialect", "input"]),
 ];
 
 /// Whole jobs. Each may import any stage, and the jobs before it.
-const JOBS: &[&str] =
-    &["read", "write", "guuey", "redact", "pack", "batch", "calls", "diff", "replay", "schema"];
+const JOBS: &[&str] = &[
+    "read", "write", "sessions", "guuey", "redact", "pack", "batch", "calls", "diff", "replay",
+    "schema",
+];
 
 fn allowed(module: &str) -> Vec<&'static str> {
     let before =

@@ -101,8 +101,8 @@ fn the_manuals_transcripts_are_true() {
         for session in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let (line, shown) = session.split_once('\n').unwrap_or((session, ""));
             let line = line.replace("cargo run --release -q --", "turnscribe");
-            let mut shell = std::process::Command::new("sh");
-            shell.args(["-c", &line]).current_dir(scratch.path("")).env("PATH", &path);
+            let mut shell = scratch.program("sh", &["-c", &line]);
+            shell.env("PATH", &path);
             let run = scratch.finish(shell.env("COLUMNS", "100").env("NO_COLOR", "1"));
             assert!(run.code <= 1, "{name}: {line}\n{}", run.stderr);
             assert_eq!(run.stdout.trim_end(), shown.trim_end(), "{name}: {line}");

@@ -266,8 +266,7 @@ fn long_output_goes_through_the_pager_only_on_a_terminal() {
     let scratch = recording(&[done("Bash", json!({"command": "ls"}), &"a file\n".repeat(50))]);
     let on_terminal = |flags: &str, pager: &str| {
         let line = format!("stty rows 30 cols 100; \"$BINARY\" show log {flags}");
-        let mut script = std::process::Command::new("script");
-        script.args(["-qec", &line, "/dev/null"]).current_dir(scratch.path(""));
+        let mut script = scratch.program("script", &["-qec", &line, "/dev/null"]);
         script.env("SHELL", "/bin/sh").env("BINARY", env!("CARGO_BIN_EXE_turnscribe"));
         let run = scratch.finish(script.env("PAGER", pager));
         assert_eq!(run.code, 0);

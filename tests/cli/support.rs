@@ -92,12 +92,19 @@ impl Scratch {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_turnscribe"));
+        self.program(env!("CARGO_BIN_EXE_turnscribe"), arguments)
+    }
+
+    /// It sees neither a CI runner's variables nor the sessions of whoever runs the tests. Its home
+    /// folder is `home`.
+    pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
+        let needed =
+            ["PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "RUST_BACKTRACE", "LLVM_PROFILE_FILE"];
+        let needed = needed.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let homes = ["HOME", "USERPROFILE"].map(|name| (name, self.path("home")));
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
-        let runners = ["GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "TF_BUILD", "TEAMCITY_VERSION"];
-        for name in runners.into_iter().chain(["CLICOLOR_FORCE", "COLUMNS"]) {
-            command.env_remove(name);
-        }
+        command.env_clear().envs(needed).envs(homes);
         command
     }
 

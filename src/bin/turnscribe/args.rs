@@ -10,13 +10,23 @@ use turnscribe::{InputError, KnownIssues, Prices, Reader, View};
 
 use crate::console;
 use crate::exit::{Exit, FailOn};
+use crate::kept::{self, Kept};
 
 /// The recordings to read.
 #[derive(Args)]
 pub struct Inputs {
     /// Files, folders or archives (zip, gzip, zstd, tar); - for standard input
-    #[arg(required = true, value_name = "INPUT")]
-    pub paths: Vec<PathBuf>,
+    #[arg(required_unless_present_any = kept::FLAGS, value_name = "INPUT")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    kept: Kept,
+}
+
+impl Inputs {
+    /// The paths that were typed, and then the session that a flag stands for.
+    pub fn paths(&self, is_quiet: bool) -> Result<Vec<PathBuf>, Exit> {
+        Ok(self.paths.iter().cloned().chain(self.kept.path(is_quiet)?).collect())
+    }
 }
 
 /// How recordings are read.

@@ -40,7 +40,7 @@ impl Ci {
             .comparing
             .reader(&self.reading)?
             .skip_folder(&self.output)
-            .read(&self.inputs.paths);
+            .read(self.inputs.paths(self.ending.quiet)?);
         report.redact(&self.redact_key);
         report.put_failures_first();
         console::input_errors(&report.manifest.errors);

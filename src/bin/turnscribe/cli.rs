@@ -14,6 +14,7 @@ use crate::ci::Ci;
 use crate::diff::Diff;
 use crate::events::Events;
 use crate::extract::Extract;
+use crate::list::List;
 use crate::pack::Pack;
 use crate::redact::Redact;
 use crate::replay::Replay;
@@ -82,6 +83,8 @@ pub enum Command {
     Extract(Extract),
     /// Read a recording in the terminal, verdict first
     Show(Show),
+    /// List the sessions that agents keep on this machine, newest first
+    List(List),
     /// One step for a CI job: every view, redacted, and the job's summary and annotations
     Ci(Ci),
     /// Write a report for each recording in an archive, an index, and the failures grouped

@@ -40,7 +40,7 @@ impl Extract {
             .comparing
             .reader(&self.reading)?
             .skip_folder(&self.output)
-            .read(&self.inputs.paths);
+            .read(self.inputs.paths(self.ending.quiet)?);
         self.writing.redacted_keys().into_iter().for_each(|keys| report.redact(keys));
         // Freeing a large report piece by piece takes longer than the system does at exit.
         let report = std::mem::ManuallyDrop::new(report);

@@ -10,6 +10,8 @@ mod diff;
 mod events;
 mod exit;
 mod extract;
+mod kept;
+mod list;
 mod manual;
 mod pack;
 mod pager;
@@ -49,6 +51,7 @@ fn run(command: Command) -> Result<Exit, Exit> {
     match command {
         Command::Extract(extract) => extract.run(),
         Command::Show(show) => show.run(),
+        Command::List(list) => list.run(),
         Command::Ci(ci) => ci.run(),
         Command::Batch(batch) => batch.run(),
         Command::Groups(groups) => groups.run(),

@@ -13,6 +13,7 @@ use crate::args::{Reading, Writing};
 use crate::console;
 use crate::exit::Exit;
 use crate::extract::print_summary;
+use crate::kept::{self, Kept};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -27,7 +28,10 @@ the agent could not be reached or started at all.";
 #[command(group(ArgGroup::new("target").args(["url", "command", "dry_run"]).required(true).multiple(true)))]
 pub struct Replay {
     /// The recording whose prompts are sent
-    input: PathBuf,
+    #[arg(required_unless_present_any = kept::FLAGS, conflicts_with_all = kept::FLAGS)]
+    input: Option<PathBuf>,
+    #[command(flatten)]
+    kept: Kept,
     /// Post each prompt to this agent's /agent/invoke
     #[arg(long, conflicts_with = "command")]
     url: Option<String>,
@@ -70,7 +74,8 @@ impl Replay {
             return Err(misuse("replay writes several files", "give -o a folder"));
         }
         let reader = self.reading.reader()?;
-        let recording = reader.clone().skip_folder(&self.output).read([&self.input]);
+        let input = self.kept.path(self.quiet)?.or(self.input.clone());
+        let recording = reader.clone().skip_folder(&self.output).read(input);
         console::check_inputs(&recording)?;
         recording.manifest.warnings.iter().take(3).for_each(console::warn);
         if self.reading.strict && Exit::of(&recording, true, None) == Exit::Partial {

@@ -13,6 +13,7 @@ use crate::{console, pager};
 const EXAMPLES: &str = "\
 Examples:
   turnscribe show bug.zip
+  turnscribe show --last
   turnscribe show session.jsonl --summary
   turnscribe show session.jsonl --turn 3-4 --full
   turnscribe show sessions/ --grep 'rate limit'";
@@ -48,7 +49,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self) -> Result<Exit, Exit> {
-        let report = self.comparing.reader(&self.reading)?.read(&self.inputs.paths);
+        let report = self.comparing.reader(&self.reading)?.read(self.inputs.paths(false)?);
         console::check_inputs(&report)?;
         let selection =
             Selection { conversation: self.conversation.clone(), turns: self.turn.clone() };

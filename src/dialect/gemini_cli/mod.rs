@@ -71,21 +71,30 @@ impl Dialect for GeminiCli {
 
     fn sub_agent_files(chats: &Vec<Chat>, path: &str) -> Vec<SubAgentFiles> {
         let sessions = chats.iter().filter_map(|chat| chat.builder.meta.session_id.as_ref());
-        let files = |session: &str| {
-            let folder = format!("{}{session}/", split_path(path).0);
+        let own = split_path(path).0;
+        let files = |folder, tie| {
             let name_parts = ["", ".json"].map(String::from);
-            SubAgentFiles { tie: Some(tie(&folder)), folder, depth: 1, name_parts }
+            SubAgentFiles { tie: Some(tie), folder, depth: 1, name_parts }
         };
-        sessions.filter(|id| is_plain_id(id)).map(|id| files(id)).collect()
+        let places = |session: &str| {
+            let below = format!("{own}{session}/");
+            // Qwen Code has `subagents/` beside `chats/`.
+            let project = own.strip_suffix("chats/").map_or(format!("{own}../"), String::from);
+            [
+                files(below.clone(), tie(&below)),
+                files(format!("{project}subagents/{session}/"), qwen_tie(session)),
+            ]
+        };
+        sessions.filter(|id| is_plain_id(id)).flat_map(|id| places(id)).collect()
     }
 
     fn ties(probe: &Probe, path: &str, ties: &mut Ties) {
         let Some(session) = probe.get("sessionId").str() else { return };
         let folder = split_path(path).0;
         match (probe.has("uuid"), probe.get("agentId").str()) {
-            (true, None) => ties.offer(format!("qwen session {session}")),
+            (true, None) => ties.offer(qwen_tie(session)),
             (true, Some(agent)) => {
-                ties.want(format!("qwen session {session}"));
+                ties.want(qwen_tie(session));
                 ties.own(path, [format!("agent-{agent}.meta.json").as_str()]);
             }
             _ if probe.get("kind").str() == Some("subagent") => ties.want(tie(folder)),
@@ -105,6 +114,10 @@ impl Dialect for GeminiCli {
 /// What a session shares with its sub-agents, which lie in a folder that is named after it.
 fn tie(folder: &str) -> String {
     format!("gemini sub-agents {folder}")
+}
+
+fn qwen_tie(session: &str) -> String {
+    format!("qwen session {session}")
 }
 
 /// A session's messages are read one by one, so that a cut-off document gives those before the cut.
