@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Reader;
 use super::gather::File;
-use super::sub_agents::SubAgentSearch;
+use super::sub_agents::{SubAgentIndex, SubAgentSearch};
 use crate::dialect::{DIALECTS, TRANSCRIPT};
 use crate::input;
 
@@ -20,7 +20,8 @@ impl Reader {
         }
         let (mut files, named) =
             (vec![self.open(recording)], HashSet::from([recording.to_owned()]));
-        let mut found = SubAgentSearch::new(self, &named).complete(&mut files);
+        let index = SubAgentIndex::default();
+        let mut found = SubAgentSearch::new(self, &index, &named).complete(&mut files);
         found.extend(files.iter().flat_map(files_beside));
         found.sort();
         found.dedup();

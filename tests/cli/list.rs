@@ -365,13 +365,30 @@ fn last_knows_the_projects_that_no_key_records() {
 fn each_command_that_reads_takes_last_and_says_which_unless_it_is_quiet() {
     let scratch = Scratch::new().with_session("older", 1, "").with_session("newer", 2, "");
     let line = "Last session: ~/.claude/projects/p/newer.jsonl (claude, 2026-03-02)\n";
-    for command in [&["extract"][..], &["show"], &["ci"], &["replay", "--dry-run"]] {
-        let run = scratch.run(&[command, &["--last"]].concat());
-        assert_eq!((run.code, &*run.stderr), (0, line), "{command:?}");
+    for (command, code) in [
+        ("extract --last", 0),
+        ("show --last", 0),
+        ("--last show", 0),
+        ("ci --last", 0),
+        ("batch --last -o triage", 0),
+        ("calls --last", 1),
+        ("diff home/.claude/projects/p/newer.jsonl --last", 0),
+        ("diff home/.claude/projects/p/older.jsonl --last", 1),
+        ("pack --last -o bug.zip", 0),
+        ("redact --last -o clean.jsonl", 0),
+        ("replay --last --dry-run", 0),
+    ] {
+        let run = scratch.run(&Vec::from_iter(command.split(' ')));
+        assert_eq!((run.code, &*run.stderr), (code, line), "{command}");
+    }
+    for written in ["bug.zip", "clean.jsonl", "triage/reports/newer.jsonl"] {
+        assert_eq!(scratch.extract(&[written]).turn(0)["user"], "newer", "{written}");
     }
     let quiet = scratch.extract(&["--last", "--quiet"]);
     assert_eq!((quiet.turn(0)["user"].as_str(), &*quiet.stderr), (Some("newer"), ""));
-    assert_eq!(scratch.run(&["show"]).code, 2);
+    for command in [&["show"][..], &["batch", "-o", "triage"], &["diff", "--last"]] {
+        assert_eq!(scratch.run(command).code, 2, "{command:?}");
+    }
     assert_eq!(scratch.run(&["replay", "a.jsonl", "--last", "--dry-run"]).code, 2);
 }
 

@@ -13,6 +13,7 @@ use turnscribe::{Index, Labels, Progress, UnknownChoice, safe_line};
 use crate::args::{Ending, Reading, Writing};
 use crate::console;
 use crate::exit::Exit;
+use crate::kept::{self, Kept};
 
 /// How many groups, and how many unreadable recordings, a batch prints.
 const SHOWN: usize = 5;
@@ -53,7 +54,10 @@ fn unknown_choice(choice: UnknownChoice) -> Exit {
 pub struct Batch {
     /// Folders, archives or files
     #[arg(value_name = "INPUT", required_unless_present = "files_from")]
+    #[arg(required_unless_present_any = kept::FLAGS)]
     inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    kept: Kept,
     /// Also read the paths in this file, one a line; - for standard input
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
@@ -81,6 +85,7 @@ impl Batch {
         if let Some(list) = &self.files_from {
             self.inputs.extend(listed_paths(list)?);
         }
+        self.inputs.extend(self.kept.path(self.ending.quiet)?);
         let mut batch = turnscribe::Batch::new(self.reading.reader()?);
         batch =
             if self.index_only { batch.index_only() } else { batch.views(&self.writing.report) };

@@ -52,7 +52,7 @@ impl Calls {
         let (mut seen, mut stats) = (Seen::default(), CallStats::default());
         let (width, has_colour) = (console::width(), console::has_colour());
         let mut is_open = Ok(true);
-        self.search()?.read(&self.inputs.paths, |recording| {
+        self.search()?.read(&self.inputs.paths(false)?, |recording| {
             seen.report(&recording);
             if self.stats {
                 recording.rows.iter().for_each(|row| stats.add(row));

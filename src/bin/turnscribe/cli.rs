@@ -14,6 +14,7 @@ use crate::ci::Ci;
 use crate::diff::Diff;
 use crate::events::Events;
 use crate::extract::Extract;
+use crate::kept::Kept;
 use crate::list::List;
 use crate::pack::Pack;
 use crate::redact::Redact;
@@ -24,14 +25,16 @@ const EXAMPLES: &str = "\
 Examples:
   turnscribe bug.zip                          Write a report into turnscribe-out/
   turnscribe show bug.zip                     Read it in the terminal
+  turnscribe pack --last -o bug.zip           Make a bug bundle of your agent's newest session
   turnscribe run.jsonl --report md --redact   Make something to paste into an issue
   turnscribe batch reports/ -o triage         Group the failures of a whole archive
+  turnscribe calls reports/ --stats           Count its tool calls
   agent --json | turnscribe - -o -            Print only conversation.json
 
 Exit codes:
-  0    done                  3    nothing could be read or written
-  1    --fail-on tripped     4    some inputs could not be read
-  2    wrong usage           125  replay could not reach the agent";
+  0    done                                           3    nothing could be read or written
+  1    --fail-on tripped, runs differ, or no match    4    some inputs could not be read
+  2    wrong usage                                    125  replay could not reach the agent";
 
 /// Read an AI agent's recording: the conversation, what is missing, and how each turn ended
 #[derive(Parser)]
@@ -56,6 +59,8 @@ struct Leading {
     jobs: Option<String>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    kept: Kept,
     #[arg(trailing_var_arg = true)]
     rest: Vec<OsString>,
 }

@@ -9,11 +9,12 @@ use serde::Serialize;
 use crate::args::Reading;
 use crate::console;
 use crate::exit::Exit;
+use crate::kept::{self, Kept};
 
 const EXAMPLES: &str = "\
 Examples:
   turnscribe diff passing.json failing.zip
-  turnscribe diff passing.json failing.zip --calls
+  turnscribe diff passing.json --last --calls
 
 Exits with 1 if they differ.";
 
@@ -22,8 +23,11 @@ Exits with 1 if they differ.";
 pub struct Diff {
     /// A recording, such as a passing run
     a: PathBuf,
-    /// Another, in any format
-    b: PathBuf,
+    /// Another, in any format; --last or --session can stand for it
+    #[arg(required_unless_present_any = kept::FLAGS, conflicts_with_all = kept::FLAGS)]
+    b: Option<PathBuf>,
+    #[command(flatten)]
+    kept: Kept,
     /// Align the calls of the two runs and show both answers; wording is no difference
     #[arg(long)]
     calls: bool,
@@ -37,7 +41,8 @@ pub struct Diff {
 impl Diff {
     pub fn run(self) -> Result<Exit, Exit> {
         let reader = self.reading.reader()?;
-        let reports = [&self.a, &self.b].map(|input| reader.read([input]));
+        let b = self.kept.path(false)?.or(self.b.clone());
+        let reports = [reader.read([&self.a]), reader.read(b)];
         reports.each_ref().map(console::check_inputs).into_iter().collect::<Result<(), _>>()?;
         for warning in reports.iter().flat_map(|report| report.manifest.warnings.iter().take(3)) {
             console::warn(warning);

@@ -59,7 +59,7 @@ fn run(command: Command) -> Result<Exit, Exit> {
         Command::Calls(calls) => calls.run(),
         Command::Diff(diff) => diff.run(),
         Command::Pack(pack) => pack.run(),
-        Command::Redact(redact) => Ok(redact.run()),
+        Command::Redact(redact) => redact.run(),
         Command::Replay(replay) => replay.run(),
         Command::Schema { name } => console::print_value(&name.to_json()).map(|()| Exit::Done),
         Command::Completions { shell } => {

@@ -46,7 +46,7 @@ pub struct Pack {
 
 impl Pack {
     pub fn run(self) -> Result<Exit, Exit> {
-        let report = self.reading.reader()?.read(&self.inputs.paths);
+        let report = self.reading.reader()?.read(self.inputs.paths(self.quiet)?);
         console::check_inputs(&report)?;
         let exit = Exit::of(&report, self.reading.strict, None);
 

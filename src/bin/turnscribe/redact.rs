@@ -27,19 +27,19 @@ pub struct Redact {
 }
 
 impl Redact {
-    pub fn run(self) -> Exit {
+    pub fn run(self) -> Result<Exit, Exit> {
         if self.output == Path::new("-") && console::is_job_log() {
             let problem = "a recording on standard output could act as commands in this job's log";
             console::error(problem, "give -o a file");
-            return Exit::Usage;
+            return Err(Exit::Usage);
         }
-        let inputs = &self.inputs.paths;
+        let inputs = self.inputs.paths(false)?;
         static STOP: AtomicBool = AtomicBool::new(false);
         // An unfinished copy has to be cleared away. A wait on a pipe would never see the stop.
         if self.output != Path::new("-") && inputs.iter().any(|it| it.is_dir() || it.is_file()) {
             let _ = ctrlc::set_handler(|| STOP.store(true, Relaxed));
         }
-        match turnscribe::redact_all(inputs, &self.output, &self.redact_key, &STOP) {
+        Ok(match turnscribe::redact_all(&inputs, &self.output, &self.redact_key, &STOP) {
             Ok(redaction) => self.print_summary(&redaction),
             Err(error @ RedactError::Refused(..)) => {
                 console::error(error, "give -o a new name outside the input, such as clean.zip");
@@ -53,7 +53,7 @@ impl Redact {
                 console::error(error, "check that the folder is writable and the disk has room");
                 Exit::Unusable
             }
-        }
+        })
     }
 
     fn print_summary(&self, redaction: &Redaction) -> Exit {
