@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{InputError, Refusal};
+use crate::homes;
+use crate::input;
 use crate::model::InputPaths;
 use crate::place::split_path;
-use crate::{homes, input};
 
 #[derive(Default)]
 pub(super) struct Listing {

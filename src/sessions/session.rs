@@ -14,7 +14,6 @@ use crate::error::InputError;
 use crate::model::Verdict;
 use crate::privacy::Scrubber;
 use crate::read::{Reader, SubAgentIndex};
-use crate::view::visible;
 use crate::words::excerpt;
 
 const PROMPT_CHARS: usize = 200;
@@ -73,10 +72,10 @@ impl Session {
             path: found.path.clone(),
             dialect: first.dialect,
             time: *time,
-            project: project::of(found).map(|project| visible(&masked(&project)).into_owned()),
+            project: project::of(found).map(|project| masked(&project)),
             // It is masked before it is cut, since half a secret is not recognised.
             prompt: (prompts.find(|prompt| !prompt.trim().is_empty()))
-                .map(|prompt| visible(&excerpt(&masked(prompt), PROMPT_CHARS)).into_owned()),
+                .map(|prompt| excerpt(&masked(prompt), PROMPT_CHARS)),
             turns: turns().count(),
             verdict: report.verdict(),
             agent: found.home.agent,

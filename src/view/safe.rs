@@ -34,32 +34,50 @@ fn starts_log_command(before: &[u8]) -> bool {
     })
 }
 
-/// Passes JSON on so that a CI runner obeys nothing in it.
+/// Passes JSON on so that neither a terminal nor a CI runner obeys anything in it.
 ///
-/// A runner finds its commands even inside a string, so their bracket is written as an escape, which
-/// means the same to any JSON reader.
+/// A runner finds its commands even inside a string, and JSON leaves some control characters as they
+/// are. Those, and a command's bracket, are written as escapes, which mean the same to any JSON reader.
 #[derive(Debug)]
 pub struct SafeJson<W> {
     out: W,
     /// The last bytes written, since a marker may be split between two writes.
     recent: [u8; 10],
+    /// The first bytes of a character, until its last has come.
+    started: Vec<u8>,
 }
 
 impl<W: Write> SafeJson<W> {
     /// A writer that passes on to `out`.
     pub fn new(out: W) -> Self {
-        Self { out, recent: Default::default() }
+        Self { out, recent: Default::default(), started: Vec::new() }
+    }
+
+    fn write_doubtful(&mut self, byte: u8) -> io::Result<()> {
+        self.started.push(byte);
+        let char = match str::from_utf8(&self.started) {
+            Err(error) if error.error_len().is_none() => return Ok(()),
+            text => text.ok().and_then(|text| text.chars().next()),
+        };
+        let is_command = char == Some('[') && starts_log_command(&self.recent);
+        match char.filter(|&char| is_command || is_unprintable(char)) {
+            Some(char) => write!(self.out, "\\u{:04x}", u32::from(char))?,
+            None => self.out.write_all(&self.started)?,
+        }
+        self.started.clear();
+        Ok(())
     }
 }
 
 impl<W: Write> Write for SafeJson<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let piece = match bytes {
-            [b'[', ..] => &bytes[..1],
-            _ => &bytes[..memchr::memchr(b'[', bytes).unwrap_or(bytes.len())],
+        let piece = match bytes.iter().position(|byte| matches!(byte, b'[' | 0x7f..)) {
+            Some(0) => self.write_doubtful(bytes[0]).map(|()| &bytes[..1])?,
+            end => {
+                let plain = &bytes[..end.unwrap_or(bytes.len())];
+                self.out.write_all(plain).map(|()| plain)?
+            }
         };
-        let is_command = piece == b"[" && starts_log_command(&self.recent);
-        self.out.write_all(if is_command { b"\\u005b" } else { piece })?;
         let (room, new) = (self.recent.len(), piece.len().min(self.recent.len()));
         self.recent.rotate_left(new);
         self.recent[room - new..].copy_from_slice(&piece[piece.len() - new..]);
@@ -101,17 +119,15 @@ mod tests {
     }
 
     #[test]
-    fn a_command_in_json_is_broken_up_wherever_the_writes_part() {
-        let json = r###"[["a ##teamcity[x] ##VSO[y] ##[z] #[b]"]]"###;
+    fn commands_and_controls_in_json_are_escaped_wherever_the_writes_part() {
+        let json = "[[\"a ##teamcity[x] ##VSO[y] ##[z] #[b] é\u{9b}\u{7f}宽\u{202e}\"]]\n";
+        let escaped = r"a ##teamcity\u005bx] ##VSO\u005by] ##\u005bz] #[b] é\u009b\u007f宽\u202e";
         for split in 0..json.len() {
             let mut safe = SafeJson::new(Vec::new());
-            for part in [&json[..split], &json[split..]] {
-                safe.write_all(part.as_bytes()).unwrap();
+            for part in [&json.as_bytes()[..split], &json.as_bytes()[split..]] {
+                safe.write_all(part).unwrap();
             }
-            assert_eq!(
-                safe.out,
-                br###"[["a ##teamcity\u005bx] ##VSO\u005by] ##\u005bz] #[b]"]]"###
-            );
+            assert_eq!(String::from_utf8(safe.out).unwrap(), format!("[[\"{escaped}\"]]\n"));
         }
     }
 }

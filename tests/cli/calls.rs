@@ -215,13 +215,16 @@ fn a_secret_can_be_neither_seen_nor_searched_for() {
 
 #[test]
 fn recorded_text_stays_text_and_every_line_is_strict_json() {
-    let text = "\u{1b}[2J\n::error::x ##[group] HALF";
+    let text = "\u{1b}[2J\u{9b}\n::error::x ##[group] HALF";
     let events = [prompt("Go"), call("a", text, json!({text: [text]})), failure("a", text)];
     let scratch = Scratch::new().with("run", lines(&events).replace("HALF", "\\ud83d"));
     for output in [&[][..], &["--json"], &["--stats"], &["--stats", "--json"]] {
         let printed = scratch.run(&[&["calls", "run"], output].concat()).stdout;
         assert_has(&printed, "group");
-        assert!(["\u{1b}", "\n::", "##["].iter().all(|it| !printed.contains(it)), "{printed}");
+        assert!(
+            ["\u{1b}", "\u{9b}", "\n::", "##["].iter().all(|it| !printed.contains(it)),
+            "{printed}"
+        );
     }
     let whole = text.replace("HALF", "\u{FFFD}");
     assert_eq!(rows(&scratch, &["run"])[0]["args"], json!({&whole: [whole]}));

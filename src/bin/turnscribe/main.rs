@@ -28,12 +28,16 @@ use crate::exit::Exit;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// As much as a main thread has. A record that is nested to the limit takes 2 MiB in a debug build.
+const STACK_BYTES: usize = 8 << 20;
+
 fn main() -> ExitCode {
     let cli = Cli::from_command_line();
     console::set_up_diagnostics();
     let command = cli.command.unwrap_or(Command::Extract(cli.extract));
     let threads = cli.jobs.map_or(0, |jobs| jobs.get().into());
-    let exit = match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    let exit = match pool.build() {
         Ok(pool) => pool.install(|| run(command)).unwrap_or_else(|exit| exit),
         Err(error) => {
             console::error(
