@@ -74,6 +74,7 @@ impl From<io::Error> for Refusal {
             io::ErrorKind::PermissionDenied => {
                 Self::new("permission denied", "make it readable, or read a copy")
             }
+            io::ErrorKind::IsADirectory => Self::new("it is a folder", "pass a file"),
             _ => Self::new(error.to_string(), "check that the file is whole and readable"),
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::names::Namer;
+use super::repeats;
 use super::sets::{Member, Set, sets};
 use super::survey::{Content, File};
 use crate::analysis::stable_hash;
@@ -75,8 +76,10 @@ impl Job {
 /// The jobs, and how many files are passed over as no recordings.
 pub(super) fn jobs(files: &[File], mut namer: Namer) -> (Vec<Job>, usize) {
     let (mut named, mut loose, mut passed_over) = (Vec::new(), Vec::new(), 0);
+    let repeats = repeats::reports(files);
     let mut keep = |set: &Set, lead: &Member, is_named: bool| {
-        let is_kept = set.is_recording || is_named || is_named_like_a_recording(&lead.path);
+        let is_recording = set.is_recording || is_named_like_a_recording(&lead.path);
+        let is_kept = is_named || (is_recording && !repeats.contains(&*lead.path));
         passed_over += usize::from(!is_kept);
         let names_folder = lead.ties.as_ref().is_some_and(|ties| ties.names_folder);
         is_kept.then(|| if names_folder { split_path(&lead.path).0 } else { &lead.path }.to_owned())

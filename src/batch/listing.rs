@@ -6,6 +6,8 @@ use crate::error::{InputError, Refusal};
 use crate::homes;
 use crate::input;
 use crate::model::InputPaths;
+use crate::output::is_batch_folder;
+use crate::output::names::{GROUPS, MANIFEST, ROWS};
 use crate::place::split_path;
 
 #[derive(Default)]
@@ -32,8 +34,12 @@ impl Listing {
                 _ => None,
             };
             all.absent.extend(absence.map(|refusal| refusal.at(&input::shown(input))));
-            all.files.extend(found.files.into_iter().map(|file| (file.clone(), file == input)));
-            all.passed_over += found.passed_over.len() + others;
+            // A report's folder is named by its manifest.
+            let named = [input.to_owned(), input.join(MANIFEST)];
+            let (indexes, files): (Vec<_>, Vec<_>) =
+                found.files.into_iter().partition(|file| file != input && is_of_index(file));
+            all.files.extend(files.into_iter().map(|file| (file.clone(), named.contains(&file))));
+            all.passed_over += found.passed_over.len() + others + indexes.len();
             all.given.append(found.given);
         }
         all.files.sort();
@@ -57,4 +63,9 @@ fn root(inputs: &[impl AsRef<Path>]) -> String {
         }
     }
     root.to_owned()
+}
+
+/// The files of another batch's index are named like recordings, and are none.
+fn is_of_index(file: &Path) -> bool {
+    (file.ends_with(ROWS) || file.ends_with(GROUPS)) && file.parent().is_some_and(is_batch_folder)
 }

@@ -10,6 +10,7 @@ mod labels;
 mod listing;
 mod names;
 mod progress;
+mod repeats;
 mod run;
 mod sets;
 mod shard;

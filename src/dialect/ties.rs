@@ -17,6 +17,9 @@ pub(crate) struct Ties {
     /// It holds no record, only an error.
     #[serde(default)]
     pub is_log: bool,
+    /// It is the manifest of a report of the files at these paths.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<String>,
     /// The name of its format, which a stored survey does not keep.
     #[serde(skip)]
     pub dialect: &'static str,

@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 
 use super::decoded::Decoded;
-use super::detect::{self, Found};
+use super::detect::{self, Found, KnownUsers};
 use super::edit::{Change, Edit, Hit, legible};
 use super::secrets::{KnownValues, Secrets};
 use super::{prefilter, structure};
@@ -29,6 +29,8 @@ pub(super) struct Finder<'a> {
     pub seen: &'a Secrets,
     /// Values to find wherever they stand.
     pub known: Option<&'a KnownValues>,
+    /// Names to find outside their home folders too, if people are looked for.
+    pub users: Option<&'a KnownUsers>,
     pub finds_secrets: bool,
     pub finds_people: bool,
     /// How many strings the text at hand is inside.
@@ -103,6 +105,7 @@ impl Finder<'_> {
         }
         if self.finds_people {
             detect::people(text, |name| self.seen.has_user(name), &mut found);
+            self.users.iter().for_each(|users| users.find(text, &mut found));
         }
         hits.extend(found.into_iter().map(|found| hit(text, found)));
         hits.extend(self.known.into_iter().flat_map(|known| known.find(text)));

@@ -23,14 +23,21 @@ impl Secrets {
     /// another path has shown the user's name.
     pub(crate) fn learn_users(&mut self, field: &Field) {
         let text = field.as_str();
-        if text.contains("home") || text.contains("Users") {
+        if ["home", "Users", "/."].iter().any(|cue| text.contains(cue)) {
             let finder = Finder { finds_secrets: false, finds_people: true, ..self.finder() };
             self.remember_all(Edit::of(finder.find(text, 0)), &mut Vec::new());
         }
     }
 
     pub(super) fn finder(&self) -> Finder<'_> {
-        Finder { seen: self, known: None, finds_secrets: true, finds_people: false, nesting: 0 }
+        Finder {
+            seen: self,
+            known: None,
+            users: None,
+            finds_secrets: true,
+            finds_people: false,
+            nesting: 0,
+        }
     }
 
     fn remember_all(&mut self, edits: Vec<Edit>, kinds: &mut Vec<SecretKind>) {

@@ -10,6 +10,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::decoded::Decoded;
+use super::detect::KnownUsers;
 use super::edit::{Change, Edit, Hit};
 use super::finder::Finder;
 use super::secrets::KnownValues;
@@ -28,6 +29,7 @@ enum Scope {
 pub(crate) struct Scrubber {
     secrets: Secrets,
     known: Option<KnownValues>,
+    users: Option<KnownUsers>,
     scope: Scope,
     /// The keys whose whole value was replaced.
     pub keys: BTreeSet<String>,
@@ -60,7 +62,8 @@ impl Scrubber {
     }
 
     fn of(scope: Scope, known: Option<KnownValues>, secrets: Secrets) -> Self {
-        Self { secrets, known, scope, keys: BTreeSet::new(), replaced: BTreeMap::new() }
+        let users = secrets.known_users();
+        Self { secrets, known, users, scope, keys: BTreeSet::new(), replaced: BTreeMap::new() }
     }
 
     /// From here on, it also replaces the secrets found so far wherever they occur, with or without
@@ -121,6 +124,7 @@ impl Scrubber {
     pub(crate) fn find(&self, text: &str, depth: usize) -> Vec<Hit> {
         let finder = Finder {
             known: self.known.as_ref(),
+            users: self.users.as_ref(),
             finds_secrets: matches!(self.scope, Scope::Secrets | Scope::Both),
             finds_people: matches!(self.scope, Scope::People | Scope::Both),
             ..self.secrets.finder()

@@ -1,11 +1,11 @@
 //! What has been found so far, so that each value keeps one placeholder number and is recognised
 //! without its context.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::detect::{is_distinctive, lines_of_key, user_key};
+use super::detect::{KnownUsers, is_distinctive, lines_of_key, user_key};
 use super::edit::Hit;
 use crate::model::{Secret, SecretKind, SecretList};
 
@@ -16,6 +16,8 @@ pub(crate) struct Secrets {
     values: Vec<Secret>,
     addresses: HashMap<String, usize>,
     users: HashMap<String, usize>,
+    /// The keys of `users`, as they were spelled.
+    user_names: BTreeSet<String>,
     /// Further names whose values are secret, whatever they look like.
     pub(super) chosen: Vec<String>,
 }
@@ -53,6 +55,10 @@ impl Secrets {
         self.users.contains_key(key)
     }
 
+    pub(super) fn known_users(&self) -> Option<KnownUsers> {
+        KnownUsers::new(self.user_names.iter().map(String::as_str))
+    }
+
     /// The value's number, and the kind that it was first found as. `key` is the name it stood under.
     pub(super) fn remember(
         &mut self,
@@ -66,7 +72,10 @@ impl Secrets {
         };
         match kind {
             SecretKind::Email => (number_in(&mut self.addresses, value.to_lowercase()), kind),
-            SecretKind::HomeFolder => (number_in(&mut self.users, user_key(value)), kind),
+            SecretKind::HomeFolder => {
+                self.user_names.insert(value.to_owned());
+                (number_in(&mut self.users, user_key(value)), kind)
+            }
             _ => {
                 let number = number_in(&mut self.numbers, value.to_owned());
                 if number > self.values.len() {

@@ -230,6 +230,7 @@ impl<'a> Walk<'a> {
         let label = ["key", "name", "Key", "Name", "ParameterKey", "OptionName"]
             .iter()
             .find_map(|it| object.get(it).str());
+        let holder = self.holder_of_secrets();
         for member in object.members {
             let content = member.range.clone();
             let name = member.name.unwrap_or_default();
@@ -244,6 +245,9 @@ impl<'a> Walk<'a> {
             };
             if is_hidden || self.hide_named(name, member) || member.shape != Shape::String {
                 continue;
+            }
+            if let Some(class) = holder.and_then(|holder| Name::of(&format!("{holder}_{name}"))) {
+                self.hits.extend(self.secrets_in_string(class, member));
             }
             match &piece {
                 Some((piece, _)) if piece.range == content => {}
@@ -262,6 +266,20 @@ impl<'a> Walk<'a> {
         if let Some((piece, run)) = piece {
             self.stream(run, piece.range);
         }
+    }
+
+    /// The name of the innermost object, if it is one such as `secrets`. Its member `stripe` then counts
+    /// as `secrets_stripe`.
+    fn holder_of_secrets(&self) -> Option<&'a str> {
+        let name = self.open.last()?.name?;
+        let name = if name.eq_ignore_ascii_case("cookies") { "cookie" } else { name };
+        self.class_of(name).filter(|class| *class != Name::Vague).map(|_| name)
+    }
+
+    fn secrets_in_string(&self, class: Name, member: &Member) -> Vec<Hit> {
+        self.finder.string(self.text, member.range.clone(), |value| {
+            detect::in_value(class, value).into_iter().map(|found| hit(value, found)).collect()
+        })
     }
 
     fn stream(&mut self, run: usize, piece: Range<usize>) {
@@ -332,9 +350,7 @@ impl<'a> Walk<'a> {
             Shape::String if spelled.eq_ignore_ascii_case(name) && class != Name::Chosen => {
                 return false;
             }
-            Shape::String => self.finder.string(self.text, member.range.clone(), |value| {
-                detect::in_value(class, value).into_iter().map(|found| hit(value, found)).collect()
-            }),
+            Shape::String => self.secrets_in_string(class, member),
             Shape::Container if self.note_references(name, class, spelled) => return false,
             Shape::Container if class != Name::Chosen => return false,
             Shape::Scalar

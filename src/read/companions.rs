@@ -23,6 +23,7 @@ impl Reader {
         let index = SubAgentIndex::default();
         let mut found = SubAgentSearch::new(self, &index, &named).complete(&mut files);
         found.extend(files.iter().flat_map(files_beside));
+        found.extend(long_results(recording));
         found.sort();
         found.dedup();
         found
@@ -36,6 +37,12 @@ impl Reader {
         let (_, opened) = input::open(file, &name, self.settings.max_bytes, &visit);
         opened.is_ok_and(|opened| opened.streams.iter().any(|(_, is_tied)| *is_tied))
     }
+}
+
+/// Claude Code keeps only the start of a long result in `ID.jsonl`, and all of it in `ID/tool-results/`.
+fn long_results(session: &Path) -> Vec<PathBuf> {
+    let folder = session.with_extension("").join("tool-results");
+    if folder.is_symlink() { Vec::new() } else { input::files_below(&input::shown(&folder), 1) }
 }
 
 /// A recording must not be able to draw in just any file. So no path or link is followed, and neither

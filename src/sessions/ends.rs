@@ -1,6 +1,6 @@
 //! Looks for one fact near the start or the end of a file, and reads no more than that takes.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
@@ -33,8 +33,8 @@ pub(super) fn in_tail<T: Send>(path: &Path, find: impl Fn(&[u8]) -> Option<T> + 
     if path.extension().is_some_and(|extension| extension == "zst") {
         return in_text(path, |text| find(&last_bytes(text)));
     }
-    let mut file = File::open(regular(path)?).ok()?;
-    let length = file.metadata().ok()?.len();
+    let length = path.metadata().ok().filter(Metadata::is_file)?.len();
+    let mut file = File::open(path).ok()?;
     for window in WINDOWS {
         let mut tail = vec![0; window.min(length) as usize];
         file.seek(SeekFrom::Start(length.saturating_sub(window))).ok()?;

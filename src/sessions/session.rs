@@ -10,7 +10,8 @@ use serde_with::skip_serializing_none;
 use super::order::Dated;
 use super::project;
 use super::search::short_id;
-use crate::error::InputError;
+use crate::error::{InputError, Refusal};
+use crate::input::shown;
 use crate::model::Verdict;
 use crate::privacy::Scrubber;
 use crate::read::{Reader, SubAgentIndex};
@@ -52,7 +53,7 @@ impl Session {
         self.time.as_millisecond()
     }
 
-    /// `None` if it holds no conversation.
+    /// `None` if nothing happened in it.
     pub(super) fn read(
         Dated { found, time }: &Dated,
         reader: &Reader,
@@ -60,9 +61,11 @@ impl Session {
     ) -> Option<Result<Self, InputError>> {
         let report = reader.read_with_index([&found.path], sub_agents);
         let own = || report.conversations.iter().filter(|it| it.parent.is_none());
-        let Some(first) = own().next() else {
-            return report.manifest.errors.first().cloned().map(Err);
-        };
+        if own().next().is_none() && report.cause().is_none() {
+            let damage = Refusal::new("it is damaged, and no turn is left", "`show` says where");
+            let damage = report.manifest.is_damaged.then(|| damage.at(&shown(&found.path)));
+            return report.manifest.errors.first().cloned().or(damage).map(Err);
+        }
         let turns = || own().flat_map(|conversation| &conversation.turns);
         let mut prompts = turns().filter_map(|turn| turn.user.as_deref());
         let mut scrubber = report.secrets_to_mask().map(Scrubber::new);
@@ -70,7 +73,7 @@ impl Session {
             |text: &str| scrubber.as_mut().map_or(text.to_owned(), |it| it.label(text));
         Some(Ok(Self {
             path: found.path.clone(),
-            dialect: first.dialect,
+            dialect: own().next().map_or(found.home.dialect, |first| first.dialect),
             time: *time,
             project: project::of(found).map(|project| masked(&project)),
             // It is masked before it is cut, since half a secret is not recognised.

@@ -29,6 +29,8 @@ pub enum NotFound {
         wanted: usize,
         /// How many turns the longest conversation has.
         count: usize,
+        /// How many turns `pack` left out before its first.
+        skipped: usize,
     },
 }
 
@@ -41,10 +43,11 @@ impl Selection {
             Some(id) => it.id == *id,
             None => it.parent.as_ref().is_none_or(|parent| !ids.contains(parent)),
         });
-        let count = chosen.map(|conversation| conversation.turns.len()).max().unwrap_or(0);
+        let sizes = chosen.map(|it| (it.turns.len(), it.excerpt.map_or(0, |it| it.first_turn)));
+        let (count, skipped) = sizes.max().unwrap_or_default();
         match (&self.conversation, self.turns.as_ref().map(|turns| *turns.start())) {
             (Some(id), _) if count == 0 => Err(NotFound::Conversation(id.clone())),
-            (_, Some(wanted)) if wanted >= count => Err(NotFound::Turn { wanted, count }),
+            (_, Some(wanted)) if wanted >= count => Err(NotFound::Turn { wanted, count, skipped }),
             _ => Ok(()),
         }
     }

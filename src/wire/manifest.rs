@@ -93,6 +93,12 @@ pub(crate) fn peek_file_names<'a>(probe: &Probe<'a>) -> impl Iterator<Item = &'a
     FILE_LISTS.into_iter().flat_map(|key| probe.get(key).items()).filter_map(|name| name.str())
 }
 
+/// The paths of its inputs, likewise. A packed bundle has none, as it is a recording in its own right.
+pub(crate) fn peek_repeated_inputs(probe: &Probe) -> Vec<String> {
+    let inputs = probe.get("inputs").items().filter(|_| !probe.has("packed"));
+    inputs.map(|input| input.get("path").str().unwrap_or_default().to_owned()).collect()
+}
+
 #[skip_serializing_none]
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

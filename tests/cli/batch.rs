@@ -41,6 +41,28 @@ fn archive(count: usize) -> Scratch {
 }
 
 #[test]
+fn a_report_gets_no_row_beside_the_recording_that_it_repeats() {
+    let scratch = Scratch::new().with("in/a", tool_failure("db", "locked"));
+    let scratch = scratch.with("elsewhere/a", lines(&chat()));
+    for line in [
+        "batch in -o in/triage",
+        "in/a -o in/report",
+        "elsewhere/a -o in/sent",
+        "pack in/a -o in/bug.zip",
+    ] {
+        assert_eq!(scratch.run(&Vec::from_iter(line.split(' '))).code, 0, "{line}");
+    }
+    assert_eq!(batch(&scratch, &[scratch.path("in").to_str().unwrap(), "-o", "out"]).code, 0);
+    assert_eq!(column(&rows(&scratch, "out").into(), "path"), json!(["a", "bug.zip", "sent"]));
+    for (inputs, count) in
+        [(&["in/a", "in/triage"][..], 1), (&["in/triage"], 1), (&["in/a", "in/report"], 2)]
+    {
+        let run = scratch.run(&[&["calls", "--failed", "--json"], inputs].concat());
+        assert_eq!(run.stdout.lines().count(), count, "{inputs:?}");
+    }
+}
+
+#[test]
 fn files_that_belong_together_are_one_recording_also_inside_an_archive() {
     let bundle = std::fs::File::open(sample("agentfootprint/rate-limited.zip")).unwrap();
     let scratch =

@@ -74,6 +74,7 @@ fn wording_and_turns_are_no_difference_and_both_answers_are_shown() {
         &shown(&scratch),
         &["the same calls", "A  Both shipped.", "That was turn 1", "B  Sent."],
     );
+    assert!(!shown(&scratch).contains("incomplete"));
 
     let scratch = both(&[says("assistant", "Yes.")], &[says("assistant", "No.")]);
     assert_in_order(&shown(&scratch), &["Neither run makes a call", "A  Yes.", "B  No."]);
@@ -111,6 +112,17 @@ fn only_arguments_that_are_wording_are_left_aside() {
     }
     let [a, b] = [json!({"x": 1, "y": 2}), json!({"y": 2, "z": null, "x": 1})];
     assert_eq!(statuses(&[calls("move", a)], &[calls("move", b)]), json!(["same"]));
+}
+
+#[test]
+fn a_write_says_where_its_wording_differs() {
+    let mail = |verdict| {
+        let message = format!("the refund that you asked for is {verdict}");
+        [calls("send_email", json!({"to": "ann", "message": message}))]
+    };
+    let scratch = both(&mail("approved"), &mail("denied"));
+    assert_eq!(aligned(&scratch)[0]["ignored"], json!(["message"]));
+    assert_has(&shown(&scratch), "B has other words or ids in message");
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn values_stand_worst_first_with_their_reasons_and_what_rose_against_the_baselin
             "What went wrong with small",
             "1 with no cause found (task desk)",
             "New or more frequent than with large",
-            "new  1 of 5, against 0 of 3: cancel_order lacks a write",
+            "new  1 of 5, against 0 of 3: cancel_order did not make a write",
             "Passed  none, as only failed runs are compared",
         ],
     );
@@ -110,7 +110,7 @@ fn an_index_key_needs_no_labels_and_sums_say_what_they_lack() {
 fn values_that_ran_other_tasks_are_pointed_out() {
     let scratch = eval().with("labels", LABELS.replace("desk,large", "desk,medium"));
     let shown = run(&scratch, "batch in -o out --labels labels --by model").stdout;
-    assert_has(&shown, "Not all of them ran the same tasks: one has only 1 of 2.");
+    assert_has(&shown, "Not all of them ran the same tasks: of 2, large ran 1, medium ran 1.");
     assert!(!run(&scratch, "groups out --by task").stdout.contains("same tasks"));
 }
 
@@ -142,6 +142,12 @@ fn a_pass_rate_counts_the_failed_runs_that_a_difference_took_out_of_the_group() 
         json!(["tool-loop", "differs-from-good", null])
     );
     assert_has(&shown, "Passed  1 of 2 (50%), counting 1 failed run");
+
+    // The loop is as frequent in the baseline, though its run there is in another group.
+    let labels = "path,passed,task,release\na1,1,other,new\na2,0,t,old\na3,1,t,third";
+    let scratch = scratch.with("labels", labels);
+    let shown = run(&scratch, "batch in -o out --labels labels --by release --baseline old").stdout;
+    assert_has(&shown, "No group is new or more frequent than with old");
 }
 
 #[test]

@@ -256,12 +256,14 @@ fn what_is_no_session_is_left_out_and_what_cannot_be_read_is_named() {
             r#"{"type":"summary","summary":"A","leafUuid":"u"}"#,
         )
         .with("home/.claude/projects/p/cut.jsonl", claude("cut", 1, "/srv", "cut") + "{\"type\":")
+        .with("home/.claude/projects/p/crashed.jsonl", &claude("c", 2, "/srv", "c")[..150])
         .with("home/.claude/projects/p/lost.jsonl", [0; 100])
         .with("home/.local/share/opencode/opencode.db", "SQLite format 3\0");
     let run = scratch.run(&["list", "--json"]);
     assert_eq!(run.code, 0);
     assert_eq!(column(&parse_lines(&run.stdout).into(), "id"), json!(["cut"]));
-    assert_eq!(run.stderr.lines().count(), 2, "{}", run.stderr);
+    assert_eq!(run.stderr.lines().count(), 3, "{}", run.stderr);
+    assert_has(&scratch.run(&["show", "--last"]).stderr, "crashed.jsonl: it is damaged");
     assert_has(&run.stderr, "lost.jsonl: it holds only NUL bytes");
     assert_has(
         &run.stderr,

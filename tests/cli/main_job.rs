@@ -162,3 +162,13 @@ fn reading_flags_may_stand_before_a_command() {
     }
     assert_has(&scratch.run(&["--strict", "--", "show"]).stdout, "Wrote");
 }
+
+#[test]
+fn no_flag_before_a_command_makes_its_name_an_input() {
+    let scratch = Scratch::new().with("run", lines(&crate::agentfootprint::chat()));
+    let packed = scratch.run(&["-q", "-o", "bug.zip", "--redact-key", "show", "pack", "run"]);
+    assert_eq!((packed.code, &*packed.stdout, scratch.path("bug.zip").is_file()), (0, "", true));
+    assert_eq!(scratch.run(&["--redact", "show", "run"]).code, 2);
+    assert!(!scratch.path("turnscribe-out").exists());
+    assert_has(&scratch.run(&["lst"]).stderr, "--help");
+}

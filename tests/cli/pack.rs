@@ -89,6 +89,8 @@ fn only_the_chosen_turns_are_inside_with_the_note_and_a_page() {
         &shown,
         &["Note  It <b>lied</b>.", "left out 2 turns", "originally turns 2 to 3 of 4"],
     );
+    let beyond = scratch.run(&["show", "bug.zip", "--turn", "3"]);
+    assert_has(&beyond.stderr, "the original turn 2 is turn 1 here");
 
     let again = scratch.run(&["pack", "bug.zip", "--turns", "2", "-o", "again.zip"]);
     assert_in_order(&again.stdout, &["turn 3 of 4", "3: charlie"]);

@@ -12,16 +12,15 @@ fn names(scratch: &Scratch, folder: &str) -> Vec<String> {
 #[test]
 fn a_session_takes_its_companions_and_no_other_files() {
     let scratch = project().with("p/s1/subagents/agent-a.meta.json", r#"{"by":"ann@example.com"}"#);
+    let scratch = scratch.with("p/s1/tool-results/t.txt", "long").with("p/s1/diary.txt", "mine");
     for output in ["clean", "slash/", "clean.zip"] {
         assert_eq!(scratch.run(&["redact", "p/s1.jsonl", "-o", output]).code, 0);
         assert_eq!(prompts(&scratch.extract(&[output])).len(), 4, "{output}");
     }
     let below = ["agent-a.jsonl", "agent-a.meta.json", "workflows/w/agent-b.jsonl"];
     let below = below.map(|name| format!("s1/subagents/{name}"));
-    assert_eq!(
-        names(&scratch, "clean"),
-        [&["agent-c.jsonl".into()], &below[..], &["s1.jsonl".into()]].concat()
-    );
+    let others = ["s1/tool-results/t.txt", "s1.jsonl"].map(String::from);
+    assert_eq!(names(&scratch, "clean"), [&["agent-c.jsonl".into()], &below[..], &others].concat());
     assert_eq!(
         scratch.text("clean/s1/subagents/agent-a.meta.json"),
         r#"{"by":"[REDACTED-email-1]"}"#

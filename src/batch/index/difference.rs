@@ -29,7 +29,7 @@ impl Difference {
         match self {
             Self::Extra => format!("{tool} made a write that no passing run made"),
             Self::Changed => format!("{tool} had other arguments than in passing runs"),
-            Self::Missing => format!("{tool} lacks a write that every passing run made"),
+            Self::Missing => format!("{tool} did not make a write that every passing run made"),
         }
     }
 }

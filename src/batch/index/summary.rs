@@ -63,7 +63,13 @@ impl Groups<'_> {
             for Fact { label, text, target } in group.facts() {
                 let target = target.as_ref().map(Target::name);
                 let parts = [&*text].into_iter().filter(|text| !text.is_empty()).chain(target);
-                screen.field((DIM, label), (PLAIN, &Vec::from_iter(parts).join(", ")), Some(3))?;
+                // A differing write's message ends with what the passing runs had.
+                let lines = if group.difference.is_some() { 6 } else { 3 };
+                screen.field(
+                    (DIM, label),
+                    (PLAIN, &Vec::from_iter(parts).join(", ")),
+                    Some(lines),
+                )?;
             }
         }
         if self.groups.len() > most {

@@ -23,7 +23,7 @@ pub(super) fn entries(text: &str) -> Result<Vec<Entry>, Refusal> {
     let Some((_, header, path, rows)) = headers.min_by_key(|(offset, ..)| *offset) else {
         return Err(Refusal::new(
             "it is no JSON object, and no CSV with a `path` column beside its labels",
-            "begin a CSV with a row such as `path,passed,task,model`",
+            "begin JSON with `{`, or a CSV with a row such as `path,passed,task,model`",
         ));
     };
 

@@ -23,7 +23,7 @@ pub(in crate::batch) enum Fit {
 }
 
 /// The folders and the name in a path, as it is written on any system.
-pub(super) fn parts(path: &str) -> Vec<&str> {
+pub(in crate::batch) fn parts(path: &str) -> Vec<&str> {
     path.trim().split(['/', '\\']).filter(|part| !["", ".", ".."].contains(part)).collect()
 }
 

@@ -3,18 +3,16 @@
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use turnscribe::Schema;
 
-use crate::args::Reading;
 use crate::batch::{Batch, Groups};
 use crate::calls::Calls;
 use crate::ci::Ci;
 use crate::diff::Diff;
 use crate::events::Events;
 use crate::extract::Extract;
-use crate::kept::Kept;
 use crate::list::List;
 use crate::pack::Pack;
 use crate::redact::Redact;
@@ -51,34 +49,26 @@ pub struct Cli {
     pub jobs: Option<NonZeroU16>,
 }
 
-/// The flags that may stand before a command, and all that follows them.
-#[derive(Parser)]
-#[command(disable_help_flag = true)]
-struct Leading {
-    #[arg(short, long)]
-    jobs: Option<String>,
-    #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    kept: Kept,
-    #[arg(trailing_var_arg = true)]
-    rest: Vec<OsString>,
-}
-
 impl Cli {
     /// After a flag, clap would take a command's name for an input of the main job, so the name is
     /// moved to the front.
     pub fn from_command_line() -> Self {
         let mut arguments: Vec<_> = std::env::args_os().collect();
-        if let Ok(Leading { rest, .. }) = Leading::try_parse_from(&arguments)
-            && rest.first().and_then(|it| it.to_str()).is_some_and(Command::has_subcommand)
-            && let name = arguments.len() - rest.len()
-            && arguments[name - 1] != "--"
-        {
+        if let Some(name) = late_command(&arguments) {
             arguments[1..=name].rotate_right(1);
         }
         Self::parse_from(arguments)
     }
+}
+
+/// The position of a command's name that stands after flags of the main job, and before any input.
+fn late_command(arguments: &[OsString]) -> Option<usize> {
+    let is_command = |word: &OsString| word.to_str().is_some_and(Command::has_subcommand);
+    arguments.iter().skip(2).find(|word| is_command(word))?;
+    let main_job = Cli::command().mut_arg("paths", |inputs| inputs.trailing_var_arg(true));
+    let rest = main_job.try_get_matches_from(arguments).ok()?.get_raw("paths")?.len();
+    let first = arguments.len() - rest;
+    (is_command(&arguments[first]) && arguments[first - 1] != "--").then_some(first)
 }
 
 #[derive(Subcommand)]

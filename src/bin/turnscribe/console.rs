@@ -93,7 +93,7 @@ pub fn check_inputs(report: &Report) -> Result<(), Exit> {
 
 pub fn input_errors(errors: &[InputError]) {
     for error in errors.iter().take(DIAGNOSTICS) {
-        let diagnostic = diagnostic(format_args!("cannot read {error}"), &error.advice);
+        let diagnostic = diagnostic(format_args!("cannot read {error}"), &advice(error));
         let Some(excerpt) = &error.excerpt else {
             show(diagnostic.into());
             continue;
@@ -106,6 +106,14 @@ pub fn input_errors(errors: &[InputError]) {
     if errors.len() > DIAGNOSTICS {
         aside(format_args!("and {} more that could not be read\n", errors.len() - DIAGNOSTICS));
     }
+}
+
+/// A missing input that is one bare word may be meant as a command, or as a session's ID.
+fn advice(InputError { path, advice, .. }: &InputError) -> String {
+    const OTHER_MEANINGS: &str =
+        "`turnscribe --help` lists the commands, and an ID needs --session";
+    let is_bare = path.chars().all(char::is_alphanumeric) && !Path::new(path).exists();
+    if is_bare { format!("{advice}; {OTHER_MEANINGS}") } else { advice.to_string() }
 }
 
 /// Says why nothing seems to happen, if a write into `folder` is about to wait.
@@ -131,6 +139,13 @@ pub fn output_error(failure: &OutputError) -> Exit {
 pub fn not_found(failure: &NotFound) -> Exit {
     match failure {
         NotFound::Turn { count: 0, .. } => error(failure, "the recording holds no turn at all"),
+        NotFound::Turn { count, skipped: skipped @ 1.., .. } => {
+            let first = skipped.saturating_add(1);
+            error(
+                failure,
+                &format!("the last is turn {count}; the original turn {first} is turn 1 here"),
+            )
+        }
         NotFound::Turn { count, .. } => error(failure, &format!("the last is turn {count}")),
         _ => {
             error(failure, "run `turnscribe show --summary` without --conversation to see them all")

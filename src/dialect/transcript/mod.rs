@@ -80,6 +80,7 @@ impl Dialect for Transcript {
         if probe.get("format").str() == Some(MANIFEST_FORMAT) {
             ties.own(path, manifest::peek_file_names(probe));
             ties.names_folder = true;
+            ties.repeats = manifest::peek_repeated_inputs(probe);
         }
     }
 

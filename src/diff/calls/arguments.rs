@@ -1,6 +1,7 @@
 //! What counts in a call's arguments, and in which of them two calls differ.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -71,6 +72,17 @@ impl Arguments {
         let recorded = [&self.recorded, &other.recorded];
         find_changes("", recorded, [&self.compared, &other.compared], &mut changes);
         changes
+    }
+
+    /// The names of the arguments that differ as they were recorded, and not as they are compared.
+    pub(super) fn ignored_changes(&self, other: &Self) -> Vec<String> {
+        let names = [self, other].into_iter().filter_map(|it| it.recorded.as_object());
+        let names: BTreeSet<_> = names.flat_map(|members| members.keys()).collect();
+        let is_ignored = |name: &&String| {
+            self.recorded[name] != other.recorded[name]
+                && self.compared[name] == other.compared[name]
+        };
+        names.into_iter().filter(is_ignored).cloned().collect()
     }
 }
 

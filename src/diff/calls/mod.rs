@@ -54,6 +54,9 @@ struct Pair {
     b: Option<CallRow>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     arguments: Vec<ChangedArgument>,
+    /// The arguments that differ only in what does not count, such as wording.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ignored: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -99,13 +102,22 @@ impl Pair {
     fn of([a, b]: [&RunCall; 2], is_moved: bool) -> Self {
         let known = a.arguments.as_ref().zip(b.arguments.as_ref());
         let arguments = known.map(|(a, b)| a.changes(b)).unwrap_or_default();
+        let ignored = known.map(|(a, b)| a.ignored_changes(b)).unwrap_or_default();
         let status = match is_moved {
             _ if !arguments.is_empty() || a.outcome() != b.outcome() => PairStatus::Changed,
             true => PairStatus::Moved,
             false => PairStatus::Same,
         };
         let (tool, write) = (a.row.tool.clone(), a.is_write || b.is_write);
-        Self { status, tool, write, a: Some(a.row.clone()), b: Some(b.row.clone()), arguments }
+        Self {
+            status,
+            tool,
+            write,
+            a: Some(a.row.clone()),
+            b: Some(b.row.clone()),
+            arguments,
+            ignored,
+        }
     }
 
     fn alone(status: PairStatus, call: &RunCall) -> Self {
@@ -118,6 +130,7 @@ impl Pair {
             a,
             b,
             arguments: Vec::new(),
+            ignored: Vec::new(),
         }
     }
 }

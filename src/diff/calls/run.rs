@@ -79,6 +79,9 @@ pub(super) struct Answer {
     pub status: Option<&'static str>,
     /// The error that its last turn ended with.
     pub error: Option<String>,
+    /// Its last turn has no ending, as is usual for its kind of recording.
+    #[serde(skip)]
+    pub is_normal_end: bool,
 }
 
 impl Answer {
@@ -96,6 +99,8 @@ impl Answer {
             turn,
             status: outcome.map(|it| it.status.as_str()),
             error: failure.and_then(|it| it.best_error()).map(|it| it.to_string()),
+            is_normal_end: outcome
+                .is_some_and(|it| it.status == Status::Incomplete && it.is_normal_end),
         }
     }
 }

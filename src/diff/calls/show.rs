@@ -94,7 +94,16 @@ impl CallDiff {
         let (label, lead) =
             (pair.status.label(), [(YELLOW, mark), (BOLD, &pair.tool), (DIM, &places)]);
         if pair.status != PairStatus::Changed {
-            return rows[0].show_after(screen, label, &lead);
+            rows[0].show_after(screen, label, &lead)?;
+            // What a write says may be all that it does, as when it sends a message.
+            if pair.write && !pair.ignored.is_empty() {
+                let names = listed(&pair.ignored, pair.ignored.len());
+                screen.one_line(
+                    NO_LABEL,
+                    (YELLOW, &format!("B has other words or ids in {names}")),
+                )?;
+            }
+            return Ok(());
         }
 
         screen.line(Some(label), &lead, Overflow::Leave)?;
@@ -145,7 +154,10 @@ fn show_answer(screen: &mut Screen, label: (Style, &str), answer: &Answer) -> io
     };
     // The answer above may then be that of an earlier turn.
     let from = answer.turn.map_or(String::new(), |at| format!("That was turn {}. ", at + 1));
-    let (style, error) =
-        answer.error.as_ref().map_or((DIM, ".".into()), |it| (RED, format!(": {it}")));
-    screen.one_line(NO_LABEL, (style, &format!("{from}The last turn ends as {status}{error}")))
+    let (style, ending) = match &answer.error {
+        Some(error) => (RED, format!("ends as {status}: {error}")),
+        None if answer.is_normal_end => (DIM, "has no answer.".to_owned()),
+        None => (DIM, format!("ends as {status}.")),
+    };
+    screen.one_line(NO_LABEL, (style, &format!("{from}The last turn {ending}")))
 }

@@ -7,6 +7,7 @@ mod call;
 mod command;
 mod found;
 mod header;
+mod known_users;
 mod mention;
 mod name;
 mod named;
@@ -22,6 +23,7 @@ mod value;
 use std::sync::LazyLock;
 
 pub(super) use self::found::Found;
+pub(super) use self::known_users::KnownUsers;
 pub(super) use self::name::Name;
 pub(super) use self::named::in_value;
 pub(super) use self::people::{people, user_key};

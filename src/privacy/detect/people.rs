@@ -18,6 +18,8 @@ pub(in crate::privacy) fn people(
         AhoCorasick::new(["home", "Users", "users", "USERS"]).expect("four words fit any automaton")
     });
     let users = FOLDERS.find_iter(text).filter_map(|it| user(text, it.start(), it.end(), &is_user));
+    let hidden = memchr::memmem::find_iter(text.as_bytes(), "/.");
+    let users = users.chain(hidden.filter_map(|at| user_of_unusual_home(text, at)));
     found.extend(users.map(|name| Found::new(SecretKind::HomeFolder, text, name)));
     let addresses = memchr::memchr_iter(b'@', text.as_bytes()).filter_map(|at| address(text, at));
     found.extend(addresses.map(|address| Found::new(SecretKind::Email, text, address)));
@@ -36,6 +38,23 @@ const MOUNTS: [&str; 8] =
     ["/var", "/usr", "/export", "/private", "/host_mnt", "/Data", "/nfs", "://file"];
 const IN_HOMES: [&str; 7] =
     [".", "Desktop", "Documents", "Downloads", "Library", "AppData", "OneDrive"];
+/// Only a home folder holds these, wherever it is.
+const ONLY_IN_HOMES: [&str; 11] = [
+    "/.claude/projects",
+    "/.cline/data",
+    "/.codex/archived_sessions",
+    "/.codex/sessions",
+    "/.copilot/session-state",
+    "/.gemini/tmp",
+    "/.local/share",
+    "/.openclaw/agents",
+    "/.openhands/conversations",
+    "/.pi/agent/sessions",
+    "/.qwen/projects",
+];
+/// An account may have one of these names, but so do many folders that are no one's.
+const COMMON_FOLDERS: &str = "admin agent api app apps bin build code data dev home lib root sandbox \
+    src test tmp user users web work workspace www";
 const EXTENSIONS: &str =
     "cs css go htm html java js json jsx kt md php png py rb rs svg ts tsx txt vue xml";
 
@@ -85,10 +104,34 @@ fn user(text: &str, start: usize, end: usize, is_user: impl Fn(&str) -> bool) ->
         let is_file = name.rsplit_once('.').is_some_and(|(_, ending)| is_among(EXTENSIONS, ending));
         Some(name).filter(|_| is_home && !is_file)?
     };
-    let is_person = name.starts_with(char::is_alphanumeric)
+    is_person(name).then_some(name)
+}
+
+/// The `ann` of `/data/ann/.claude/projects`, where `at` is the end of a folder's name.
+fn user_of_unusual_home(text: &str, at: usize) -> Option<&str> {
+    ONLY_IN_HOMES.iter().find(|folder| text[at..].starts_with(*folder))?;
+    let name = last_run(&text[..at], |byte| is_word(byte) || b". ".contains(&byte) || byte > 127);
+    let before = &text[..at - name.len()];
+    let has_parent = before.strip_suffix('/').is_some_and(|it| it.ends_with(char::is_alphanumeric));
+    let is_name = is_person(name) && !is_common_folder(name) && !name.ends_with([' ', '.']);
+    (is_name && has_parent && is_in_absolute_path(before)).then_some(name)
+}
+
+fn is_person(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric)
         && name.contains(char::is_alphabetic)
-        && !is_among(NO_PEOPLE, name);
-    (is_person && !name.starts_with("REDACTED")).then_some(name)
+        && !is_among(NO_PEOPLE, name)
+        && !name.starts_with("REDACTED")
+}
+
+pub(super) fn is_common_folder(name: &str) -> bool {
+    name.len() < 3 || is_among(COMMON_FOLDERS, name)
+}
+
+/// Whether what follows `before` is a name in a path from the root, or in a URL.
+pub(super) fn is_in_absolute_path(before: &str) -> bool {
+    let path = last_run(before, |byte| is_word(byte) || b"/.".contains(&byte) || byte > 127);
+    path.starts_with('/') && path.ends_with('/')
 }
 
 /// Whether `path` is the root of a Linux distribution as Windows sees it.

@@ -26,7 +26,7 @@ pub(in crate::batch::index) struct Regression<'a> {
     pub share: Share<'a>,
     /// How many recordings have the value.
     of: usize,
-    /// How many of the baseline's recordings are in the group.
+    /// How many of the baseline's recordings have the group's fault.
     baseline_count: usize,
     pub is_new: bool,
 }
@@ -35,14 +35,14 @@ impl<'a> Baseline<'a> {
     /// `None` if no recording has that value.
     pub(super) fn new(value: &'a str, values: &[Value<'a>]) -> Option<Self> {
         let base = values.iter().find(|it| it.value.as_deref() == Some(value))?;
-        let counts: HashMap<_, _> = base.groups.iter().map(|it| (it.group, it.count)).collect();
+        let counts: HashMap<_, _> = base.faults.iter().map(|it| (it.group, it.count)).collect();
         let mut regressions = Vec::new();
         for (other, name) in values.iter().filter_map(|it| Some((it, it.value.as_ref()?))) {
             let before = |share: &Share| counts.get(&share.group).copied().unwrap_or(0);
             // The difference of the two shares, times both sizes so that it is exact.
             let rise =
                 |it: &Share| (it.count * base.count).saturating_sub(before(it) * other.count);
-            let mut risen: Vec<_> = other.groups.iter().filter(|share| rise(share) > 0).collect();
+            let mut risen: Vec<_> = other.faults.iter().filter(|share| rise(share) > 0).collect();
             risen.sort_by_key(|share| std::cmp::Reverse(rise(share)));
             regressions.extend(risen.into_iter().map(|share| Regression {
                 value: name.clone(),

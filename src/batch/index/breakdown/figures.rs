@@ -34,7 +34,7 @@ impl Figures {
         }));
         columns.extend([
             column("tool errors", &|it| Some(grouped(it.sums.tool_errors))),
-            column("tokens", &tokens),
+            column("all tokens", &tokens),
             column("cost", &total_cost),
         ]);
         columns.into_iter().flatten().collect()

@@ -56,6 +56,9 @@ pub(super) struct Value<'a> {
     groups: Vec<Share<'a>>,
     /// How many did not pass, and are in no group.
     unexplained: Option<usize>,
+    /// As `groups`, but a run that is in the group of a differing write also counts for its own fault.
+    #[serde(skip)]
+    faults: Vec<Share<'a>>,
     #[serde(skip)]
     pub rows: Vec<&'a Row>,
 }
@@ -93,12 +96,15 @@ impl<'a> Breakdown<'a> {
 
 /// A value that was spared the hard tasks looks better than it is.
 fn uneven_tasks(values: &[Value]) -> Option<String> {
-    let tasks: Vec<BTreeSet<_>> = (values.iter().filter(|it| it.value.is_some()))
-        .map(|it| it.rows.iter().filter_map(|row| row.labels.task()).collect())
+    let values = values.iter().filter(|it| it.value.is_some());
+    let tasks: Vec<(_, BTreeSet<_>)> = values
+        .map(|it| (it.name(), it.rows.iter().filter_map(|row| row.labels.task()).collect()))
         .collect();
-    let all = tasks.iter().flatten().collect::<BTreeSet<_>>().len();
-    let fewest = tasks.iter().map(BTreeSet::len).min().filter(|&fewest| fewest < all)?;
-    Some(format!("Not all of them ran the same tasks: one has only {fewest} of {all}."))
+    let all = tasks.iter().flat_map(|(_, own)| own).collect::<BTreeSet<_>>().len();
+    let short = tasks.iter().filter(|(_, own)| own.len() < all);
+    let short: Vec<_> = short.map(|(name, own)| format!("{name} ran {}", own.len())).collect();
+    let names = listed(&short, short.len());
+    (!short.is_empty()).then(|| format!("Not all of them ran the same tasks: of {all}, {names}."))
 }
 
 impl<'a> Value<'a> {
@@ -108,25 +114,18 @@ impl<'a> Value<'a> {
         groups: &[Group<'a>],
         group_of: &HashMap<*const Row, usize>,
     ) -> Self {
-        let mut shares = BTreeMap::new();
-        for &row in &rows {
-            let Some(&group) = group_of.get(&ptr::from_ref(row)) else { continue };
-            let share = shares.entry(group).or_insert_with(|| Share {
-                group,
-                title: groups[group].title.clone(),
-                fingerprint: groups[group].example_row.fingerprint.as_deref().unwrap_or_default(),
-                count: 0,
-                not_passed: 0,
-            });
-            share.count += 1;
-            share.not_passed += usize::from(row.labels.passed != Some(true));
-        }
-        let mut groups: Vec<_> = shares.into_values().collect();
-        groups.sort_by_key(|share| Reverse(share.not_passed));
+        let members =
+            rows.iter().filter_map(|&row| Some((*group_of.get(&ptr::from_ref(row))?, row)));
+        let displaced = rows.iter().filter_map(|&row| {
+            let own = row.own_fingerprint.as_deref()?;
+            Some((groups.iter().position(|group| group.fingerprints.contains(own))?, row))
+        });
+        let faults = Share::all(members.clone().chain(displaced), groups);
+        let groups = Share::all(members, groups);
         let sums = Sums::new(rows.iter().copied());
         let unexplained =
             sums.pass_rate.map(|_| rows.iter().filter(|row| is_unexplained(row)).count());
-        Self { value, count: rows.len(), sums, groups, unexplained, rows }
+        Self { value, count: rows.len(), sums, groups, unexplained, faults, rows }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -168,6 +167,27 @@ impl<'a> Value<'a> {
             share(verdicts(RowVerdict::Ok)),
             -share(self.sums.tool_errors as f64),
         ]
+    }
+}
+
+impl<'a> Share<'a> {
+    /// Counts rows by the position of their group.
+    fn all(rows: impl Iterator<Item = (usize, &'a Row)>, groups: &[Group<'a>]) -> Vec<Self> {
+        let mut shares = BTreeMap::new();
+        for (group, row) in rows {
+            let share = shares.entry(group).or_insert_with(|| Self {
+                group,
+                title: groups[group].title.clone(),
+                fingerprint: groups[group].example_row.fingerprint.as_deref().unwrap_or_default(),
+                count: 0,
+                not_passed: 0,
+            });
+            share.count += 1;
+            share.not_passed += usize::from(row.labels.passed != Some(true));
+        }
+        let mut shares: Vec<_> = shares.into_values().collect();
+        shares.sort_by_key(|share| Reverse(share.not_passed));
+        shares
     }
 }
 

@@ -42,7 +42,7 @@ pub(super) fn sections(breakdown: &Breakdown, groups: &[Group]) -> Markup {
                     }
                 } }
             } }
-            @if let Some(caveat) = &breakdown.caveat { p.quiet { (caveat) } }
+            @if let Some(caveat) = &breakdown.caveat { p.quiet { (visible(caveat)) } }
         }
         @if let Some(it) = &breakdown.baseline { (baseline(it, groups)) }
     }
