@@ -5,7 +5,7 @@
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::Found;
-use super::people::{is_common_folder, is_in_absolute_path, user_key};
+use super::people::{is_below_top_folder, is_common_word, user_key};
 use super::text::{is_word, last_run, starts_word, words_before};
 use crate::model::SecretKind;
 
@@ -39,13 +39,14 @@ fn is_account(text: &str, start: usize, end: usize) -> bool {
         after.strip_prefix(mark).is_some_and(|rest: &str| rest.starts_with(char::is_alphabetic))
     };
     let is_whole = !is_followed_by('.') && !after.starts_with('-');
-    let is_folder = is_in_project_name(before) || (is_whole && is_in_absolute_path(before));
+    let is_folder = is_in_project_name(before) || (is_whole && is_below_top_folder(before));
     // As `id` prints it: `uid=1000(ann)`.
     let is_after_number =
         matches!(before.as_bytes(), [.., b'0'..=b'9', b'(']) && after.starts_with(')');
     let is_led = is_after_number || LEADS.iter().any(|lead| before.ends_with(lead));
-    (is_folder && !is_common_folder(name))
-        || (is_whole && (is_led || is_followed_by('@') || is_owner_of_file(text, start)))
+    let is_login = is_whole && is_followed_by('@');
+    ((is_folder || is_login) && !is_common_word(name))
+        || (is_whole && (is_led || is_owner_of_file(text, start)))
 }
 
 /// Claude Code names a project's folder after its path, as in `-data-ann-shop`.

@@ -53,8 +53,8 @@ const ONLY_IN_HOMES: [&str; 11] = [
     "/.qwen/projects",
 ];
 /// An account may have one of these names, but so do many folders that are no one's.
-const COMMON_FOLDERS: &str = "admin agent api app apps bin build code data dev home lib root sandbox \
-    src test tmp user users web work workspace www";
+const COMMON_WORDS: &str = "admin agent api app apps bin build code data dev home lib owner root \
+    sandbox src test tmp user users web work workspace www";
 const EXTENSIONS: &str =
     "cs css go htm html java js json jsx kt md php png py rb rs svg ts tsx txt vue xml";
 
@@ -111,10 +111,8 @@ fn user(text: &str, start: usize, end: usize, is_user: impl Fn(&str) -> bool) ->
 fn user_of_unusual_home(text: &str, at: usize) -> Option<&str> {
     ONLY_IN_HOMES.iter().find(|folder| text[at..].starts_with(*folder))?;
     let name = last_run(&text[..at], |byte| is_word(byte) || b". ".contains(&byte) || byte > 127);
-    let before = &text[..at - name.len()];
-    let has_parent = before.strip_suffix('/').is_some_and(|it| it.ends_with(char::is_alphanumeric));
-    let is_name = is_person(name) && !is_common_folder(name) && !name.ends_with([' ', '.']);
-    (is_name && has_parent && is_in_absolute_path(before)).then_some(name)
+    let is_name = is_person(name) && !is_common_word(name) && !name.ends_with([' ', '.']);
+    (is_name && is_below_top_folder(&text[..at - name.len()])).then_some(name)
 }
 
 fn is_person(name: &str) -> bool {
@@ -124,14 +122,14 @@ fn is_person(name: &str) -> bool {
         && !name.starts_with("REDACTED")
 }
 
-pub(super) fn is_common_folder(name: &str) -> bool {
-    name.len() < 3 || is_among(COMMON_FOLDERS, name)
+pub(super) fn is_common_word(name: &str) -> bool {
+    name.len() < 3 || is_among(COMMON_WORDS, name)
 }
 
-/// Whether what follows `before` is a name in a path from the root, or in a URL.
-pub(super) fn is_in_absolute_path(before: &str) -> bool {
+/// Whether what follows `before` is a name in an absolute path or a URL, and not the first.
+pub(super) fn is_below_top_folder(before: &str) -> bool {
     let path = last_run(before, |byte| is_word(byte) || b"/.".contains(&byte) || byte > 127);
-    path.starts_with('/') && path.ends_with('/')
+    path.starts_with('/') && path.ends_with('/') && path.contains(char::is_alphanumeric)
 }
 
 /// Whether `path` is the root of a Linux distribution as Windows sees it.
