@@ -319,14 +319,15 @@ fn the_table_fits_its_width_and_shows_no_secret_or_escape() {
 fn a_terminal_gets_one_screen_and_a_pipe_gets_all() {
     let scratch =
         (1..=28).fold(Scratch::new(), |it, day| it.with_session(&format!("s{day}"), day, ""));
-    let on_terminal = |flags: &str| {
-        let line = format!("stty rows 16 cols 80; \"$BINARY\" list {flags}");
+    let on_terminal = |rows: u32, flags: &str| {
+        let line = format!("stty rows {rows} cols 80; \"$BINARY\" list {flags}");
         let mut script = scratch.program("script", &["-qec", &line, "/dev/null"]);
         scratch.finish(script.env("BINARY", env!("CARGO_BIN_EXE_turnscribe"))).stdout
     };
     let (screen, all, piped) =
-        (on_terminal(""), on_terminal("--all"), scratch.run(&["list"]).stdout);
+        (on_terminal(16, ""), on_terminal(16, "--all"), scratch.run(&["list"]).stdout);
     assert_eq!([&screen, &all, &piped].map(|it| it.matches("claude").count()), [10, 28, 28]);
+    assert_eq!(on_terminal(60, "").matches("claude").count(), 20);
     assert_has(&screen, "--session ID`. --all lists");
     assert!(!all.contains("--all") && !piped.contains("--session"));
 }

@@ -18,6 +18,8 @@ Examples:
 /// The lines of a terminal that are left for the heading, the hints, a note and the shell's prompt.
 const OTHER_LINES: usize = 6;
 const FEWEST_ROWS: usize = 5;
+/// Each row takes the reading of a whole session, and the wanted one is nearly always recent.
+const MOST_ROWS: usize = 20;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -25,7 +27,7 @@ pub struct List {
     /// Print one JSON object a line, with each session's path
     #[arg(long)]
     json: bool,
-    /// List all sessions on a terminal too, and not only those that fit its screen
+    /// List all sessions on a terminal too, and not only the newest
     #[arg(short, long)]
     all: bool,
     /// Show likely secrets in prompts, instead of masking them
@@ -48,7 +50,7 @@ impl List {
         } else if !is_empty {
             let screen = terminal_size::terminal_size_of(io::stdout()).map(|(_, lines)| lines.0);
             let rows = screen.filter(|_| !self.all).map_or(usize::MAX, |lines| {
-                usize::from(lines).saturating_sub(OTHER_LINES).max(FEWEST_ROWS)
+                usize::from(lines).saturating_sub(OTHER_LINES).clamp(FEWEST_ROWS, MOST_ROWS)
             });
             let table = SessionTable::new(console::width(), console::has_colour());
             console::print(|out| {
