@@ -20,7 +20,7 @@ use crate::input;
 use crate::model::{Manifest, Report};
 use crate::parallel::map_in_order;
 use crate::privacy::{Scrubber, Secrets};
-use crate::read::Reader;
+use crate::read::{Reader, SubAgentIndex};
 
 /// Calls `map` with the path and report of each recording, in parallel, and `sink` with the results in
 /// order, until it breaks. What cannot be read is a report that has only errors.
@@ -97,9 +97,10 @@ impl<T: Send> Walk<'_, T> {
             let sizes = job.positions().iter().flat_map(|&at| files[at].location.metadata());
             sizes.map(|it| it.len()).sum::<u64>().try_into().unwrap_or(usize::MAX)
         };
-        let is_over = AtomicBool::new(false);
+        let (is_over, sub_agents) = (AtomicBool::new(false), SubAgentIndex::default());
         let read = |job: &Job| {
-            (!is_over.load(Relaxed)).then(|| map(&job.path, read_files(reader, files, job)))
+            (!is_over.load(Relaxed))
+                .then(|| map(&job.path, read_files(reader, files, job, &sub_agents)))
         };
         map_in_order(jobs.iter().take_while(|_| !is_over.load(Relaxed)), bytes, read, |done| {
             if let Some(done) = done.filter(|_| !is_over.load(Relaxed)) {
@@ -138,7 +139,7 @@ impl<T: Send> Walk<'_, T> {
     }
 }
 
-fn read_files(reader: &Reader, files: &[File], job: &Job) -> Report {
+fn read_files(reader: &Reader, files: &[File], job: &Job, sub_agents: &SubAgentIndex) -> Report {
     if let Work::Damage { warnings, .. } = &job.work {
         return unreadable(warnings.iter().map(|warning| {
             let (path, fact) = warning.rsplit_once(": ").unwrap_or((&job.path, warning));
@@ -149,7 +150,11 @@ fn read_files(reader: &Reader, files: &[File], job: &Job) -> Report {
     let locations: Vec<_> = files.clone().map(|file| &*file.location).collect();
     // A session that was named without its folder has sub-agents that nobody listed.
     let are_named = files.clone().all(|file| file.is_named);
-    if are_named { reader.read(locations) } else { reader.read_together(&locations) }
+    if are_named {
+        reader.read_with_index(locations, sub_agents)
+    } else {
+        reader.read_together(&locations)
+    }
 }
 
 fn unreadable<'a>(refusals: impl IntoIterator<Item = (&'a str, Refusal)>) -> Report {

@@ -13,15 +13,14 @@ use crate::input;
 
 impl Reader {
     /// The files of its sub-agents, and those that its agent keeps beside any of these.
-    pub(crate) fn companions(&self, recording: &Path) -> Vec<PathBuf> {
+    pub(crate) fn companions(&self, recording: &Path, index: &SubAgentIndex) -> Vec<PathBuf> {
         // Reading holds the conversation in memory, which is spared where the first record has no ties.
         if !recording.is_file() || !self.is_tied(recording) {
             return Vec::new();
         }
         let (mut files, named) =
             (vec![self.open(recording)], HashSet::from([recording.to_owned()]));
-        let index = SubAgentIndex::default();
-        let mut found = SubAgentSearch::new(self, &index, &named).complete(&mut files);
+        let mut found = SubAgentSearch::new(self, index, &named).complete(&mut files);
         found.extend(files.iter().flat_map(files_beside));
         found.extend(long_results(recording));
         found.sort();

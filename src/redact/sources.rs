@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::pack::Packing;
 use super::target::resolve;
-use crate::read::Reader;
+use crate::read::{Reader, SubAgentIndex};
 
 pub(super) enum Sources {
     /// `-` is standard input.
@@ -27,8 +27,9 @@ impl Sources {
         inputs: &[&Path],
         output: &Path,
     ) -> Result<(Self, Vec<PathBuf>), &'static str> {
-        let reader = Reader::new();
-        let companions: Vec<_> = inputs.iter().flat_map(|input| reader.companions(input)).collect();
+        let (reader, index) = (Reader::new(), SubAgentIndex::default());
+        let companions: Vec<_> =
+            inputs.iter().flat_map(|input| reader.companions(input, &index)).collect();
         let is_stdin = |input: &&Path| *input == Path::new("-");
         let all = inputs.iter().copied().chain(companions.iter().map(PathBuf::as_path));
         let sources = match (inputs, Room::at(output)) {
