@@ -61,3 +61,8 @@ pub(crate) fn split_path(path: &str) -> (&str, &str) {
 pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(slash, _)| &path[..=slash]).chain([""])
 }
+
+/// The folders and the name in a path, as it is written on any system.
+pub(crate) fn path_parts(path: &str) -> Vec<&str> {
+    path.trim().split(['/', '\\']).filter(|part| !["", ".", ".."].contains(part)).collect()
+}

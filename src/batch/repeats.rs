@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::labels::parts;
 use super::sets::Member;
 use super::survey::{Content, File};
 use crate::output::names::{ANALYSIS, CONVERSATION, MANIFEST};
+use crate::place::path_parts;
 
 /// The paths of the manifests whose inputs are all among `files`.
 pub(super) fn reports(files: &[File]) -> HashSet<&str> {
@@ -17,7 +17,7 @@ pub(super) fn reports(files: &[File]) -> HashSet<&str> {
     }
 
     let paths = files.iter().map(|it| &it.survey.path).chain(members().map(|it| &it.path));
-    let paths: Vec<_> = paths.map(|path| parts(path)).collect();
+    let paths: Vec<_> = paths.map(|path| path_parts(path)).collect();
     let whole: HashSet<_> = paths.iter().map(Vec::as_slice).collect();
     let all_ends: HashSet<_> = paths.iter().flat_map(|path| ends(path)).collect();
     // The report may have been made in another folder, so one path need only end with the other.
@@ -29,7 +29,7 @@ pub(super) fn reports(files: &[File]) -> HashSet<&str> {
         let is_telling = |path: &Vec<&str>| {
             path.last().is_some_and(|name| ![ANALYSIS, CONVERSATION, MANIFEST].contains(name))
         };
-        let mut inputs = inputs.iter().map(|path| parts(path)).filter(is_telling).peekable();
+        let mut inputs = inputs.iter().map(|path| path_parts(path)).filter(is_telling).peekable();
         inputs.peek().is_some() && inputs.all(is_there)
     };
     reports.into_iter().filter(|(_, inputs)| is_repeat(inputs)).map(|(path, _)| path).collect()

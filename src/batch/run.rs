@@ -99,7 +99,7 @@ impl Runner<'_> {
         // Only the recording itself shows whether its name holds one of its secrets.
         let scrubber = match self.redacted_keys {
             Some(keys) => Some(report.redact_with(Secrets::with_names(keys))),
-            None => report.secrets_to_mask().filter(|it| !it.is_empty()).map(Scrubber::new),
+            None => report.masker(),
         };
         let path = scrubber.and_then(|mut it| it.label_if_changed(&job.path));
         let folder = path.as_ref().map_or(job.folder.clone(), |path| folder_of(path, &job.folder));

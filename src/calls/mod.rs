@@ -13,7 +13,6 @@ pub use self::stats::{CallStats, ToolStats};
 use crate::batch::read_in_order;
 use crate::error::InputError;
 use crate::model::Report;
-use crate::privacy::Scrubber;
 use crate::read::Reader;
 use crate::view::screen::{CYAN, DIM, Overflow, Screen};
 use crate::view::{lower, matching_lines};
@@ -76,8 +75,7 @@ impl Calls {
 
     fn find(&self, path: &str, report: &Report) -> RecordingCalls {
         // Only the recording itself shows whether its name holds one of its secrets.
-        let secrets = report.secrets_to_mask().filter(|secrets| !secrets.is_empty());
-        let path = secrets.map_or(path.to_owned(), |secrets| Scrubber::new(secrets).label(path));
+        let path = report.masker().map_or(path.to_owned(), |mut masker| masker.label(path));
         let report = report.masked();
         let wanted = report.conversations.iter().flat_map(rows).filter(|row| self.wants(row));
         RecordingCalls {

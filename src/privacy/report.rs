@@ -48,13 +48,17 @@ impl Report {
         self.to_mask.clone().map(Secrets::from)
     }
 
+    /// Hides its secrets in any text. `None` if there are none to hide.
+    pub(crate) fn masker(&self) -> Option<Scrubber> {
+        self.secrets_to_mask().filter(|secrets| !secrets.is_empty()).map(Scrubber::new)
+    }
+
     /// The report without its secrets, for someone who has the recording anyway.
     pub(crate) fn masked(&self) -> Cow<'_, Self> {
-        let secrets = self.secrets_to_mask().filter(|secrets| !secrets.is_empty());
-        let Some(secrets) = secrets else { return Cow::Borrowed(self) };
-        let mut masked = Self { to_mask: None, ..self.clone() };
-        masked.scrub(&mut Scrubber::new(secrets));
-        Cow::Owned(masked)
+        match self.masker() {
+            Some(mut scrubber) => Cow::Owned(self.scrubbed_copy(&mut scrubber)),
+            None => Cow::Borrowed(self),
+        }
     }
 
     /// As [`Self::masked`], for reports that are compared: a secret has one placeholder in both.
@@ -65,11 +69,13 @@ impl Report {
             return reports.map(Cow::Borrowed);
         }
         let mut scrubber = Scrubber::new(secrets);
-        reports.map(|report| {
-            let mut masked = Self { to_mask: None, ..report.clone() };
-            masked.scrub(&mut scrubber);
-            Cow::Owned(masked)
-        })
+        reports.map(|report| Cow::Owned(report.scrubbed_copy(&mut scrubber)))
+    }
+
+    fn scrubbed_copy(&self, scrubber: &mut Scrubber) -> Self {
+        let mut copy = Self { to_mask: None, ..self.clone() };
+        copy.scrub(scrubber);
+        copy
     }
 
     /// The report without secrets, e-mail addresses or the user's name, so that it can be shared.

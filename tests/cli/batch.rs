@@ -50,7 +50,7 @@ fn a_report_gets_no_row_beside_the_recording_that_it_repeats() {
         "elsewhere/a -o in/sent",
         "pack in/a -o in/bug.zip",
     ] {
-        assert_eq!(scratch.run(&Vec::from_iter(line.split(' '))).code, 0, "{line}");
+        assert_eq!(scratch.run_line(line).code, 0, "{line}");
     }
     assert_eq!(batch(&scratch, &[scratch.path("in").to_str().unwrap(), "-o", "out"]).code, 0);
     assert_eq!(column(&rows(&scratch, "out").into(), "path"), json!(["a", "bug.zip", "sent"]));

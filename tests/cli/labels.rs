@@ -40,10 +40,6 @@ fn eval() -> Scratch {
     })
 }
 
-fn run(scratch: &Scratch, line: &str) -> Run {
-    scratch.run(&Vec::from_iter(line.split(' ')))
-}
-
 fn groups(scratch: &Scratch, folder: &str) -> Value {
     json(&scratch.path(&format!("{folder}/groups.json")))
 }
@@ -62,7 +58,7 @@ fn assert_same_index(scratch: &Scratch, a: &str, b: &str) {
 #[test]
 fn values_stand_worst_first_with_their_reasons_and_what_rose_against_the_baseline() {
     let scratch = eval();
-    let shown = run(&scratch, "batch in -o out --labels labels --by model --baseline large");
+    let shown = scratch.run_line("batch in -o out --labels labels --by model --baseline large");
     assert_eq!((shown.code, &*shown.stderr), (0, ""));
     assert_in_order(
         &shown.stdout,
@@ -89,7 +85,7 @@ fn values_stand_worst_first_with_their_reasons_and_what_rose_against_the_baselin
     assert_fits_schema("index", parse_lines(&scratch.text("out/index.jsonl")));
     assert_fits_schema("groups", [all]);
 
-    let later = run(&scratch, "groups out --by model --baseline small").stdout;
+    let later = scratch.run_line("groups out --by model --baseline small").stdout;
     assert_has(&later, "more  1 of 3, against 1 of 5: cancel_order had other arguments");
 }
 
@@ -97,21 +93,21 @@ fn values_stand_worst_first_with_their_reasons_and_what_rose_against_the_baselin
 fn an_index_key_needs_no_labels_and_sums_say_what_they_lack() {
     let scratch = Scratch::new().with("in/a", lines(&chat())).with("in/b", lines(&chat()));
     let scratch = scratch.with("in/c", tool_failure("db", "disk full"));
-    run(&scratch, "batch in -o out --by rule");
+    scratch.run_line("batch in -o out --by rule");
     let (all, each) = (groups(&scratch, "out"), rows(&scratch, "out")[0]["inputTokens"].take());
     assert_eq!(column(&all["by"], "value"), json!(["tool-error", null]));
     assert_eq!(column(&all["by"], "toolErrors"), json!([1, 0]));
     assert_eq!(column(&all["by"], "inputTokens"), json!([null, each.as_u64().unwrap() * 2]));
     assert_eq!((all["by"][0].get("passed"), all.get("labels")), (None, None));
-    assert_has(&run(&scratch, "groups out --by dialect").stdout, "≥");
+    assert_has(&scratch.run_line("groups out --by dialect").stdout, "≥");
 }
 
 #[test]
 fn values_that_ran_other_tasks_are_pointed_out() {
     let scratch = eval().with("labels", LABELS.replace("desk,large", "desk,medium"));
-    let shown = run(&scratch, "batch in -o out --labels labels --by model").stdout;
+    let shown = scratch.run_line("batch in -o out --labels labels --by model").stdout;
     assert_has(&shown, "Not all of them ran the same tasks: of 2, large ran 1, medium ran 1.");
-    assert!(!run(&scratch, "groups out --by task").stdout.contains("same tasks"));
+    assert!(!scratch.run_line("groups out --by task").stdout.contains("same tasks"));
 }
 
 #[test]
@@ -124,7 +120,7 @@ fn groups_that_go_with_failure_rank_above_noise_and_above_a_single_case() {
         })
     });
     let scratch = Scratch::new().with("rows", lines(&Vec::from_iter(rows)));
-    assert_has(&run(&scratch, "groups rows -o out").stdout, "Passed  10 of 30 (33%)");
+    assert_has(&scratch.run_line("groups rows -o out").stdout, "Passed  10 of 30 (33%)");
     let tools = column(&groups(&scratch, "out")["groups"], "tool");
     assert_eq!(tools, json!(["grave", "single", "noise", "harmless"]));
 }
@@ -136,7 +132,7 @@ fn a_pass_rate_counts_the_failed_runs_that_a_difference_took_out_of_the_group() 
         Scratch::new().with("in/a1", &looping).with("in/a2", looping.replace("\"A\"", "\"X\""));
     let scratch = scratch.with("in/a3", run_of("b", &[cancel("A"), cancel("B")]));
     let scratch = scratch.with("labels", "path,passed,task\na1,1,other\na2,0,t\na3,1,t");
-    let shown = run(&scratch, "batch in -o out --labels labels").stdout;
+    let shown = scratch.run_line("batch in -o out --labels labels").stdout;
     assert_eq!(
         column(&rows(&scratch, "out"), "rule"),
         json!(["tool-loop", "differs-from-good", null])
@@ -146,26 +142,27 @@ fn a_pass_rate_counts_the_failed_runs_that_a_difference_took_out_of_the_group() 
     // The loop is as frequent in the baseline, though its run there is in another group.
     let labels = "path,passed,task,release\na1,1,other,new\na2,0,t,old\na3,1,t,third";
     let scratch = scratch.with("labels", labels);
-    let shown = run(&scratch, "batch in -o out --labels labels --by release --baseline old").stdout;
+    let shown =
+        scratch.run_line("batch in -o out --labels labels --by release --baseline old").stdout;
     assert_has(&shown, "No group is new or more frequent than with old");
 }
 
 #[test]
 fn a_failed_run_has_the_report_that_good_gives_at_any_number_of_jobs() {
     let scratch = eval();
-    run(&scratch, "batch in -o one --labels labels --jobs 1");
-    run(&scratch, "batch in -o many --labels labels --jobs 4");
+    scratch.run_line("batch in -o one --labels labels --jobs 1");
+    scratch.run_line("batch in -o many --labels labels --jobs 4");
     assert!(files_in(&scratch.path("one")) == files_in(&scratch.path("many")));
-    let alone = run(&scratch, "in/b3 --good in/b1 --good in/b2 -o out");
+    let alone = scratch.run_line("in/b3 --good in/b1 --good in/b2 -o out");
     assert_eq!(alone.findings(), ["warning differs-from-good"]);
     assert!(files_in(&scratch.path("out")) == files_in(&scratch.path("one/reports/b3")));
 }
 
 #[test]
 fn a_second_run_redoes_only_the_runs_whose_comparison_changed() {
-    let batch = |scratch: &Scratch| run(scratch, "batch in -o out --labels labels").stdout;
+    let batch = |scratch: &Scratch| scratch.run_line("batch in -o out --labels labels").stdout;
     let scratch = eval();
-    run(&scratch, "batch in -o out");
+    scratch.run_line("batch in -o out");
     assert_has(&batch(&scratch), "5 read, 3 unchanged");
     let scratch = scratch.with("labels", LABELS.replace("small", "tiny"));
     assert_has(&batch(&scratch), "0 read, 8 unchanged");
@@ -182,54 +179,57 @@ fn a_second_run_redoes_only_the_runs_whose_comparison_changed() {
     let cut = &journal[..journal.find("{\"done\":{\"folder\":\"reports/b4").unwrap() + 20];
     let scratch = scratch.with("out/.turnscribe-batch.jsonl", cut);
     assert_has(&batch(&scratch), "1 read, 7 unchanged");
-    run(&scratch, "batch in -o fresh --labels labels");
+    scratch.run_line("batch in -o fresh --labels labels");
     assert!(files_in(&scratch.path("out")) == files_in(&scratch.path("fresh")));
 }
 
 #[test]
 fn shards_and_later_labels_give_what_one_labelled_batch_gives() {
     let scratch = eval();
-    run(&scratch, "batch in -o whole --labels labels --by model");
+    scratch.run_line("batch in -o whole --labels labels --by model");
     for k in 1..=3 {
-        let labelled = run(&scratch, &format!("batch in -o s{k} --shard {k}/3 --labels labels"));
+        let labelled = scratch.run_line(&format!("batch in -o s{k} --shard {k}/3 --labels labels"));
         assert_eq!((labelled.code, &*labelled.stderr), (0, ""));
-        run(&scratch, &format!("batch in -o plain{k} --shard {k}/3"));
+        scratch.run_line(&format!("batch in -o plain{k} --shard {k}/3"));
     }
-    run(&scratch, "groups s1 s2 s3 --by model -o merged");
+    scratch.run_line("groups s1 s2 s3 --by model -o merged");
     assert_same_index(&scratch, "merged", "whole");
-    run(&scratch, "groups plain1 plain2 plain3 --labels labels --by model -o later");
+    scratch.run_line("groups plain1 plain2 plain3 --labels labels --by model -o later");
     assert_same_index(&scratch, "later", "whole");
 
-    let part = run(&scratch, "groups plain1 plain2 --labels labels");
+    let part = scratch.run_line("groups plain1 plain2 --labels labels");
     assert_has(&part.stderr, "The missing shards may hold them.");
     assert_eq!((part.code, part.stdout.contains("differs-from-good")), (4, false));
 
     let scratch =
         scratch.with("labels", LABELS.replace("a1,true", "a1,false").replace("b3,false", "b3,1"));
-    run(&scratch, "groups whole --labels labels -o changed");
-    run(&scratch, "batch in -o anew --labels labels");
+    scratch.run_line("groups whole --labels labels -o changed");
+    scratch.run_line("batch in -o anew --labels labels");
     assert_same_index(&scratch, "changed", "anew");
 }
 
 #[test]
 fn runs_that_could_not_be_compared_are_named() {
     let scratch = eval();
-    run(&scratch, "batch in -o plain --index-only");
+    scratch.run_line("batch in -o plain --index-only");
     for line in ["groups plain --labels labels -o out", "groups out"] {
-        assert_has(&run(&scratch, line).stderr, "out of date for 5 runs: a2, a3, a4, b3, b4. Pass");
+        assert_has(
+            &scratch.run_line(line).stderr,
+            "out of date for 5 runs: a2, a3, a4, b3, b4. Pass",
+        );
     }
-    run(&scratch, "batch in -o compared --index-only --labels labels");
-    assert_eq!(run(&scratch, "groups compared --labels labels").stderr, "");
+    scratch.run_line("batch in -o compared --index-only --labels labels");
+    assert_eq!(scratch.run_line("groups compared --labels labels").stderr, "");
     let swapped = LABELS.replace("a1,true", "a1,false").replace("a4,false", "a4,true");
     let scratch = scratch.with("swapped", swapped);
     assert_has(
-        &run(&scratch, "groups compared --labels swapped").stderr,
+        &scratch.run_line("groups compared --labels swapped").stderr,
         "4 runs: a1, a2, a3, a4.",
     );
 
     let whole = scratch.text("in/a1");
     let scratch = scratch.with("in/a1", &whole[..whole.len() - 9]);
-    let damaged = run(&scratch, "batch in -o cut --labels labels").stderr;
+    let damaged = scratch.run_line("batch in -o cut --labels labels").stderr;
     assert_eq!(
         damaged,
         "warning: Failed runs are not compared with 1 damaged or empty passing run: a1.\n"
@@ -260,7 +260,7 @@ fn labels_find_their_recordings_however_those_are_passed() {
     let scratch = scratch.with("in/labels.json", LABELS.replace("\na", "\n.\\in\\a"));
     let each = "in/a1 in/a2 in/a3 in/a4 in/b1 in/b2 in/b3 in/b4";
     for (inputs, labels) in [("all.tgz", "labels"), ("./in/", "in/labels.json"), (each, "labels")] {
-        let shown = run(&scratch, &format!("batch {inputs} -o out --labels {labels}"));
+        let shown = scratch.run_line(&format!("batch {inputs} -o out --labels {labels}"));
         assert_eq!((shown.code, &*shown.stderr), (0, ""), "{inputs}");
         assert_eq!(
             column(&rows(&scratch, "out"), "goodRuns"),
@@ -275,7 +275,7 @@ fn labels_without_a_recording_and_recordings_without_a_label_are_reported() {
         .into_iter()
         .fold(Scratch::new(), |scratch, name| scratch.with(&format!("in/{name}"), lines(&chat())));
     let scratch = scratch.with("labels", "path,model\n1,a\n2,b\n3,c\n");
-    let shown = run(&scratch, "batch in -o out --labels labels --by model --quiet");
+    let shown = scratch.run_line("batch in -o out --labels labels --by model --quiet");
     assert_eq!(shown.code, 0);
     let all = groups(&scratch, "out");
     let lists = ["unmatched", "ambiguous", "unlabelled"].map(|key| all["labels"][key].clone());
@@ -298,7 +298,7 @@ fn a_labels_file_reads_as_a_spreadsheet_saves_it() {
     let scratch = Scratch::new().with("in/a", lines(&chat())).with("in/b", lines(&chat()));
     for file in files {
         std::fs::write(scratch.path("labels"), &file).unwrap();
-        assert_eq!(run(&scratch, "batch in -o out --labels labels").stderr, "");
+        assert_eq!(scratch.run_line("batch in -o out --labels labels").stderr, "");
         assert_eq!(
             column(&rows(&scratch, "out"), "labels"),
             json!([{"passed": true, "set": "x, \"y\"", "task": "7"}, {"passed": false}])
@@ -327,7 +327,7 @@ fn what_cannot_be_understood_is_refused_with_its_line_before_anything_is_written
     ];
     for (file, problem) in cases {
         let scratch = Scratch::new().with("labels", file);
-        let refused = run(&scratch, "batch in -o out --labels labels");
+        let refused = scratch.run_line("batch in -o out --labels labels");
         assert_has(&refused.stderr, problem);
         assert_eq!((refused.code, scratch.path("out").exists()), (2, false));
     }
@@ -337,7 +337,7 @@ fn what_cannot_be_understood_is_refused_with_its_line_before_anything_is_written
 fn an_unknown_key_or_baseline_is_a_usage_error_that_lists_the_choices() {
     let scratch = eval();
     let refused = |line: &str, choices: &str| {
-        let refused = run(&scratch, line);
+        let refused = scratch.run_line(line);
         assert_has(&refused.stderr, choices);
         assert_eq!(refused.code, 2);
     };
@@ -353,9 +353,9 @@ fn an_unknown_key_or_baseline_is_a_usage_error_that_lists_the_choices() {
 #[test]
 fn a_labels_file_in_the_output_folder_is_not_replaced() {
     let scratch = eval();
-    run(&scratch, "batch in -o out");
+    scratch.run_line("batch in -o out");
     let scratch = scratch.with("out/index.csv", LABELS);
-    assert_eq!(run(&scratch, "batch in -o out --labels out/index.csv").code, 3);
+    assert_eq!(scratch.run_line("batch in -o out --labels out/index.csv").code, 3);
     assert_eq!(scratch.text("out/index.csv"), LABELS);
 }
 
@@ -368,9 +368,9 @@ fn labels_stay_text_and_hide_what_recorded_text_hides() {
     });
     let scratch = Scratch::new().with("labels", labels.to_string()).with("in/b", lines(&chat()));
     let scratch = scratch.with("in/a", lines(&[prompt("Go"), fatal("503")]));
-    let shown = run(&scratch, "batch in -o out --labels labels --by model --baseline plain");
-    let refused = run(&scratch, "batch in -o out --labels labels --by =key --baseline x").stderr;
-    let unknown = run(&scratch, "groups out --by nothing").stderr;
+    let shown = scratch.run_line("batch in -o out --labels labels --by model --baseline plain");
+    let refused = scratch.run_line("batch in -o out --labels labels --by =key --baseline x").stderr;
+    let unknown = scratch.run_line("groups out --by nothing").stderr;
     let printed = [shown.stdout, shown.stderr, refused, unknown].concat();
     assert_inert(&printed);
     let files = INDEX.map(|file| scratch.text(&format!("out/{file}")));
@@ -381,7 +381,7 @@ fn labels_stay_text_and_hide_what_recorded_text_hides() {
     let all = files.concat() + &printed;
     assert!(!all.contains(&fake_token(1)) && !all.contains("swordfish7"));
 
-    run(&scratch, "batch in -o bare --labels labels --no-mask");
+    scratch.run_line("batch in -o bare --labels labels --no-mask");
     assert_has(&scratch.text("bare/index.jsonl"), &fake_token(1));
 }
 
@@ -394,7 +394,7 @@ fn people_in_labels_and_paths_are_hidden_and_still_told_apart() {
             scratch.with(&format!("in/{name}"), lines(&chat()))
         });
     let flags = "--labels labels --by owner --baseline bob@corp.dev";
-    assert_eq!(run(&scratch, &format!("batch in -o out --redact {flags}")).code, 0);
+    assert_eq!(scratch.run_line(&format!("batch in -o out --redact {flags}")).code, 0);
     let all = groups(&scratch, "out");
     assert_eq!(column(&all["by"], "count"), json!([2, 1]));
     assert_eq!(all["baseline"]["value"], all["by"][1]["value"]);
@@ -404,11 +404,11 @@ fn people_in_labels_and_paths_are_hidden_and_still_told_apart() {
             .all(|(_, it)| !String::from_utf8_lossy(it).contains("@corp"))
     );
 
-    run(&scratch, &format!("batch in -o plain {flags}"));
+    scratch.run_line(&format!("batch in -o plain {flags}"));
     let page = scratch.text("plain/index.html");
     assert!(page.contains("more frequent than with [REDACTED-email-2]") && !page.contains("@corp"));
     // Scrubbed, two of the paths are the same.
-    run(&scratch, "groups out --labels labels -o later");
+    scratch.run_line("groups out --labels labels -o later");
     let ambiguous = json!(["[REDACTED-email-1]/1", "[REDACTED-email-2]/1"]);
     assert_eq!(groups(&scratch, "later")["labels"]["ambiguous"], ambiguous);
     assert_eq!(rows(&scratch, "later")[2]["labels"]["owner"], "[REDACTED-email-1]");

@@ -168,7 +168,7 @@ fn a_variable_moves_a_home_and_an_empty_one_does_not() {
     let pi = "pi/expired-key.jsonl";
     let scratch = Scratch::new()
         .with_session("usual", 1, "")
-        .with("home/work/projects/p/moved.jsonl", claude("moved", 2, "/srv", "moved"))
+        .with("home/second/projects/p/moved.jsonl", claude("moved", 2, "/srv", "moved"))
         .with("c/sessions/c.jsonl", codex("c", None, 3))
         .with("g/.gemini/tmp/p/chats/g.jsonl", gemini("g", "main", 4))
         .with_sample("p/p.jsonl", pi);
@@ -179,7 +179,7 @@ fn a_variable_moves_a_home_and_an_empty_one_does_not() {
     };
     assert_eq!(ids(&[("CLAUDE_CONFIG_DIR", "")]), json!(["usual"]));
     let moved = [
-        ("CLAUDE_CONFIG_DIR", "~/work"),
+        ("CLAUDE_CONFIG_DIR", "~/second"),
         ("CODEX_HOME", "c"),
         ("GEMINI_CLI_HOME", "g"),
         ("PI_CODING_AGENT_SESSION_DIR", "p"),
@@ -381,7 +381,7 @@ fn each_command_that_reads_takes_last_and_says_which_unless_it_is_quiet() {
         ("redact --last -o clean.jsonl", 0),
         ("replay --last --dry-run", 0),
     ] {
-        let run = scratch.run(&Vec::from_iter(command.split(' ')));
+        let run = scratch.run_line(command);
         assert_eq!((run.code, &*run.stderr), (code, line), "{command}");
     }
     for written in ["bug.zip", "clean.jsonl", "triage/reports/newer.jsonl"] {

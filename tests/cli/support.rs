@@ -113,6 +113,11 @@ impl Scratch {
         self.finish(&mut self.command(arguments))
     }
 
+    /// As [`Self::run`], for arguments that hold no blank.
+    pub fn run_line(&self, line: &str) -> Run {
+        self.run(&Vec::from_iter(line.split(' ')))
+    }
+
     /// Runs the main job into `out`.
     pub fn extract(&self, arguments: &[&str]) -> Run {
         self.run(&[arguments, &["-o", "out"]].concat())

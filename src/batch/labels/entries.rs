@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::paths::parts;
 use super::set::LabelSet;
 use crate::error::Refusal;
+use crate::place::path_parts;
 
 /// One path and its labels, as the file has them.
 pub(super) struct Entry {
@@ -17,7 +17,7 @@ pub(super) struct Entry {
 pub(super) fn collect(text: &str, entries: Vec<Entry>) -> Result<Vec<(String, LabelSet)>, Refusal> {
     let mut by_path: BTreeMap<_, LabelSet> = BTreeMap::new();
     for Entry { offset, path, labels } in entries {
-        let path = parts(&path).join("/");
+        let path = path_parts(&path).join("/");
         if path.is_empty() {
             let no_path = Refusal::new("it has no path", "name its recording, or remove it");
             return Err(in_line(text, offset, no_path));

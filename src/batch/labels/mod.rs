@@ -12,7 +12,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub(super) use self::paths::{Fit, Names, fit, parts};
+pub(super) use self::paths::{Fit, Names, fit};
 pub(super) use self::set::{LabelSet, PASSED, TASK};
 pub(super) use self::tasks::tasks;
 use crate::error::{InputError, Refusal};

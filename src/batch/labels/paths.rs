@@ -5,6 +5,8 @@
 
 use std::collections::HashMap;
 
+use crate::place::path_parts;
+
 /// What a recording is called.
 #[derive(Clone, Copy)]
 pub(in crate::batch) struct Names<'a> {
@@ -22,22 +24,17 @@ pub(in crate::batch) enum Fit {
     Ambiguous,
 }
 
-/// The folders and the name in a path, as it is written on any system.
-pub(in crate::batch) fn parts(path: &str) -> Vec<&str> {
-    path.trim().split(['/', '\\']).filter(|part| !["", ".", ".."].contains(part)).collect()
-}
-
 pub(in crate::batch) fn fit<'a>(
     paths: impl Iterator<Item = &'a str>,
     recordings: &[Names],
 ) -> Vec<Fit> {
-    let paths: Vec<_> = paths.map(parts).collect();
+    let paths: Vec<_> = paths.map(path_parts).collect();
     let mut pairing =
         Pairing { fits: vec![Fit::None; paths.len()], is_taken: vec![false; recordings.len()] };
-    let relative: Vec<_> = recordings.iter().map(|names| parts(names.relative)).collect();
+    let relative: Vec<_> = recordings.iter().map(|names| path_parts(names.relative)).collect();
     pairing.pair(&paths, &relative, None);
 
-    let full: Vec<_> = recordings.iter().map(|names| parts(names.full)).collect();
+    let full: Vec<_> = recordings.iter().map(|names| path_parts(names.full)).collect();
     let longest = |all: &[Vec<&str>]| all.iter().map(Vec::len).max().unwrap_or(0);
     for length in (1..=longest(&paths).min(longest(&full))).rev() {
         pairing.pair(&paths, &full, Some(length));

@@ -137,20 +137,16 @@ pub fn output_error(failure: &OutputError) -> Exit {
 }
 
 pub fn not_found(failure: &NotFound) -> Exit {
-    match failure {
-        NotFound::Turn { count: 0, .. } => error(failure, "the recording holds no turn at all"),
-        NotFound::Turn { count, skipped: skipped @ 1.., .. } => {
+    let advice = match failure {
+        NotFound::Turn { count: 0, .. } => "the recording holds no turn at all",
+        NotFound::Turn { count, skipped: 0, .. } => &format!("the last is turn {count}"),
+        NotFound::Turn { count, skipped, .. } => {
             let first = skipped.saturating_add(1);
-            error(
-                failure,
-                &format!("the last is turn {count}; the original turn {first} is turn 1 here"),
-            )
+            &format!("the last is turn {count}; the original turn {first} is turn 1 here")
         }
-        NotFound::Turn { count, .. } => error(failure, &format!("the last is turn {count}")),
-        _ => {
-            error(failure, "run `turnscribe show --summary` without --conversation to see them all")
-        }
-    }
+        _ => "run `turnscribe show --summary` without --conversation to see them all",
+    };
+    error(failure, advice);
     Exit::Usage
 }
 
