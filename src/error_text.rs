@@ -3,8 +3,6 @@
 //!
 //! `v2` fingerprints rest on these, so what is found in a given text must not change.
 
-use crate::matching::starts_with_any;
-
 /// In an error that is JSON or a Python dict, the keys that say what kind of error it is.
 const KIND_KEYS: [&str; 3] = ["type", "code", "status"];
 /// The keys that say what happened.
@@ -62,7 +60,7 @@ pub(crate) fn exception_in(text: &str) -> Option<Exception<'_>> {
     // The latest line that may be followed by frames, and whether frames came before this line.
     let (mut header, mut follows_frames, mut has_frames_below) = (None, false, false);
     let mut rest = text;
-    for line in text.split_inclusive('\n') {
+    for line in lines_with_ends(text) {
         let traced = |text| exception_at(text).map(|it| Exception { is_in_trace: true, ..it });
         let indented = line.trim_start();
         if indented.starts_with("File \"") && indented.contains("\", line ") {
@@ -92,24 +90,40 @@ pub(crate) fn exception_in(text: &str) -> Option<Exception<'_>> {
 fn failure_line(output: &str) -> Option<&str> {
     const STARTS: [&str; 7] =
         ["E   ", "FAILED ", "panic: ", "error: ", "error[", "ERROR: ", "fatal: "];
-    let mut lines = output.lines().zip(output.lines().skip(1).chain([""]));
-    lines.find_map(|(line, next)| {
-        let is_panic = line.starts_with("thread '") && line.contains(" panicked at ");
-        if is_panic { Some(next) } else { starts_with_any(line, &STARTS).then_some(line) }
-    })
+    let is_panic = |line: &str| line.starts_with("thread '") && line.contains(" panicked at ");
+    let mut lines = lines_with_ends(output);
+    let mut line = lines.find(|line| is_panic(line) || STARTS.iter().any(|it| starts(line, it)))?;
+    if is_panic(line) {
+        line = lines.next().unwrap_or_default();
+    }
+    Some(line.lines().next().unwrap_or_default())
+}
+
+/// As `starts_with`, but most lines are told by their first byte.
+fn starts(line: &str, start: &str) -> bool {
+    line.as_bytes().first() == start.as_bytes().first() && line.starts_with(start)
+}
+
+/// As `split_inclusive('\n')`, which is several times slower.
+fn lines_with_ends(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end)..end]).filter(|it| !it.is_empty())
 }
 
 /// Reads `module.Name: message`, or a name that is alone on its line.
 fn exception_at(text: &str) -> Option<Exception<'_>> {
-    let is_in_path = |char: char| char.is_ascii_alphanumeric() || matches!(char, '_' | '.');
-    let (path, after) = text.split_at(text.find(|char| !is_in_path(char)).unwrap_or(text.len()));
-    let name = path.rsplit('.').next()?;
+    let is_in_path = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.');
+    let (path, after) = text.split_at(text.bytes().take_while(is_in_path).count());
+    let ([] | [b':', b' ' | b'\n', ..] | [b'\n' | b'\r', ..] | [b' ', b'[', ..]) = after.as_bytes()
+    else {
+        return None;
+    };
+    let name = &path[path.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..];
     let is_type =
         name.starts_with(|char: char| char.is_ascii_uppercase()) || name.ends_with("error");
-    let is_whole =
-        after.is_empty() || [": ", ":\n", "\n", "\r", " ["].iter().any(|it| after.starts_with(it));
     let onwards = &text[path.len() - name.len()..];
-    (is_type && is_whole).then_some(Exception { name, onwards, is_in_trace: false })
+    is_type.then_some(Exception { name, onwards, is_in_trace: false })
 }
 
 fn is_error_name(name: &str) -> bool {

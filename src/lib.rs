@@ -42,8 +42,10 @@ mod redact;
 pub mod replay;
 mod schema;
 mod sessions;
+mod spool;
 #[cfg(test)]
 mod testing;
+mod vector;
 mod version;
 mod view;
 mod wire;
@@ -69,7 +71,7 @@ pub use redact::{RedactError, Redaction, redact, redact_all, redact_until};
 pub use schema::Schema;
 pub use sessions::{Session, SessionTable, Sessions};
 pub use view::{NotFound, SafeJson, Selection, Show, safe_line};
-pub use write::View;
+pub use write::{SpooledReport, View};
 
 /// Derives the turns of one conversation from agentfootprint events, as that library does.
 ///

@@ -4,6 +4,8 @@
 pub(crate) const EXPANDED_BYTES: u64 = 8 << 30;
 /// Bytes of anything that must be held whole: a record, or a zip that cannot be sought in.
 pub(crate) const HELD_BYTES: usize = 256 << 20;
+/// Bytes of input files whose turns are all held, where the report could be spooled.
+pub(crate) const HELD_INPUT_BYTES: u64 = 128 << 20;
 /// Values in a record that is parsed. Each takes many times the two bytes that can spell it.
 pub(crate) const JSON_VALUES: usize = 2_000_000;
 /// JSON nesting in a record that is parsed.

@@ -47,11 +47,14 @@ pub(crate) fn excerpt(text: &str, chars: usize) -> String {
             short.push(' ');
             room -= 1;
         }
-        if let Some((cut, _)) = word.char_indices().nth(room) {
+        // Most words fit with a character for each byte, which spares decoding them.
+        if word.len() > room
+            && let Some((cut, _)) = word.char_indices().nth(room)
+        {
             return format!("{}…", (short + &word[..cut]).trim_end());
         }
         short.push_str(word);
-        room -= word.chars().count();
+        room -= if word.is_ascii() { word.len() } else { word.chars().count() };
     }
     short
 }

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use crate::model::Report;
+use crate::limits::HELD_INPUT_BYTES;
+use crate::model::{Manifest, Report, Verdict};
 use crate::output::{self, Destination, OutputError, names};
+use crate::read::{Reader, SpoolSettings};
 use crate::view::{html, junit, markdown};
 use crate::wire::{analysis, atif, manifest};
 
@@ -32,6 +34,61 @@ impl View {
             Self::Junit => names::JUNIT.to_owned(),
             Self::Atif => format!("{}{conversation}.json", names::ATIF),
         }
+    }
+}
+
+/// A report whose turns wait in temporary files, so that it can be larger than memory.
+#[derive(Debug)]
+pub struct SpooledReport(Report);
+
+impl Reader {
+    /// As [`Self::read`], for a report that is only to be written into `folder` as its JSON files.
+    ///
+    /// If the inputs have more than 128 MiB, sessions of Claude Code and pi are written to unnamed
+    /// files near `folder` as they are read, and little of each stays in memory. The files come out
+    /// the same.
+    ///
+    /// ```
+    /// let folder = tempfile::tempdir()?;
+    /// let report = turnscribe::Reader::new().read_spooled(["samples/claude-code"], folder.path());
+    /// println!("{}", report.summary());
+    /// assert!(report.write_to(folder.path())?.contains(&"conversation.json".to_owned()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn read_spooled(
+        &self,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+        folder: impl AsRef<Path>,
+    ) -> SpooledReport {
+        let spool = SpoolSettings { folder: folder.as_ref(), held_bytes: HELD_INPUT_BYTES };
+        SpooledReport(self.read_inputs(inputs, &<_>::default(), Some(spool)))
+    }
+}
+
+impl SpooledReport {
+    /// As [`Report::manifest`].
+    pub fn manifest(&self) -> &Manifest {
+        &self.0.manifest
+    }
+
+    /// As [`Report::is_anything_read`].
+    pub fn is_anything_read(&self) -> bool {
+        self.0.is_anything_read()
+    }
+
+    /// As [`Report::new_verdict`].
+    pub fn new_verdict(&self) -> Verdict {
+        self.0.new_verdict()
+    }
+
+    /// As [`Report::summary`].
+    pub fn summary(&self) -> String {
+        self.0.summary()
+    }
+
+    /// As [`Report::write_to`], with no views.
+    pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<Vec<String>, OutputError> {
+        self.0.write_to(folder, &[])
     }
 }
 

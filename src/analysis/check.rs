@@ -7,6 +7,7 @@ use super::excerpt;
 use super::good_runs::GoodRuns;
 use super::rule::{Location, Scope, Subject};
 use super::rules::rule;
+use crate::error_text::gist;
 use crate::model::{Conversation, Finding, Origin, RuleId};
 
 /// A draft, with the rule that made it and what it is about.
@@ -16,12 +17,15 @@ pub(super) struct Reported {
     pub draft: Draft,
 }
 
-/// The findings of each conversation, in the order of its events.
+/// The findings of each conversation, in the order of its events. A spooled one has had its own.
 pub(super) fn run_rules(conversations: &[Conversation], good_runs: &GoodRuns) -> Vec<Vec<Finding>> {
     let with_report_rules =
         conversations.par_iter().zip(run_report_rules(conversations, good_runs));
     with_report_rules
         .map(|(conversation, mut reported)| {
+            if conversation.spooled.is_some() {
+                return Vec::new();
+            }
             run_turn_and_conversation_rules(conversation, &mut reported);
             excerpt::recall(conversation, &mut reported);
             sort_by_event(&mut reported, conversation);
@@ -154,8 +158,9 @@ impl Reported {
             fingerprint: String::new(),
             known: None,
         };
-        finding.fingerprint = finding.own_fingerprint();
-        finding.compose_message();
+        let gist = gist(&finding.telling);
+        finding.fingerprint = finding.fingerprint_with(&gist);
+        finding.message = finding.message_quoting(&gist);
         finding
     }
 }

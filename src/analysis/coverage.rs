@@ -22,7 +22,8 @@ pub(crate) struct ToolCoverage<'a> {
 impl<'a> ToolCoverage<'a> {
     /// `None` if the recording does not list the tools on offer.
     pub(crate) fn of(conversation: &'a Conversation) -> Option<Self> {
-        let called = conversation.turns.iter().flat_map(|turn| &turn.tools);
+        let spooled = conversation.spooled.iter().flat_map(|spooled| &spooled.called);
+        let called = conversation.turns.iter().flat_map(|turn| &turn.tools).chain(spooled);
         Some(Self::new(conversation.advertised_tools.as_ref()?, called))
     }
 

@@ -34,7 +34,7 @@ use rayon::prelude::*;
 pub(crate) use sameness::{is_prose, is_same_text, is_same_value, without_uuids};
 pub(crate) use verdict::{cause, verdict};
 
-use crate::model::{Conversation, Finding};
+use crate::model::{Conversation, Finding, SpooledTurns};
 
 /// What the user knows beyond the recording.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +42,13 @@ pub(crate) struct Knowledge {
     pub issues: KnownIssues,
     pub good_runs: GoodRuns,
     pub prices: Option<Prices>,
+}
+
+impl Knowledge {
+    /// Whether a conversation can be analysed without the others. Costs and writes go by family.
+    pub(crate) fn applies_to_each_alone(&self) -> bool {
+        self.prices.is_none() && self.good_runs.count() == 0
+    }
 }
 
 /// Gives each turn its termination reason and its estimate, and returns all the findings.
@@ -53,8 +60,27 @@ pub(crate) fn analyse(conversations: &mut [Conversation], knowledge: &Knowledge)
     knowledge.prices.iter().for_each(|prices| cost::estimate(conversations, prices));
     let mut findings = check::run_rules(conversations, &knowledge.good_runs);
     findings.par_iter_mut().zip(conversations).for_each(|(findings, conversation)| {
-        conversation.stored_findings.take().into_iter().for_each(|stored| stored.apply(findings));
-        knowledge.issues.label(findings);
+        match &mut conversation.spooled {
+            Some(spooled) => *findings = with_id(&conversation.id, spooled),
+            None => label(findings, conversation, knowledge),
+        }
     });
-    findings.into_iter().flatten().collect()
+    let mut all = Vec::with_capacity(findings.iter().map(Vec::len).sum());
+    findings.into_iter().for_each(|findings| all.extend(findings));
+    all
+}
+
+fn label(findings: &mut Vec<Finding>, conversation: &mut Conversation, knowledge: &Knowledge) {
+    conversation.stored_findings.take().into_iter().for_each(|stored| stored.apply(findings));
+    knowledge.issues.label(findings);
+}
+
+/// The findings that a conversation got before it had its id.
+fn with_id(id: &str, spooled: &mut SpooledTurns) -> Vec<Finding> {
+    let mut findings = std::mem::take(&mut spooled.findings);
+    for Finding { conversation, origin, .. } in &mut findings {
+        *conversation = Some(id.to_owned());
+        origin.iter_mut().for_each(|origin| origin.conversation = id.to_owned());
+    }
+    findings
 }

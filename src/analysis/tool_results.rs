@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::json::Value;
 use crate::model::{Conversation, ToolFault, ToolStep, Turn};
@@ -60,7 +60,12 @@ impl<'a> Recoveries<'a> {
     pub(super) fn worked_later(&self, failed: &'a ToolStep, position: Position) -> bool {
         let key = |tool: &'a ToolStep| Some((tool.call.name.as_str(), tool.call.known_args()?));
         let last = self.last.get_or_init(|| {
-            let succeeded = calls(self.conversation).filter(|(_, tool)| tool.has_succeeded());
+            // Long arguments are slow to hash, and nearly all differ in length from any that failed.
+            let length = |tool: &ToolStep| tool.call.args.as_ref().map(|args| args.as_str().len());
+            let failures = calls(self.conversation).filter(|(_, tool)| tool.has_failed());
+            let lengths: HashSet<_> = failures.map(|(_, tool)| length(tool)).collect();
+            let succeeded = calls(self.conversation)
+                .filter(|(_, tool)| tool.has_succeeded() && lengths.contains(&length(tool)));
             succeeded.filter_map(|(at, tool)| Some((key(tool)?, at))).collect()
         });
         key(failed).and_then(|key| last.get(&key)).is_some_and(|&last| last > position)
@@ -95,5 +100,8 @@ pub(super) fn has_own_fault(tool: &ToolStep) -> bool {
 /// The start of a tool's result, in lower case. The rest is left out because it mostly quotes other
 /// output, in which a telltale phrase could appear by chance.
 pub(super) fn error_start(tool: &ToolStep) -> String {
-    excerpt(tool.result.as_ref().map_or("", |result| result.as_str()), 160).to_lowercase()
+    // The phrases that are looked for are ASCII, and other letters are slow to look up.
+    let mut start = excerpt(tool.result.as_ref().map_or("", |result| result.as_str()), 160);
+    start.make_ascii_lowercase();
+    start
 }

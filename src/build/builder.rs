@@ -43,6 +43,8 @@ pub(crate) struct ConversationBuilder {
     pub(super) offered: Option<Names>,
     pub(super) failures: Vec<RunFailure>,
     pub(super) servers: Servers,
+    /// If it was finished early, the conversation whose turns are spooled. Only `meta` is then in use.
+    pub(super) spooled: Option<Box<Conversation>>,
 }
 
 impl ConversationBuilder {
@@ -62,6 +64,7 @@ impl ConversationBuilder {
             offered: None,
             failures: Vec::new(),
             servers: Servers::default(),
+            spooled: None,
         }
     }
 
@@ -135,7 +138,7 @@ impl ConversationBuilder {
     }
 
     pub(crate) fn has_turns(&self) -> bool {
-        self.turns().next().is_some()
+        self.spooled.is_some() || self.turns().next().is_some()
     }
 
     /// It has neither a turn nor a failure.
@@ -230,6 +233,9 @@ impl ConversationBuilder {
 
     /// The conversation, which may have no turns.
     pub(crate) fn finish(mut self, id: String, dialect: &'static str) -> Conversation {
+        if let Some(spooled) = self.spooled {
+            return Conversation { id, parent_call: self.meta.parent_call, ..*spooled };
+        }
         self.turns.pop_if(|last| last.stage == Stage::Unconfirmed);
         let kept: Vec<_> =
             self.turns.iter().map(|it| (it.stage != Stage::Discarded, it.index)).collect();
@@ -266,6 +272,7 @@ impl ConversationBuilder {
             unavailable_servers: self.servers.finish(&positions),
             stored_findings: self.meta.stored_findings,
             excerpt: self.meta.excerpt,
+            spooled: None,
         }
     }
 }

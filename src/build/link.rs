@@ -54,6 +54,10 @@ impl Family {
         self.0
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// It has no turn, no failure and no sub-agent.
     pub(crate) fn is_empty(&self) -> bool {
         self.0.len() == 1 && self.root().is_empty()
@@ -97,15 +101,18 @@ pub(crate) fn link(conversations: Vec<ConversationBuilder>) -> Vec<Family> {
     let mut unplaced: Vec<_> = conversations.into_iter().map(Some).collect();
     let family = |root| {
         // A stack in place of recursion, since a recording can nest to any depth.
-        let (mut members, mut pending) = (Vec::with_capacity(1), vec![(root, None)]);
+        let (mut order, mut pending) = (Vec::new(), vec![(root, None)]);
         while let Some((at, parent)) = pending.pop() {
             let children: &Vec<usize> = &children[at];
-            pending.extend(children.iter().rev().map(|&child| (child, Some(members.len()))));
+            pending.extend(children.iter().rev().map(|&child| (child, Some(order.len()))));
+            order.push((at, parent));
+        }
+        let place = |(at, parent): (usize, _)| {
             let mut member: ConversationBuilder = unplaced[at].take().expect("it has one parent");
             member.meta.parent = parent;
-            members.push(member);
-        }
-        Family(members)
+            member
+        };
+        Family(order.into_iter().map(place).collect())
     };
     roots.into_iter().map(family).collect()
 }

@@ -6,7 +6,7 @@ use super::stamp::Time;
 use crate::json::Text;
 use crate::model::{Excerpt, StoredFindings};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Metadata {
     pub session_id: Option<Text>,
     pub own_id: Option<OwnId>,

@@ -5,6 +5,7 @@
 
 mod builder;
 mod calls;
+mod early;
 mod embedded;
 mod ending;
 mod link;
@@ -22,6 +23,7 @@ mod turn;
 
 pub(crate) use builder::ConversationBuilder;
 pub(crate) use calls::{CallId, StepId};
+pub(crate) use early::SelfContained;
 pub(crate) use ending::{Ending, Endings};
 pub(crate) use link::{Family, Sessions, count_copies_once, find_cycles, link};
 pub(crate) use metadata::{Metadata, OwnId};

@@ -247,8 +247,8 @@ fn is_api_error(text: &str) -> bool {
         "Request timed out",
         "You're out of extra usage",
     ];
-    let message = text.split(['\n', '·', '|']).next().unwrap_or_default().trim_end();
+    let message = || text.split(['\n', '·', '|']).next().unwrap_or_default().trim_end();
     starts_with_any(text, LEADS)
-        || MESSAGES.contains(&message)
-        || (message.starts_with("You've hit your ") && message.ends_with(" limit"))
+        || (starts_with_any(text, MESSAGES) && MESSAGES.contains(&message()))
+        || (text.starts_with("You've hit your ") && message().ends_with(" limit"))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::sub_agent_files::SubAgentFiles;
 use super::ties::Ties;
-use crate::build::{ConversationBuilder, Family};
+use crate::build::{ConversationBuilder, Family, SelfContained};
 use crate::error::Refusal;
 use crate::frame::{Probe, Source};
 use crate::log::{Log, counted_at};
@@ -48,6 +48,12 @@ pub(super) trait Dialect: 'static {
 
     /// Where the sub-agents of the file at `path` are, if they have files of their own.
     fn sub_agent_files(_file: &Self::File, _path: &str) -> Vec<SubAgentFiles> {
+        Vec::new()
+    }
+
+    /// All of the file's conversations, if they are such that their turns can be written out at once.
+    /// Those of other formats are held until every file is read.
+    fn self_contained(_file: &mut Self::File) -> Vec<SelfContained<'_>> {
         Vec::new()
     }
 

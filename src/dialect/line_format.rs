@@ -3,7 +3,7 @@
 use super::format::{Assembly, Dialect, Files, warn_of_strays};
 use super::records::for_each_record;
 use super::unknown_kinds::{UnknownKind, UnknownKinds};
-use crate::build::{ConversationBuilder, Endings, Stamp, Time, count_copies_once};
+use crate::build::{ConversationBuilder, Endings, SelfContained, Stamp, Time, count_copies_once};
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::{Flaw, Peek};
@@ -72,6 +72,10 @@ impl<F: LineFormat> Dialect for F {
 
     fn is_run(_: &Self::File) -> bool {
         true
+    }
+
+    fn self_contained(file: &mut Self::File) -> Vec<SelfContained<'_>> {
+        file.iter_mut().map(|builder| SelfContained { builder, is_sub_agent: false }).collect()
     }
 
     fn assemble(files: Files<Self::File>, assembly: &mut Assembly) {

@@ -38,6 +38,7 @@ use std::any::Any;
 use self::format::{Assembly, Dialect, Files};
 pub(crate) use self::sub_agent_files::SubAgentFiles;
 pub(crate) use self::ties::Ties;
+use crate::build::SelfContained;
 use crate::error::Refusal;
 use crate::frame::{IsOfFormat, Part, Probe, Source};
 use crate::log::Log;
@@ -85,6 +86,13 @@ pub(crate) struct Recording {
     file: Box<dyn Any + Send>,
 }
 
+impl Recording {
+    /// As [`Dialect::self_contained`].
+    pub(crate) fn self_contained(&mut self) -> Vec<SelfContained<'_>> {
+        (DIALECTS[self.dialect].self_contained)(&mut *self.file)
+    }
+}
+
 /// What became of one stream of text.
 pub(crate) enum Reading {
     /// One for each part of it. Only a stream that joins several formats has more than one.
@@ -99,6 +107,13 @@ impl Reading {
         match self {
             Self::Recordings(recordings) => recordings,
             Self::Unknown(_) | Self::Refused(_) => &[],
+        }
+    }
+
+    pub(crate) fn recordings_mut(&mut self) -> &mut [Recording] {
+        match self {
+            Self::Recordings(recordings) => recordings,
+            Self::Unknown(_) | Self::Refused(_) => &mut [],
         }
     }
 }
@@ -267,6 +282,7 @@ pub(crate) struct Registered {
     recognise_text: fn(&[u8]) -> Option<ReadFile>,
     format_of: fn(&Probe) -> Option<IsOfFormat>,
     ties: fn(&Probe, &str, &mut Ties),
+    self_contained: fn(&mut dyn Any) -> Vec<SelfContained<'_>>,
     assemble: fn(Files<Recording>, &mut Assembly),
 }
 
@@ -278,6 +294,9 @@ impl Registered {
             recognise_text: |head| D::recognise_text(head).map(reader::<D>),
             format_of: |probe| D::recognise(probe).map(has_layout::<D>),
             ties: D::ties,
+            self_contained: |file| {
+                D::self_contained(file.downcast_mut().expect("this dialect read it"))
+            },
             assemble: |recordings, assembly| {
                 let files = recordings.into_iter().map(|(path, Recording { file, .. })| {
                     (path, *file.downcast().expect("this dialect read it"))

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use crate::limits::HELD_BYTES;
+use crate::vector::{self, BLOCK, vectorized};
 
 /// Small enough to stay in a core's cache between being read, searched and skimmed.
 pub(super) const BLOCK_BYTES: usize = 256 << 10;
@@ -106,15 +107,20 @@ impl<'r> Buffer<'r> {
 
     /// Consumes the first `bytes` of the window.
     pub(super) fn advance(&mut self, bytes: usize) {
-        self.block.line += count_lines(&self.window()[..bytes]);
+        self.advance_lines(bytes, count_lines(&self.window()[..bytes]));
+    }
+
+    /// As [`Self::advance`], for bytes whose line feeds have been counted.
+    pub(super) fn advance_lines(&mut self, bytes: usize, line_feeds: u64) {
+        self.block.line += line_feeds;
         self.block.range.start += bytes;
         self.offset += bytes as u64;
     }
 
     /// Consumes the first `bytes` of the window and gives them away, copying the smaller side.
-    pub(super) fn detach(&mut self, bytes: usize) -> Block {
+    pub(super) fn detach(&mut self, bytes: usize, line_feeds: u64) -> Block {
         let (range, line) = (self.block.range.start..self.block.range.start + bytes, self.line());
-        self.advance(bytes);
+        self.advance_lines(bytes, line_feeds);
         if bytes < self.window().len() {
             return Block::copy_of(&self.block.storage.0[range], line, self.block_bytes);
         }
@@ -156,7 +162,14 @@ impl<'r> Buffer<'r> {
 }
 
 pub(super) fn count_lines(bytes: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', bytes).count() as u64
+    let (blocks, tail) = bytes.as_chunks::<BLOCK>();
+    let mut count = tail.iter().filter(|&&byte| byte == b'\n').count() as u64;
+    if !blocks.is_empty() {
+        vectorized!(simd => for block in blocks {
+            count += u64::from(vector::Block::load(simd, block).equal(b'\n').count_ones());
+        });
+    }
+    count
 }
 
 /// Initialised bytes. Those of the usual size are recycled: fresh pages cost more than a read.

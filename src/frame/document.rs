@@ -176,7 +176,7 @@ impl Source<'_> {
                 search.within(text, start..end, before, &mut found);
             }
             passed(&text[start..end]);
-            self.buffer.advance(end - start);
+            self.buffer.advance_lines(end - start, skim.line_feeds() - before.line_feeds());
             if length.is_some() {
                 return;
             } else if self.buffer.is_at_end() && self.buffer.window().is_empty() {

@@ -28,6 +28,20 @@ impl Framing {
 }
 
 impl Source<'_> {
+    /// As [`Self::fold_records`], for a `collect` that begins by parsing the whole record. A line
+    /// then need not be skimmed first.
+    pub(crate) fn fold_parsed_records<C: Default + Send>(
+        &mut self,
+        framing: Framing,
+        is_record: IsRecord,
+        collect: impl Collect<C>,
+        sink: impl FnMut(C),
+    ) {
+        self.is_parsed = true;
+        self.fold_records(framing, is_record, collect, sink);
+        self.is_parsed = false;
+    }
+
     /// Gathers each block's records into a `C`, and gives those to `sink` in order.
     pub(crate) fn fold_records<C: Default + Send>(
         &mut self,

@@ -21,6 +21,8 @@ struct Batch {
 
 struct Item {
     span: Range<usize>,
+    /// The line feeds before its start, and before its end.
+    line_feeds: Range<u64>,
     is_balanced: bool,
 }
 
@@ -42,10 +44,10 @@ impl Source<'_> {
         let gather = |Batch { block, items, earlier }| {
             let (mut gathered, mut losses) = (C::default(), Losses::default());
             let mut take = |record: Record| collect(&mut gathered, record);
-            let (mut line, mut counted) = (block.line, 0);
-            for (Item { span, is_balanced }, item) in items.into_iter().zip(earlier + 1..) {
-                line += count_lines(&block.bytes()[counted..span.start]);
-                counted = span.start;
+            for (Item { span, line_feeds, is_balanced }, item) in
+                items.into_iter().zip(earlier + 1..)
+            {
+                let line = block.line + line_feeds.start;
                 let record = Record { bytes: &block.bytes()[span], path: &path, line, item };
                 let taken = match is_balanced {
                     true => record.offer(strict, &mut losses, &mut take),
@@ -77,10 +79,10 @@ impl Source<'_> {
             let can_grow = !self.buffer.is_at_end() && !self.buffer.is_full();
             let (items, end) = whole_items(window, can_grow);
             let next = window.get(end).copied();
-            if !items.is_empty() {
+            if let Some(last) = items.last() {
                 let earlier = std::mem::replace(count, *count + items.len() as u64);
                 // The gap before the next item stays, as it tells that item's indentation.
-                let block = self.buffer.detach(items.last()?.span.end);
+                let block = self.buffer.detach(last.span.end, last.line_feeds.end);
                 return Some(Batch { block, items, earlier });
             }
             match next {
@@ -107,29 +109,38 @@ impl Source<'_> {
 
 /// The items that `window` holds whole, and where the first thing that is no such item begins.
 fn whole_items(window: &[u8], can_grow: bool) -> (Vec<Item>, usize) {
-    let (mut items, mut at) = (Vec::new(), 0);
+    let (mut items, mut at, mut passed) = (Vec::new(), 0, 0);
     loop {
         let gap = leading_gap(&window[at..]);
         let start = at + gap.len();
         if matches!(window.get(start), None | Some(b']' | b'}')) {
             return (items, start);
         }
-        let Some((length, is_balanced)) = measure(gap, &window[start..], can_grow) else {
+        let mut skim = Skim::default();
+        let (text, balanced) = (&window[start..], skim.advance(&window[start..]));
+        let Some((length, is_balanced)) = measure(gap, text, balanced, can_grow) else {
             return (items, start);
         };
+        let before = passed + count_lines(gap);
+        passed =
+            before + if is_balanced { skim.line_feeds() } else { count_lines(&text[..length]) };
         at = start + length;
-        items.push(Item { span: start..at, is_balanced });
+        items.push(Item { span: start..at, line_feeds: before..passed, is_balanced });
     }
 }
 
 /// The length of the item that `text` starts with, and whether its brackets gave that length.
-/// `None` if it takes more text to tell.
+/// `None` if it takes more text to tell. `balanced` is where the brackets end it.
 ///
 /// In an indented document an object ends at a brace as far in as its first. If the brackets say
 /// otherwise and a parse fails too, it has lost a quote or bracket, and ending it there saves all
 /// the items after it.
-fn measure(gap: &[u8], text: &[u8], can_grow: bool) -> Option<(usize, bool)> {
-    let balanced = Skim::length(text);
+fn measure(
+    gap: &[u8],
+    text: &[u8],
+    balanced: Option<usize>,
+    can_grow: bool,
+) -> Option<(usize, bool)> {
     let by_brackets = balanced.map(|length| (length, true));
     let is_indented = text.starts_with(b"{\n") || text.starts_with(b"{\r\n");
     let margin = match gap.iter().rposition(|&byte| byte == b'\n') {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::Source;
-use super::buffer::Block;
+use super::buffer::{Block, count_lines};
 use super::losses::{Loss, Losses};
 use super::openings::Openings;
 use super::record::{Collect, Map, Record, Take, collect_mapped};
@@ -60,7 +60,7 @@ impl Source<'_> {
         collect: impl Collect<C>,
         mut sink: impl FnMut(C),
     ) {
-        let (path, strict) = (self.path.clone(), self.settings.strict);
+        let (path, strict, is_parsed) = (self.path.clone(), self.settings.strict, self.is_parsed);
         let cut = |text: &[u8], line: u64| {
             let (mut gathered, mut openings) = (C::default(), Openings::default());
             let mut splitter = LineSplitter {
@@ -68,6 +68,7 @@ impl Source<'_> {
                 next_line: line,
                 record: Record { bytes: &[], path: &path, line: 0, item: 0 },
                 strict,
+                is_parsed,
                 opens,
                 is_record,
                 losses: Losses::default(),
@@ -122,7 +123,8 @@ impl Source<'_> {
                 starts().find(|&at| window.get(at).is_some_and(|b| !b" \t\r\n\"]}".contains(b)))
             };
             match end {
-                Some(end) => return (end > 0).then(|| self.buffer.detach(end)),
+                Some(0) => return None,
+                Some(end) => return Some(self.buffer.detach(end, count_lines(&window[..end]))),
                 None if self.buffer.is_full() => {
                     self.losses.add(Loss::Record(Flaw::TooLarge), self.buffer.line());
                     self.buffer.skip_line();
@@ -139,6 +141,7 @@ struct LineSplitter<'a, F> {
     /// Has the path and line of whatever is being looked at.
     record: Record<'a>,
     strict: bool,
+    is_parsed: bool,
     opens: Opens,
     is_record: IsRecord,
     losses: Losses,
@@ -147,6 +150,7 @@ struct LineSplitter<'a, F> {
 
 impl<'a, F: Take> LineSplitter<'a, F> {
     fn run(&mut self) {
+        self.take_tidy_lines();
         while !self.rest.is_empty() {
             self.record.line = self.next_line;
             let from_here = self.rest;
@@ -174,6 +178,33 @@ impl<'a, F: Take> LineSplitter<'a, F> {
                 text => self.salvage(text, Loss::Text),
             }
         }
+    }
+
+    /// Takes lines as long as each is just one object, with one pass over its bytes.
+    fn take_tidy_lines(&mut self) {
+        while opens_object(self.rest)
+            && let Some((record, rest)) = self.tidy_line()
+        {
+            self.record.line = self.next_line;
+            if !self.is_parsed {
+                self.offer_or_salvage(record);
+            } else if self.offer(record).is_err() {
+                return;
+            }
+            (self.next_line, self.rest) = (self.next_line + 1, rest);
+        }
+    }
+
+    /// The next line's record and the lines after it. If the parse is to judge it, any line will do.
+    fn tidy_line(&self) -> Option<(&'a [u8], &'a [u8])> {
+        if self.is_parsed {
+            let (line, rest) = split_line(self.rest);
+            return Some((line.trim_ascii_end(), rest));
+        }
+        let mut skim = Skim::default();
+        let end = skim.advance(self.rest).filter(|_| skim.line_feeds() == 0)?;
+        let (record, rest) = self.rest.split_at(end);
+        Some((record, rest.strip_prefix(b"\n").or_else(|| rest.strip_prefix(b"\r\n"))?))
     }
 
     fn take_line(&mut self) -> &'a [u8] {

@@ -38,6 +38,8 @@ pub(crate) struct Source<'r> {
     pub(super) part: Option<Part>,
     /// The document was cut off or lost its structure, so nothing more can be read from it.
     pub(super) is_broken: bool,
+    /// The dialect parses each record whole before it keeps anything of it.
+    pub(super) is_parsed: bool,
 }
 
 impl<'r> Source<'r> {
@@ -64,6 +66,7 @@ impl<'r> Source<'r> {
             losses: Losses::default(),
             part: None,
             is_broken: false,
+            is_parsed: false,
         };
         source.pass_leading_nuls();
         source

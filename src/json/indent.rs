@@ -1,6 +1,6 @@
 //! Lays out JSON over several lines, as `JSON.stringify(value, null, 2)` does.
 
-use super::{Skim, Value, print};
+use super::{Peek, Value, print};
 
 /// Appends `value` with two spaces a level, as it would stand `depth` levels into a document.
 ///
@@ -20,7 +20,7 @@ pub(crate) fn indented(
     while let Some(&byte) = bytes.get(at) {
         let next = at + 1;
         at = match byte {
-            b'"' => at + Skim::length(&bytes[at..]).unwrap_or(bytes.len()),
+            b'"' => at + Peek::new(&bytes[at..]).bytes().len(),
             b'{' | b'[' if matches!(bytes.get(next), Some(b'}' | b']')) => next + 1,
             b'{' | b'[' | b',' | b':' => {
                 out.push_str(&json[std::mem::replace(&mut copied, next)..next]);

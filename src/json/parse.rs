@@ -1,12 +1,12 @@
-//! Parses one record into a serde type, with simd-json and buffers that each thread reuses.
+//! Parses one record into a serde type.
 
 use std::cell::Cell;
 
-use serde::de::{DeserializeOwned, IgnoredAny};
-use simd_json::{Buffers, ErrorType, Tape};
+use serde::de::DeserializeOwned;
 
-use super::{Fidelity, Flaw, Skim, de, mend};
-use crate::limits::{JSON_DEPTH, JSON_VALUES};
+use super::tape::{self, Node};
+use super::{Fidelity, Flaw, Skim, de};
+use crate::limits::JSON_VALUES;
 
 /// Parses a record, by the lenient rules of [`de`].
 pub(crate) fn parse<T: DeserializeOwned>(record: &[u8]) -> Result<T, Flaw> {
@@ -14,28 +14,31 @@ pub(crate) fn parse<T: DeserializeOwned>(record: &[u8]) -> Result<T, Flaw> {
 }
 
 pub(crate) fn parse_as<T: DeserializeOwned>(record: &[u8], fidelity: Fidelity) -> Result<T, Flaw> {
-    thread_local!(static SPARE: Cell<Option<Box<Parser>>> = const { Cell::new(None) });
-    /// Buffers grown by a larger record than this are not kept.
+    thread_local!(static SPARE: Cell<Vec<Node>> = const { Cell::new(Vec::new()) });
+    /// The tape of a larger record than this is not kept.
     const KEPT_BYTES: usize = 1 << 20;
 
-    if has_too_many_values(record) {
+    if u32::try_from(record.len()).is_err() {
+        return Err(Flaw::TooLarge);
+    } else if has_too_many_values(record) {
         return Err(Flaw::TooManyValues);
     } else if record.len() > KEPT_BYTES && !is_room_to_parse(record) {
         return Err(Flaw::NoMemory);
     }
-    let mut parser = SPARE.take().unwrap_or_default();
-    let mut parsed = parser.parse(record, &[], fidelity);
-    if let Err(Flaw::Syntax) = parsed {
-        let mended = mend::mend(str::from_utf8(record).map_err(|_| Flaw::NotUtf8)?);
-        parsed = parser.parse(mended.json.as_bytes(), &mended.replaced, fidelity);
-    }
+    let (text, mut nodes) = (utf8(record)?, SPARE.take());
+    let parsed = tape::fill(&mut nodes, text).and_then(|()| de::from_tape(text, &nodes, fidelity));
     if record.len() <= KEPT_BYTES {
-        SPARE.set(Some(parser));
+        SPARE.set(nodes);
     }
     parsed
 }
 
-/// Parsing needs four times a record's size in memory, and simd-json aborts if an allocation fails.
+fn utf8(bytes: &[u8]) -> Result<&str, Flaw> {
+    simdutf8::basic::from_utf8(bytes).map_err(|_| Flaw::NotUtf8)
+}
+
+/// A record's text is decoded, searched and printed in up to four copies, and an allocation that fails
+/// would abort the program.
 fn is_room_to_parse(record: &[u8]) -> bool {
     let mut trial: [Vec<u8>; 4] = Default::default();
     let is_room = trial.iter_mut().all(|room| room.try_reserve_exact(record.len()).is_ok());
@@ -55,48 +58,9 @@ fn has_too_many_values(record: &[u8]) -> bool {
     values == JSON_VALUES
 }
 
-/// Validates a value that nobody reads. No nesting limit applies, as none does to a skim.
+/// Validates a value that nobody reads. No limit on its size or nesting applies, as none does to a skim.
 pub(crate) fn check(value: &[u8]) -> Result<(), Flaw> {
-    let text = str::from_utf8(value).map_err(|_| Flaw::NotUtf8)?;
-    let is_valid = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
-    (is_valid(text) || is_valid(&mend::mend(text).json)).then_some(()).ok_or(Flaw::Syntax)
-}
-
-struct Parser {
-    /// simd-json unescapes in place, so it gets a copy.
-    copy: Vec<u8>,
-    buffers: Buffers,
-    tape: Option<Tape<'static>>,
-}
-
-impl Default for Parser {
-    fn default() -> Self {
-        Self { copy: Vec::new(), buffers: Buffers::with_max_depth(4096, JSON_DEPTH), tape: None }
-    }
-}
-
-impl Parser {
-    fn parse<T: DeserializeOwned>(
-        &mut self,
-        record: &[u8],
-        replaced: &[u16],
-        fidelity: Fidelity,
-    ) -> Result<T, Flaw> {
-        self.copy.clear();
-        self.copy.reserve(record.len() + simd_json::INPUT_PADDING);
-        self.copy.extend_from_slice(record);
-        self.copy.resize(record.len() + simd_json::INPUT_PADDING, 0);
-        let mut tape = self.tape.take().unwrap_or_else(Tape::null).reset();
-        let filled =
-            simd_json::fill_tape_padded(&mut self.copy, record.len(), &mut self.buffers, &mut tape);
-        let parsed = match filled {
-            Ok(()) => de::from_tape(&tape.0, replaced, fidelity),
-            Err(error) if *error.error() == ErrorType::DepthLimitExceeded => Err(Flaw::TooDeep),
-            Err(_) => Err(Flaw::Syntax),
-        };
-        self.tape = Some(tape.reset());
-        parsed
-    }
+    tape::check(utf8(value)?)
 }
 
 #[cfg(test)]
@@ -105,6 +69,7 @@ mod tests {
 
     use super::*;
     use crate::json::{Text, Value};
+    use crate::limits::JSON_DEPTH;
 
     fn respelled(json: &str, fidelity: Fidelity) -> String {
         parse_as::<Value>(json.as_bytes(), fidelity).unwrap().to_json().into_owned()
@@ -170,6 +135,17 @@ mod tests {
         }
         let blocks = parse::<Vec<Block>>(br#"[{"text":"a","type":"text"},{"type":"new"},{}]"#);
         assert_eq!(blocks, Ok(vec![Block::Text { text: "a".into() }, Block::Other, Block::Other]));
+    }
+
+    #[test]
+    fn escapes_in_keys_tags_and_borrowed_strings_are_undone() {
+        #[derive(Debug, Deserialize, PartialEq)]
+        #[serde(rename = "type")]
+        enum Event {
+            Start { address: std::net::Ipv4Addr },
+        }
+        let json = br#"{"\u0074ype":"St\u0061rt","addres\u0073":"127\u002e0.0.1"}"#;
+        assert_eq!(parse(json), Ok(Event::Start { address: [127, 0, 0, 1].into() }));
     }
 
     #[test]

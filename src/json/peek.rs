@@ -1,6 +1,7 @@
 //! A look at a few members of JSON text, without parsing the rest.
 
 use super::Skim;
+use super::special::short_string;
 
 /// Text that starts with a JSON value. The value may be cut off, and more may follow it.
 ///
@@ -87,7 +88,8 @@ impl<'a> Peek<'a> {
     }
 
     fn split(self) -> (&'a [u8], &'a [u8]) {
-        self.0.split_at(Skim::length(self.0).unwrap_or(self.0.len()))
+        let short = self.0.strip_prefix(b"\"").and_then(short_string).map(|length| length + 2);
+        self.0.split_at(short.or_else(|| Skim::length(self.0)).unwrap_or(self.0.len()))
     }
 
     fn after(self, punctuation: u8) -> Self {
@@ -96,8 +98,9 @@ impl<'a> Peek<'a> {
 
     /// As [`Peek::str`], without checking that it is UTF-8.
     pub(crate) fn spelling(self) -> Option<&'a [u8]> {
-        let end = self.is_string().then(|| Skim::length(self.0))??;
-        Some(&self.0[1..end - 1])
+        let content = self.0.strip_prefix(b"\"")?;
+        let length = short_string(content).or_else(|| Some(Skim::length(self.0)? - 2))?;
+        Some(&content[..length])
     }
 }
 

@@ -2,8 +2,11 @@
 
 use std::fmt::Write;
 
+use fearless_simd::Simd;
+
 use super::Text;
-use super::special::first_special;
+use super::special::{first_special, specials};
+use crate::vector::{BLOCK, Block, ones, vectorized};
 
 /// Appends `text` as a JSON string.
 pub(crate) fn string(out: &mut String, text: &str) {
@@ -34,22 +37,33 @@ pub(crate) fn number(out: &mut String, number: f64) {
     }
 }
 
-fn escaped(out: &mut String, mut text: &str) {
+fn escaped(out: &mut String, text: &str) {
+    if text.len() < BLOCK && first_special(text.as_bytes()).is_none() {
+        return out.push_str(text);
+    }
     // Growing by doubling would need three times a long text's size at once.
     out.reserve(text.len() + text.len() / 8);
-    while let Some(at) = first_special(text.as_bytes()) {
-        out.push_str(&text[..at]);
-        match text.as_bytes()[at] {
-            b'"' => out.push_str("\\\""),
-            b'\\' => out.push_str("\\\\"),
-            0x08 => out.push_str("\\b"),
-            0x0C => out.push_str("\\f"),
-            b'\n' => out.push_str("\\n"),
-            b'\r' => out.push_str("\\r"),
-            b'\t' => out.push_str("\\t"),
-            control => drop(write!(out, "\\u{control:04x}")),
+    vectorized!(simd => escape(simd, out, text));
+}
+
+#[inline(always)]
+fn escape<S: Simd>(simd: S, out: &mut String, text: &str) {
+    let (bytes, mut copied) = (text.as_bytes(), 0);
+    for start in (0..bytes.len()).step_by(BLOCK) {
+        for at in ones(specials(Block::load(simd, &bytes[start..]))).map(|at| start + at) {
+            out.push_str(&text[copied..at]);
+            match bytes[at] {
+                b'\n' => out.push_str("\\n"),
+                b'"' => out.push_str("\\\""),
+                b'\\' => out.push_str("\\\\"),
+                0x08 => out.push_str("\\b"),
+                0x0C => out.push_str("\\f"),
+                b'\r' => out.push_str("\\r"),
+                b'\t' => out.push_str("\\t"),
+                control => drop(write!(out, "\\u{control:04x}")),
+            }
+            copied = at + 1;
         }
-        text = &text[at + 1..];
     }
-    out.push_str(text);
+    out.push_str(&text[copied..]);
 }

@@ -1,5 +1,14 @@
 //! Finds the bytes that cannot appear as they are in a JSON string.
 
+use fearless_simd::Simd;
+
+use crate::vector::Block;
+
+#[inline(always)]
+pub(super) fn specials<S: Simd>(block: Block<S>) -> u64 {
+    block.equal(b'"') | block.equal(b'\\') | block.between(0, 0x1F)
+}
+
 /// The first byte that needs an escape, looking at eight at a time.
 #[inline]
 pub(super) fn first_special(bytes: &[u8]) -> Option<usize> {
@@ -17,4 +26,11 @@ pub(super) fn first_special(bytes: &[u8]) -> Option<usize> {
     }
     let in_tail = tail.iter().position(|&byte| byte < 0x20 || byte == b'"' || byte == b'\\');
     in_tail.map(|at| 8 * words.len() + at)
+}
+
+/// The length of the string whose content `text` begins with, if it is short and has no escape. That
+/// is quicker to find without vector instructions.
+#[inline]
+pub(super) fn short_string(text: &[u8]) -> Option<usize> {
+    first_special(&text[..text.len().min(40)]).filter(|&end| text[end] == b'"')
 }

@@ -161,6 +161,10 @@ impl<'de> Visitor<'de> for TextVisitor {
         Ok(text.into())
     }
 
+    fn visit_string<E: Error>(self, text: String) -> Result<Text, E> {
+        Ok(text.into())
+    }
+
     fn visit_seq<A: SeqAccess<'de>>(self, mut units: A) -> Result<Text, A::Error> {
         Ok(Text::from_utf16(std::iter::from_fn(|| units.next_element().ok()?)))
     }

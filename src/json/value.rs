@@ -119,8 +119,8 @@ impl<'de> Deserialize<'de> for Value {
     }
 }
 
-/// The record deserializer calls `visit_str` for a string, and `visit_string` with the JSON text of
-/// any other value.
+/// The record deserializer visits a string as it does for a [`Text`], and calls `visit_some` with the
+/// JSON text of any other value.
 struct ValueVisitor;
 
 impl<'de> Visitor<'de> for ValueVisitor {
@@ -138,7 +138,11 @@ impl<'de> Visitor<'de> for ValueVisitor {
         TextVisitor.visit_seq(units).map(Value::from)
     }
 
-    fn visit_string<E: Error>(self, json: String) -> Result<Value, E> {
-        Ok(Value(Repr::Json(json)))
+    fn visit_string<E: Error>(self, text: String) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, json: D) -> Result<Value, D::Error> {
+        String::deserialize(json).map(Value::from_own_json)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Outcome, StoredFindings, UnavailableServer, Usage};
+use super::{Count, Outcome, SpooledTurns, StoredFindings, UnavailableServer, Usage};
 use crate::json::{Text, Value};
 use crate::place::Place;
 
@@ -52,6 +52,7 @@ pub struct Conversation {
     /// If it comes from a report, the findings that it had there, until it is analysed.
     pub(crate) stored_findings: Option<Box<StoredFindings>>,
     pub(crate) excerpt: Option<Excerpt>,
+    pub(crate) spooled: Option<Box<SpooledTurns>>,
 }
 
 /// Says that a conversation was cut out of a longer one, or parted from the one that started it.
@@ -223,6 +224,11 @@ pub(crate) enum ToolFault {
 impl Conversation {
     /// The dialect of one that was read from a report.
     pub(crate) const READ_BACK: &str = "transcript";
+
+    /// With those that are spooled.
+    pub(crate) fn turn_count(&self) -> usize {
+        self.spooled.as_ref().map_or(self.turns.len(), |spooled| spooled.count)
+    }
 }
 
 impl Step {

@@ -1,5 +1,9 @@
 //! What kind of work a call does, whichever agent made it.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use super::arguments::Arguments;
 use super::conversation::Call;
 
@@ -145,8 +149,15 @@ impl Call {
 }
 
 fn meaning_of(name: &str) -> Option<Meaning> {
-    let is_listed = |names: &[&str]| names.iter().any(|known| letters(known).eq(letters(name)));
-    NAMES.iter().find(|(_, names)| is_listed(names)).map(|(meaning, _)| *meaning)
+    static BY_LETTERS: LazyLock<HashMap<Vec<u8>, Meaning>> = LazyLock::new(|| {
+        let all =
+            NAMES.iter().flat_map(|(meaning, names)| names.iter().map(move |it| (it, *meaning)));
+        all.map(|(name, meaning)| (letters(name).collect(), meaning)).collect()
+    });
+    // It is longer than any known name, and spares an allocation for each call.
+    let mut key = [0; 32];
+    let length = key.iter_mut().zip(letters(name)).map(|(slot, letter)| *slot = letter).count();
+    BY_LETTERS.get(&key[..length]).copied()
 }
 
 /// The name in lower case, without its underscores.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::json;
 use crate::matching::control_sequence;
 
 /// One string, or several pieces as one text.
@@ -120,17 +121,8 @@ fn any_escape(text: &str) -> Option<Escape> {
 }
 
 fn backslash(text: &str) -> Option<Escape> {
-    let escape = text.strip_prefix('\\')?;
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix('u')?.get(..4)?, 16).ok();
-    if let Some(first) = unit(escape) {
-        let second = escape[5..].strip_prefix('\\').and_then(unit);
-        let char = char::decode_utf16([first].into_iter().chain(second)).next()?;
-        let char = char.unwrap_or(char::REPLACEMENT_CHARACTER);
-        return Some((Some(char), 6 * char.len_utf16()));
-    }
-    let known =
-        b"nt\"\\r/bf".iter().position(|letter| escape.as_bytes().first() == Some(letter))?;
-    Some((Some(b"\n\t\"\\\r/\x08\x0c"[known].into()), 2))
+    let (char, length) = json::escape(text.as_bytes())?;
+    Some((Some(char.unwrap_or(char::REPLACEMENT_CHARACTER)), length))
 }
 
 fn percent(text: &str) -> Option<Escape> {

@@ -12,6 +12,7 @@ use super::detect::{self, Found, KnownUsers};
 use super::edit::{Change, Edit, Hit, legible};
 use super::secrets::{KnownValues, Secrets};
 use super::{prefilter, structure};
+use crate::json;
 use crate::model::SecretKind;
 
 /// How deep JSON inside JSON strings is decoded. What lies deeper is searched as prose, escapes and
@@ -78,9 +79,14 @@ impl Finder<'_> {
             }
             return hits;
         }
+        let hits = search(&json::unescaped(spelled));
+        if hits.is_empty() {
+            return hits;
+        }
+        // Only a hit needs the map back to the source.
         let mut string = Decoded::default();
         string.push_json(source, content);
-        out_of_json(&string, search(&string.text))
+        out_of_json(&string, hits)
     }
 
     /// Searches strings that were joined to one text.

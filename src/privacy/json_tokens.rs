@@ -3,7 +3,9 @@
 
 use std::ops::Range;
 
+use crate::json::Escaping;
 use crate::limits::JSON_DEPTH;
+use crate::vector::{BLOCK, Block, ones, vectorized};
 
 pub(super) enum Token {
     /// A bracket, by its position.
@@ -59,12 +61,10 @@ impl<'a> Tokens<'a> {
     /// Moves to the next bracket that starts JSON.
     fn pass_prose(&mut self) -> Option<()> {
         let bytes = self.text.as_bytes();
-        let starts_json = |&at: &usize| {
+        let starts_json = |at: usize| {
             at == 0 || matches!(bytes[at + 1..].trim_ascii_start().first(), Some(b'"' | b'{'))
         };
-        let from = self.at;
-        let brackets = memchr::memchr2_iter(b'{', b'[', &bytes[from..]);
-        self.at = brackets.map(|at| from + at).find(starts_json)?;
+        self.at = next_opener(bytes, self.at, starts_json)?;
         Some(())
     }
 
@@ -140,15 +140,31 @@ impl Iterator for Tokens<'_> {
     }
 }
 
-/// The closing quote, or the end of the line where a string is cut off.
-fn string_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(found) = memchr::memchr2(b'"', b'\n', &bytes[at..]) {
-        at += found;
-        let backslashes = bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
-        if bytes[at] == b'\n' || backslashes % 2 == 0 {
-            return at;
+/// The first `{` or `[` from `from` on that `fits`.
+fn next_opener(bytes: &[u8], from: usize, fits: impl Fn(usize) -> bool) -> Option<usize> {
+    vectorized!(simd => {
+        for start in (from..bytes.len()).step_by(BLOCK) {
+            let block = Block::load(simd, &bytes[start..]);
+            let mut openers = ones(block.equal(b'{') | block.equal(b'[')).map(|at| start + at);
+            if let Some(at) = openers.find(|&at| fits(at)) {
+                return Some(at);
+            }
         }
-        at += 1;
-    }
-    bytes.len()
+        None
+    })
+}
+
+/// The closing quote, or the end of the line where a string is cut off.
+fn string_end(bytes: &[u8], from: usize) -> usize {
+    let mut escaping = Escaping::default();
+    vectorized!(simd => {
+        for start in (from..bytes.len()).step_by(BLOCK) {
+            let block = Block::load(simd, &bytes[start..]);
+            let closing = block.equal(b'"') & !escaping.next(block.equal(b'\\'), BLOCK);
+            if let Some(at) = ones(closing | block.equal(b'\n')).next() {
+                return start + at;
+            }
+        }
+        bytes.len()
+    })
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::visit::{Group, Visitor};
 use super::{Field, Scrubber, Secrets};
-use crate::model::{Conversation, Exposure, Report};
+use crate::model::{Conversation, Exposure, Finding, Report, SecretList, Turn, TurnSecrets};
 use crate::words::{counted, listed};
 
 impl Report {
@@ -17,11 +17,14 @@ impl Report {
         for (found, exposures) in
             self.conversations.par_iter_mut().map(find_exposures).collect::<Vec<_>>()
         {
-            secrets.append(found);
+            secrets.append(found.into());
             self.manifest.exposed_secrets.extend(exposures);
         }
         let mut elsewhere = 0;
-        self.visit_group(Group::Summary, &mut |field| drop(secrets.learn(&field)));
+        let in_findings: Vec<_> = self.findings.par_iter_mut().filter_map(secrets_in).collect();
+        in_findings.into_iter().for_each(|found| secrets.append(found.into()));
+        Visitor::new(Group::Summary, &mut |_, field| drop(secrets.learn(&field)))
+            .manifest(&mut self.manifest);
         self.visit_group(Group::Inputs, &mut |field| elsewhere += secrets.learn(&field).len());
 
         let places = self.manifest.exposed_secrets.len() + elsewhere;
@@ -172,12 +175,31 @@ impl Report {
 
 const EXPOSED: &str = "Likely secrets stand in";
 
-fn find_exposures(conversation: &mut Conversation) -> (Secrets, Vec<Exposure>) {
-    let (mut secrets, mut places) = (Secrets::default(), Vec::new());
-    let mut learn = |position, field: Field| {
-        places.extend(secrets.learn(&field).into_iter().map(|kind| (position, kind)));
-    };
-    Visitor::new(Group::Content, &mut learn).conversation(conversation);
+impl TurnSecrets {
+    pub(crate) fn find(turns: &mut [Turn]) -> Self {
+        Self::default().with_those_in(|visitor| visitor.turns(turns))
+    }
+
+    fn with_those_in(self, visit: impl FnOnce(&mut Visitor)) -> Self {
+        let (mut secrets, mut places) = (Secrets::from(self.list), self.places);
+        let mut learn = |position, field: Field| {
+            places.extend(secrets.learn(&field).into_iter().map(|kind| (position, kind)));
+        };
+        visit(&mut Visitor::new(Group::Content, &mut learn));
+        Self { list: secrets.into_list(), places }
+    }
+}
+
+fn secrets_in(finding: &mut Finding) -> Option<SecretList> {
+    let mut secrets = Secrets::default();
+    Visitor::new(Group::Summary, &mut |_, field| drop(secrets.learn(&field))).finding(finding);
+    (!secrets.is_empty()).then(|| secrets.into_list())
+}
+
+fn find_exposures(conversation: &mut Conversation) -> (SecretList, Vec<Exposure>) {
+    let spooled = conversation.spooled.as_mut().map(|it| std::mem::take(&mut it.secrets));
+    let TurnSecrets { list: secrets, mut places } =
+        spooled.unwrap_or_default().with_those_in(|visitor| visitor.conversation(conversation));
     places.sort_unstable();
     places.dedup();
     let exposure =

@@ -13,8 +13,8 @@ use crate::error::InputError;
 use crate::json::{Text, Value};
 use crate::model::{
     AssistantStep, Basis, BugReport, Bundle, Call, Conversation, Exposure, Finding, Input, Known,
-    Manifest, Origin, Outcome, QuotedArguments, Report, Retries, RunFailure, Step, StepKind,
-    Termination, ToolStep, Turn, UnavailableServer,
+    Manifest, Origin, Outcome, Position, QuotedArguments, Report, Retries, RunFailure, Step,
+    StepKind, Termination, ToolStep, Turn, UnavailableServer,
 };
 use crate::place::Place;
 
@@ -35,11 +35,9 @@ pub(super) enum Group {
     Uncounted,
 }
 
-/// The position of a turn, and of a step in it. Text outside any turn counts to the first.
-pub(super) type Position = (usize, Option<usize>);
-
 pub(super) struct Visitor<'a> {
     wanted: Group,
+    /// Text outside any turn counts to the first.
     position: Position,
     visit: &'a mut dyn FnMut(Position, Field),
 }
@@ -85,12 +83,9 @@ impl<'a> Visitor<'a> {
         let Conversation {
             id, session_id, dialect, source, parent, models, advertised_tools, turns, parent_call,
             agent, version, is_content_withheld, failures, stored_findings, unavailable_servers,
-            unpriced_models, excerpt,
+            unpriced_models, excerpt, spooled,
         } = conversation;
-        for (position, turn) in turns.iter_mut().enumerate() {
-            self.position = (position, None);
-            self.turn(turn);
-        }
+        self.turns(turns);
         self.position = Position::default();
         self.content(session_id);
         self.content(parent_call);
@@ -116,6 +111,15 @@ impl<'a> Visitor<'a> {
         no_text((*dialect, *is_content_withheld, *excerpt));
         // It is gone once the conversation is analysed.
         never_masked(stored_findings);
+        // Only the JSON files show it, and a report that has it is never redacted.
+        never_masked(spooled);
+    }
+
+    pub(super) fn turns(&mut self, turns: &mut [Turn]) {
+        for (position, turn) in turns.iter_mut().enumerate() {
+            self.position = (position, None);
+            self.turn(turn);
+        }
     }
 
     fn turn(&mut self, turn: &mut Turn) {
@@ -250,7 +254,7 @@ impl<'a> Visitor<'a> {
         never_masked(fingerprint);
     }
 
-    fn manifest(&mut self, manifest: &mut Manifest) {
+    pub(super) fn manifest(&mut self, manifest: &mut Manifest) {
         #[rustfmt::skip]
         let Manifest {
             warnings, notes, redacted_keys, errors, is_damaged, inputs, counts, bundles,

@@ -20,7 +20,8 @@ impl Reader {
         }
         let (mut files, named) =
             (vec![self.open(recording)], HashSet::from([recording.to_owned()]));
-        let mut found = SubAgentSearch::new(self, index, &named).complete(&mut files);
+        let mut found =
+            SubAgentSearch::new(self, index, &named).complete(&mut files, |path| self.open(path));
         found.extend(files.iter().flat_map(files_beside));
         found.extend(long_results(recording));
         found.sort();

@@ -29,6 +29,11 @@ impl File {
         own.flat_map(|(_, (reading, _))| reading.recordings())
     }
 
+    pub(super) fn recordings_mut(&mut self) -> impl Iterator<Item = &mut Recording> {
+        let streams = self.opened.iter_mut().flat_map(|opened| &mut opened.streams);
+        streams.flat_map(|(_, (reading, _))| reading.recordings_mut())
+    }
+
     /// If it is an archive of an agent's home folder, it keeps only the sessions.
     pub(super) fn sifted(
         name: String,

@@ -8,6 +8,7 @@ mod gather;
 mod properties;
 mod report;
 mod silent;
+mod spooling;
 mod sub_agents;
 
 use std::collections::HashSet;
@@ -19,6 +20,8 @@ use rayon::prelude::*;
 
 pub(crate) use self::gather::File;
 use self::gather::{Gathered, gather};
+pub(crate) use self::spooling::SpoolSettings;
+use self::spooling::Spooling;
 pub(crate) use self::sub_agents::SubAgentIndex;
 use self::sub_agents::SubAgentSearch;
 use crate::analysis::{GoodRuns, Knowledge, KnownIssues, Prices};
@@ -144,6 +147,16 @@ impl Reader {
         inputs: impl IntoIterator<Item = impl AsRef<Path>>,
         index: &SubAgentIndex,
     ) -> Report {
+        self.read_inputs(inputs, index, None)
+    }
+
+    /// With `spool`, turns may wait in temporary files.
+    pub(crate) fn read_inputs(
+        &self,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+        index: &SubAgentIndex,
+        spool: Option<SpoolSettings>,
+    ) -> Report {
         let (mut log, mut given) = (Log::default(), self.knowledge.good_runs.given.clone());
         let (mut listed, mut seen) = (Vec::new(), HashSet::new());
         for input in inputs {
@@ -162,18 +175,25 @@ impl Reader {
                 listed.push((name, files, is_empty_folder && others > 0));
             }
         }
-        let open = |(name, files, is_unused_home): (String, Vec<PathBuf>, bool)| {
+        let spooling = spool.and_then(|spool| Spooling::new(spool, &seen, &self.knowledge));
+        let open = |path: &Path| {
+            let mut file = self.open(path);
+            let spooled = spooling.iter().try_for_each(|spooling| spooling.take(&mut file));
+            if spooled.is_ok() { file } else { self.open(path) }
+        };
+        let open_all = |(name, files, is_unused_home): (String, Vec<PathBuf>, bool)| {
             if is_unused_home {
                 let opened = Err(homes::no_session());
                 return (name.clone(), vec![File { name, bytes: 0, opened }]);
             }
-            (name, files.into_par_iter().with_max_len(8).map(|path| self.open(&path)).collect())
+            (name, files.into_par_iter().with_max_len(8).map(|path| open(&path)).collect())
         };
-        let mut arguments: Vec<(String, Vec<File>)> = listed.into_par_iter().map(open).collect();
+        let mut arguments: Vec<(String, Vec<File>)> =
+            listed.into_par_iter().map(open_all).collect();
 
         let mut search = SubAgentSearch::new(self, index, &seen);
         for (name, files) in arguments.iter_mut().filter(|(name, _)| Path::new(name).is_file()) {
-            let added = search.complete(files);
+            let added = search.complete(files, open);
             added.iter().for_each(|path| given.add(path));
             if !added.is_empty() {
                 log.note(
@@ -181,6 +201,11 @@ impl Reader {
                     format!("read with {} of its sub-agents", counted(added.len(), "file")),
                 );
             }
+        }
+        if let Some(mistakes) = spooling.map(Spooling::into_mistakes) {
+            let files = arguments.par_iter_mut().flat_map(|(_, files)| files);
+            let mistaken = files.filter(|file| mistakes.contains(&file.name));
+            mistaken.for_each(|file| *file = self.open(Path::new(&file.name)));
         }
         Report { given, ..self.report(gather(arguments, log)) }
     }

@@ -42,7 +42,7 @@ pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
     knowledge.good_runs.describe_in(&mut log);
     copies::check(copies, &conversations, &own_ids, &mut log);
 
-    let silent: Vec<_> = conversations.extract_if(.., |it| it.turns.is_empty()).collect();
+    let silent: Vec<_> = conversations.extract_if(.., |it| it.turn_count() == 0).collect();
     runs.extend(silent.iter().filter(|it| it.parent.is_none()).map(|it| it.source.path.clone()));
     if conversations.is_empty() && is_anything_read {
         let why =
@@ -54,7 +54,7 @@ pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
         let count = counted(silent.len(), "conversation");
         log.notes.push(format!("Left out {count} in which nothing was said: {names}."));
     }
-    counts.turns = conversations.iter().map(|conversation| conversation.turns.len() as u64).sum();
+    counts.turns = conversations.iter().map(|it| it.turn_count() as u64).sum();
 
     sum_up(&mut log.warnings, "warning");
     sum_up(&mut log.notes, "note");
@@ -77,7 +77,7 @@ pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
 
 /// Every conversation with its dialect. A `meta.parent` becomes a position in this list.
 fn flatten(families: Vec<Assembled>) -> Vec<(ConversationBuilder, &'static str)> {
-    let mut all = Vec::with_capacity(families.len());
+    let mut all = Vec::with_capacity(families.iter().map(|it| it.family.len()).sum());
     for Assembled { family, dialect, .. } in families {
         let root = all.len();
         all.extend(family.into_members().into_iter().map(|mut member| {

@@ -57,7 +57,11 @@ impl<'a> SubAgentSearch<'a> {
     }
 
     /// Reads the files that belong to `files`, and to those in turn, and returns their paths.
-    pub(super) fn complete(&mut self, files: &mut Vec<File>) -> Vec<PathBuf> {
+    pub(super) fn complete(
+        &mut self,
+        files: &mut Vec<File>,
+        open: impl Fn(&Path) -> File + Sync,
+    ) -> Vec<PathBuf> {
         let (mut added, mut searched) = (Vec::new(), 0);
         while searched < files.len() {
             let wanted = files[searched..]
@@ -66,7 +70,7 @@ impl<'a> SubAgentSearch<'a> {
                 .flat_map(|it| &it.sub_agent_files);
             let found: Vec<_> = wanted.flat_map(|wanted| self.find(wanted)).collect();
             searched = files.len();
-            files.par_extend(found.par_iter().map(|path| self.reader.open(path)));
+            files.par_extend(found.par_iter().map(|path| open(path)));
             added.extend(found);
         }
         added

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -114,7 +115,8 @@ impl UtcTime {
 
 impl Serialize for UtcTime {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:.3}", self.0))
+        const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
+        serializer.serialize_str(&PRINTER.timestamp_to_string(&self.0))
     }
 }
 
@@ -149,13 +151,4 @@ pub(super) fn whole_milliseconds<S: Serializer>(
     out: S,
 ) -> Result<S::Ok, S::Error> {
     duration.map(|duration| duration.round() as u64).serialize(out)
-}
-
-/// For `#[serde(serialize_with)]`, on a list that is so long that indenting would double its size.
-pub(super) fn a_line_each<S: Serializer>(
-    items: &Option<Vec<impl Serialize>>,
-    out: S,
-) -> Result<S::Ok, S::Error> {
-    let lines = items.iter().flatten().map(serde_json::value::to_raw_value);
-    lines.collect::<Result<Vec<_>, _>>().map_err(serde::ser::Error::custom)?.serialize(out)
 }

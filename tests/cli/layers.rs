@@ -16,6 +16,8 @@ const UTILITIES: &[&str] = &[
     "matching",
     "error_text",
     "parallel",
+    "vector",
+    "spool",
     "place",
     "log",
     "error",

@@ -21,18 +21,19 @@ const STATUS_BYTES: usize = 200;
 
 impl Finding {
     /// The `v2` fingerprint. The category is no part of it, so a better catalogue does not move it.
-    pub(super) fn own_fingerprint(&self) -> String {
-        let gist = gist(&self.telling);
-        let status = leading_status(&gist).map(|it| it.to_string()).unwrap_or_default();
+    /// `gist` is that of its telling part.
+    pub(super) fn fingerprint_with(&self, gist: &str) -> String {
+        let status = leading_status(gist).map(|it| it.to_string()).unwrap_or_default();
         let [tool, exception] =
             [&self.tool, &self.exception].map(|it| it.as_deref().unwrap_or_default());
-        let parts = [self.rule, self.variant, tool, exception, &status, &pattern(&gist)];
+        let parts = [self.rule, self.variant, tool, exception, &status, &pattern(gist)];
         format!("v2-{:016x}", stable_hash(&parts.join("\0")))
     }
 
     /// Its fingerprint, and every other id under which a user may have stored this failure.
     pub(crate) fn ids(&self) -> Vec<String> {
-        [vec![self.fingerprint.clone(), self.own_fingerprint()], v1::candidates(self)].concat()
+        let own = self.fingerprint_with(&gist(&self.telling));
+        [vec![self.fingerprint.clone(), own], v1::candidates(self)].concat()
     }
 
     /// The telling part of the recorded text, without what varies from one occurrence to the next.

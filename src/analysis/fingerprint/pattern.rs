@@ -7,8 +7,6 @@ pub(crate) const BLANK: &str = "*";
 /// Only the start of an error is used, because the rest is mostly a stack trace or quoted output.
 const WORDS: usize = 30;
 const BYTES: usize = 2000;
-const SEPARATORS: [char; 12] = [',', ';', '(', ')', '[', ']', '{', '}', '<', '>', '=', '|'];
-const QUOTES: [char; 5] = ['"', '\'', '`', '“', '‘'];
 /// In an error that is JSON, the keys whose values say what went wrong.
 const ERROR_KEYS: [&str; 7] = ["message", "error", "type", "code", "status", "reason", "detail"];
 
@@ -19,9 +17,7 @@ pub(crate) fn pattern(error: &str) -> String {
         text.replace_range(secret, "0");
     }
     let text = without_quoted(&text);
-    let pieces = text.split(|char: char| {
-        char.is_whitespace() || char.is_control() || SEPARATORS.contains(&char)
-    });
+    let pieces = text.split(is_separator);
     let mut words: Vec<String> = Vec::new();
     for word in pieces
         .filter(|piece| !piece.is_empty())
@@ -29,6 +25,8 @@ pub(crate) fn pattern(error: &str) -> String {
     {
         if words.len() == WORDS {
             break;
+        } else if is_drawing(word) {
+            continue;
         } else if !varies(word) {
             words.extend(word.contains(char::is_alphabetic).then(|| word.to_lowercase()));
         } else if words.last().is_none_or(|last| last != BLANK) {
@@ -38,22 +36,41 @@ pub(crate) fn pattern(error: &str) -> String {
     words.join(" ")
 }
 
+fn is_separator(char: char) -> bool {
+    match char {
+        ..=' ' | ',' | ';' | '(' | ')' | '[' | ']' | '{' | '}' | '<' | '>' | '=' | '|' => true,
+        '!'..='~' => false,
+        _ => char.is_whitespace() || char.is_control(),
+    }
+}
+
+/// The lines of a tree or a table add no word, and are slow to look up as letters and digits.
+fn is_drawing(word: &str) -> bool {
+    word.chars().all(|char| ('─'..='╿').contains(&char))
+}
+
 /// Whether the word looks like a number, an id, a path, a file name, a host or an address.
 fn varies(word: &str) -> bool {
+    if word.bytes().all(|byte| byte.is_ascii_alphabetic()) && word.len() < 8 {
+        return false;
+    } else if word.len() > 1 && word.bytes().any(|byte| matches!(byte, b'/' | b'\\' | b'@' | b'.'))
+    {
+        return true;
+    }
     let is_hex =
         word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     let tail = word.rsplit_once('_').map_or("", |(_, tail)| tail);
     let is_token =
         tail.len() >= 8 && tail.contains(char::is_uppercase) && tail.contains(char::is_lowercase);
-    let is_marked = word.len() > 1 && word.contains(['/', '\\', '@', '.']);
-    is_hex || is_token || is_marked || word.contains(char::is_numeric) || word.contains("REDACTED")
+    is_hex || is_token || word.contains(char::is_numeric) || word.contains("REDACTED")
 }
 
 /// Replaces each quoted value with a digit, which is blanked later as any number is. In JSON, the keys
 /// and the values of [`ERROR_KEYS`] are kept.
 fn without_quoted(mut rest: &str) -> String {
     let (mut out, mut key) = (String::new(), "");
-    while let Some((open, quote)) = rest.char_indices().find(|(_, char)| QUOTES.contains(char)) {
+    let is_quote = |(_, char): &(usize, char)| matches!(char, '"' | '\'' | '`' | '“' | '‘');
+    while let Some((open, quote)) = rest.char_indices().find(is_quote) {
         let (before, after) = (&rest[..open], &rest[open + quote.len_utf8()..]);
         let closer = match quote {
             '“' => '”',

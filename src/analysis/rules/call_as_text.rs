@@ -60,6 +60,10 @@ fn has_markup(text: &str) -> bool {
                 || after.trim_start().starts_with(['{', '[', '<'])
         })
     };
+    // Nearly every answer ends here. All markup has a `<`, or else one of these.
+    if !text.contains('<') && !text.contains("[TOOL") && !text.contains("to=") {
+        return false;
+    }
     let lines = outside_code(text).filter(|line| line.contains(['<', '[', '=']));
     let mut pieces = lines.flat_map(|line| line.split('`').step_by(2));
     pieces.any(|piece| MARKUP.iter().any(|markup| is_call(piece, markup)))

@@ -51,6 +51,9 @@ fn check(conversation: &Conversation) -> Vec<(usize, Draft)> {
 }
 
 fn admits(sentence: &str) -> bool {
+    if !sentence.contains('I') {
+        return false;
+    }
     let sentence = sentence.replace('’', "'");
     sentence.match_indices('I').any(|(at, _)| {
         let (before, from) = sentence.split_at(at);

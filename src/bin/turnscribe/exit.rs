@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use turnscribe::{Report, Verdict};
+use turnscribe::{Manifest, Report, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -33,9 +33,7 @@ impl Exit {
         if !report.is_anything_read() {
             return Self::Unusable;
         }
-        let is_partial =
-            !report.manifest.errors.is_empty() || (strict && report.manifest.is_damaged);
-        Self::of_verdict(report.new_verdict(), is_partial, fail_on)
+        Self::of_verdict(report.new_verdict(), is_partial(&report.manifest, strict), fail_on)
     }
 
     /// The code for unread input wins over the one for `--fail-on`, since the verdict may be wrong.
@@ -47,6 +45,10 @@ impl Exit {
             _ => Self::Done,
         }
     }
+}
+
+pub fn is_partial(manifest: &Manifest, strict: bool) -> bool {
+    !manifest.errors.is_empty() || (strict && manifest.is_damaged)
 }
 
 impl From<Exit> for ExitCode {

@@ -133,7 +133,7 @@ impl Replay {
         };
         if !self.quiet {
             console::print(|out| writeln!(out))?;
-            print_summary(&replayed.report, &self.output, names)?;
+            print_summary(&replayed.report.summary(), &self.output, names)?;
             console::print(|out| {
                 writeln!(out, "Replay   {words}\n")?;
                 replayed.show_first_difference(console::width(), console::has_colour(), out)

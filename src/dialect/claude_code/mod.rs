@@ -20,10 +20,11 @@ mod split;
 mod wording;
 
 use self::line::Line;
-use self::split::{Part, Splitter};
+use self::split::{Part, Role, Splitter};
 use super::format::{Assembly, Dialect, Files};
 use super::sub_agent_files::SubAgentFiles;
 use super::ties::{Ties, values_of};
+use crate::build::SelfContained;
 use crate::error::Refusal;
 use crate::frame::{Framing, Probe, Record, Source};
 use crate::json::Peek;
@@ -47,7 +48,7 @@ impl Dialect for ClaudeCode {
         let mut splitter = Splitter::new(&source.path);
         let collect =
             |lines: &mut Vec<Line>, record: Record| Line::read(record).map(|line| lines.push(line));
-        source.fold_records(framing, is_record, collect, |lines| splitter.extend(lines));
+        source.fold_parsed_records(framing, is_record, collect, |lines| splitter.extend(lines));
         Ok(splitter.finish(&mut source.log))
     }
 
@@ -92,6 +93,14 @@ impl Dialect for ClaudeCode {
 
     fn is_run(parts: &Vec<Part>) -> bool {
         parts.iter().any(|part| part.chat.is_stream())
+    }
+
+    fn self_contained(parts: &mut Vec<Part>) -> Vec<SelfContained<'_>> {
+        let conversations = parts.iter_mut().map(|Part { chat, role, .. }| SelfContained {
+            builder: &mut chat.builder,
+            is_sub_agent: *role != Role::Main,
+        });
+        conversations.collect()
     }
 
     fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {

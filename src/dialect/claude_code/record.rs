@@ -15,7 +15,7 @@ use crate::dialect::content::{Parts, Sorted, paragraphs};
 use crate::dialect::provider::AnthropicUsage;
 use crate::dialect::unknown_kinds::UnknownKind;
 use crate::frame::Record;
-use crate::json::{Flaw, Text, Value};
+use crate::json::{self, Flaw, Text, Value};
 use crate::model::{Category, Outcome, Usage};
 
 #[derive(Deserialize)]
@@ -33,8 +33,9 @@ struct Fields {
     message: Option<Message>,
     #[serde(default)]
     is_sidechain: bool,
+    #[serde(default, deserialize_with = "json::if_object")]
     tool_use_result: Option<AgentId>,
-    #[serde(rename = "tool_use_result")]
+    #[serde(default, deserialize_with = "json::if_object", rename = "tool_use_result")]
     streamed_result: Option<AgentId>,
     #[serde(default)]
     tool_ends_turn: bool,

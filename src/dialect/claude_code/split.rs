@@ -21,7 +21,7 @@ use crate::words::counted;
 
 /// One conversation of a file, with what ties it to others.
 pub(in crate::dialect) struct Part {
-    pub(super) chat: Chat,
+    pub(super) chat: Box<Chat>,
     pub(super) role: Role,
     /// The position, among its file's parts, of the one that it was recorded within.
     pub(super) parent: Option<usize>,
@@ -105,7 +105,7 @@ impl Splitter {
 
     fn begin(&mut self, role: Role) -> usize {
         let parent = (role != Role::Main).then_some(self.main);
-        let chat = Chat::new(Place::file(&self.path));
+        let chat = Box::new(Chat::new(Place::file(&self.path)));
         self.parts.push(Part { chat, role, parent, former_ids: Vec::new(), started: None });
         self.parts.len() - 1
     }

@@ -52,7 +52,7 @@ const SAME: &str = "b base confirm confirmation data dev development live local 
 pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
     let mut rest = name;
     std::iter::from_fn(move || {
-        rest = &rest[rest.find(|char: char| char.is_ascii_alphabetic())?..];
+        rest = &rest[rest.bytes().position(|byte| byte.is_ascii_alphabetic())?..];
         let capitals = rest.bytes().take_while(u8::is_ascii_uppercase).count();
         let small = rest[capitals..].bytes().take_while(u8::is_ascii_lowercase).count();
         // The last capital of `APIKey` starts the next word.

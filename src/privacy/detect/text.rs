@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::vector::{BLOCK, Block, ones, vectorized};
+
 /// The longest value that is recognised by its characters.
 pub(super) const LONGEST: usize = 8 << 10;
 /// How many bytes of context are read.
@@ -43,9 +45,22 @@ pub(super) fn last_run(text: &str, fits: impl Fn(u8) -> bool) -> &str {
 pub(super) fn is_among(list: &str, word: &str) -> bool {
     let (list, word) = (list.as_bytes(), word.as_bytes());
     let Some(&first) = word.first().filter(|_| !word.contains(&b' ')) else { return false };
-    memchr::memchr_iter(first, list).any(|at| {
+    let is_at = |at: usize| {
         matches!(list[..at], [] | [.., b' '])
-            && matches!(list[at..].strip_prefix(word), Some([] | [b' ', ..]))
+            && matches!(list.get(at + word.len()), None | Some(b' '))
+            && list[at..].starts_with(word)
+    };
+    // Only where both its first and its last letter fit.
+    let (last, length) = (word[word.len() - 1], word.len());
+    vectorized!(simd => {
+        for start in (0..(list.len() + 1).saturating_sub(length)).step_by(BLOCK) {
+            let firsts = Block::load(simd, &list[start..]).equal(first);
+            let lasts = Block::load(simd, &list[start + length - 1..]).equal(last);
+            if ones(firsts & lasts).any(|at| is_at(start + at)) {
+                return true;
+            }
+        }
+        false
     })
 }
 

@@ -1,12 +1,16 @@
 //! Tokens that are recognised by their shape alone.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::LazyLock;
+
+use fearless_simd::Simd;
 
 use super::text::{head, is_base64, is_word, last_run, run, starts_word};
 use super::value::{is_placeholder, is_random, is_slug, is_uuid, is_words};
 use super::{Found, private_key};
 use crate::model::SecretKind;
+use crate::vector::{BLOCK, Block, ones, vectorized};
 
 /// What must follow a prefix.
 #[derive(Clone, Copy)]
@@ -53,66 +57,75 @@ const PREFIXES: &[Prefix] = {
 
 type Prefix = (&'static str, SecretKind, Body);
 
-/// Each list has the longest prefix first.
-static BY_FIRST_BYTE: LazyLock<Vec<Vec<Prefix>>> = LazyLock::new(|| {
-    let mut lists = vec![Vec::new(); 256];
+/// By [`list_of`] their first two bytes. Each list has the longest prefix first.
+static LISTS: LazyLock<Vec<Vec<Prefix>>> = LazyLock::new(|| {
+    let mut lists = vec![Vec::new(); 1 << 10];
     for &(prefixes, kind, body) in PREFIXES {
         for prefix in prefixes.split(' ') {
-            lists[usize::from(prefix.as_bytes()[0])].push((prefix, kind, body));
+            lists[list_of(prefix)].push((prefix, kind, body));
         }
     }
     lists.iter_mut().for_each(|list| list.sort_by_key(|(prefix, ..)| Reverse(prefix.len())));
     lists
 });
 
+fn list_of(text: &str) -> usize {
+    text.bytes().take(2).fold(0, |list, byte| list << 5 | usize::from(byte & 31))
+}
+
 /// As `starts_with`, without the call to `memcmp` that costs more than the usual early mismatch.
 fn starts(text: &str, prefix: &str) -> bool {
     text.len() >= prefix.len() && prefix.bytes().zip(text.bytes()).all(|(a, b)| a == b)
 }
 
-/// Written without branches, so that the compiler tests sixteen bytes at once.
-const fn is_in_token(byte: u8) -> bool {
-    ((byte | 0x20).wrapping_sub(b'a') < 26)
-        | (byte.wrapping_sub(b'-') < 13)
-        | (byte == b'_')
-        | (byte == b'+')
+/// How many token characters in a row every token has.
+const SHORTEST_STRETCH: usize = 20;
+
+pub(super) fn find(text: &str, found: &mut Vec<Found>) {
+    let mut at = 0;
+    while at + SHORTEST_STRETCH <= text.len()
+        && let Some(Range { start, end }) =
+            vectorized!(simd => next_stretch(simd, text.as_bytes(), at))
+    {
+        at = in_stretch(text, start, end, found).max(end);
+    }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Alphanumeric,
-    Separator,
-    Other,
-}
-
-/// For loops over single bytes, where each comparison would be a branch that is hard to predict.
-static CLASSES: [Class; 256] = {
-    let (mut classes, mut byte) = ([Class::Other; 256], 0u8);
-    while byte < 128 {
-        if byte.is_ascii_alphanumeric() {
-            classes[byte as usize] = Class::Alphanumeric;
-        } else if is_in_token(byte) {
-            classes[byte as usize] = Class::Separator;
+#[inline(always)]
+fn next_stretch<S: Simd>(simd: S, bytes: &[u8], mut from: usize) -> Option<Range<usize>> {
+    while from + SHORTEST_STRETCH <= bytes.len() {
+        let in_token = token_characters(Block::load(simd, &bytes[from..]));
+        // Each shift asks for that many more in a row.
+        let starts = [1, 2, 4, 8, 4].iter().fold(in_token, |bits, shift| bits & (bits >> shift));
+        if let Some(offset) = ones(starts).next() {
+            let mut run = (in_token >> offset).trailing_ones() as usize + offset;
+            let mut end = from + run;
+            while run == BLOCK {
+                run = token_characters(Block::load(simd, &bytes[end..])).trailing_ones() as usize;
+                end += run;
+            }
+            return Some(from + offset..end);
         }
+        from += BLOCK - (SHORTEST_STRETCH - 1);
+    }
+    None
+}
+
+#[inline(always)]
+fn token_characters<S: Simd>(block: Block<S>) -> u64 {
+    let letters = Block(block.0 | 0x20).between(b'a', b'z');
+    letters | block.between(b'-', b'9') | block.equal(b'_') | block.equal(b'+')
+}
+
+/// For a loop over single bytes, where each comparison would be a branch that is hard to predict.
+static IS_ALPHANUMERIC: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric();
         byte += 1;
     }
-    classes
+    table
 };
-
-/// Every token has 23 such characters in a row, and so 16 of them at a multiple of 8.
-pub(super) fn find(text: &str, found: &mut Vec<Found>) {
-    let (bytes, mut at) = (text.as_bytes(), 0);
-    while let Some(window) = bytes.get(at..).and_then(<[u8]>::first_chunk::<16>) {
-        if !window.iter().fold(true, |all, &byte| all & is_in_token(byte)) {
-            at += 8;
-            continue;
-        }
-        let is_in_stretch = |byte: u8| CLASSES[usize::from(byte)] != Class::Other;
-        let start = at - last_run(&text[..at], is_in_stretch).len();
-        let end = at + 16 + bytes[at + 16..].iter().take_while(|&&it| is_in_stretch(it)).count();
-        at = in_stretch(text, start, end, found).max(end).next_multiple_of(8);
-    }
-}
 
 /// Looks at each word of a stretch of token characters. Returns where the last token ends.
 fn in_stretch(text: &str, start: usize, end: usize, found: &mut Vec<Found>) -> usize {
@@ -122,9 +135,9 @@ fn in_stretch(text: &str, start: usize, end: usize, found: &mut Vec<Found>) -> u
         end - start > 400 && !bytes[start..start + 400].iter().any(|it| b"-_.".contains(it));
     // The letters of an escape or a colour code may stand before the first word.
     let is_after_mark = text[..start].ends_with(['\\', '%', '[', ';']);
-    while at + 20 <= end {
-        let is_in_word = |byte: &&u8| CLASSES[usize::from(**byte)] == Class::Alphanumeric;
-        let word = bytes[at..end].iter().take_while(is_in_word).count();
+    while at + SHORTEST_STRETCH <= end {
+        let word =
+            bytes[at..end].iter().take_while(|&&it| IS_ALPHANUMERIC[usize::from(it)]).count();
         match token_at(text, at, word) {
             Some(token) => at = found.push_mut(token).range.end + 1,
             None if is_data => break,
@@ -142,7 +155,7 @@ fn in_stretch(text: &str, start: usize, end: usize, found: &mut Vec<Found>) -> u
 /// `word` is how many letters and digits stand at `at`.
 fn token_at(text: &str, at: usize, word: usize) -> Option<Found> {
     let rest = &text[at..];
-    let mut rows = BY_FIRST_BYTE[usize::from(*rest.as_bytes().first()?)].iter();
+    let mut rows = LISTS[list_of(rest)].iter();
     let prefixed =
         rows.find(|(prefix, ..)| starts(rest, prefix)).and_then(|&(prefix, kind, body)| {
             let is_inside_word = text[..at].ends_with(['_', '+']) && !matches!(body, Body::Any(_));
@@ -259,4 +272,21 @@ pub(in crate::privacy) fn kind_of(value: &str) -> Option<SecretKind> {
     }
     let is_key = value.starts_with("-----BEGIN").then_some(SecretKind::PrivateKey);
     found.first().map(|token| token.kind).or(is_key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortest_token_is_found_wherever_it_stands() {
+        let token = ["whsec", "_", "4kQ9zT2mX7pL0v"].concat();
+        for start in 0..2 * BLOCK {
+            let mut found = Vec::new();
+            find(&format!("{}{token} ", " ".repeat(start)), &mut found);
+            let ranges: Vec<_> =
+                found.into_iter().map(|it| (it.range.start, it.range.len())).collect();
+            assert_eq!(ranges, [(start, SHORTEST_STRETCH)]);
+        }
+    }
 }

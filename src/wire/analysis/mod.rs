@@ -6,9 +6,9 @@ mod server;
 mod step;
 mod turn;
 mod usage;
+mod write;
 
 use std::borrow::Cow;
-use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,25 +18,14 @@ pub(crate) use self::finding::FindingV1;
 use self::server::ServerV1;
 pub(crate) use self::step::{FaultV1, StepV1};
 pub(crate) use self::turn::TurnV1;
+pub(crate) use self::write::{write, write_turns};
 use super::fields::{LossyText, WriteOnly, flag};
-use super::serde_io::{read_item, write_json};
+use super::serde_io::read_item;
 use crate::analysis::ToolCoverage;
 use crate::frame::Source;
-use crate::model::{Conversation, Excerpt, Report, Verdict};
+use crate::model::{Conversation, Excerpt, Verdict};
 
 pub(crate) const ANALYSIS_FORMAT: &str = "turnscribe.analysis.v1";
-
-pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let analysis = AnalysisV1 {
-        format: ANALYSIS_FORMAT.into(),
-        verdict: report.verdict().into(),
-        cause: report.cause().map(FindingV1::from).into(),
-        conversations: report.conversations.iter().map(ConversationV1::from).collect(),
-        findings: report.findings.iter().map(FindingV1::from).collect(),
-        is_whole: true,
-    };
-    write_json(&analysis, out)
-}
 
 /// Reads item by item, so that a damaged file keeps its whole conversations and findings.
 pub(crate) fn read(source: &mut Source) -> AnalysisV1<'static> {
@@ -91,9 +80,9 @@ pub(crate) struct ConversationV1<'a> {
     pub turns: Vec<TurnV1<'a>>,
 }
 
-impl<'a> From<&'a Conversation> for ConversationV1<'a> {
-    fn from(conversation: &'a Conversation) -> Self {
-        let Conversation { agent, version, parent, parent_call, turns, .. } = conversation;
+impl<'a> ConversationV1<'a> {
+    fn without_turns(conversation: &'a Conversation) -> Self {
+        let Conversation { agent, version, parent, parent_call, .. } = conversation;
         let servers = Vec::from_iter(conversation.unavailable_servers.iter().map(ServerV1::from));
         Self {
             id: Cow::from(&conversation.id),
@@ -110,7 +99,7 @@ impl<'a> From<&'a Conversation> for ConversationV1<'a> {
             advertised_tools: conversation.advertised_tools.as_ref().map(Cow::from),
             tool_coverage: ToolCoverage::of(conversation).map(WriteOnly::from),
             unavailable_servers: Some(servers).filter(|servers| !servers.is_empty()),
-            turns: turns.iter().map(|turn| TurnV1::new(turn, version.as_deref())).collect(),
+            turns: Vec::new(),
         }
     }
 }

@@ -10,7 +10,7 @@ use super::step::StepV1;
 use super::usage::UsageV1;
 use crate::json::{Text, Value};
 use crate::model::{Call, Outcome, Phase, Status, Termination, Turn};
-use crate::wire::fields::{LossyText, UtcTime, WriteOnly, a_line_each, flag, whole_milliseconds};
+use crate::wire::fields::{LossyText, UtcTime, WriteOnly, flag, whole_milliseconds};
 use crate::wire::termination::{self, TerminationV1};
 
 #[skip_serializing_none]
@@ -55,8 +55,6 @@ pub(crate) struct TurnV1<'a> {
     /// The parallel agent that ended it.
     pub ending_branch: Option<Cow<'a, str>>,
     /// One for each step in `conversation.json`. Reports of version 0.1.0 have no such list.
-    #[serde(serialize_with = "a_line_each")]
-    #[schemars(with = "Option<Vec<StepV1>>")]
     pub steps: Option<Vec<StepV1<'a>>>,
 }
 
@@ -72,7 +70,7 @@ pub(crate) struct CallV1<'a> {
 
 impl<'a> TurnV1<'a> {
     /// `usual_version` is the conversation's.
-    pub(super) fn new(turn: &'a Turn, usual_version: Option<&str>) -> Self {
+    pub(super) fn without_steps(turn: &'a Turn, usual_version: Option<&str>) -> Self {
         let outcome = &turn.outcome;
         let text = |text: &'a Option<Text>| text.as_ref().map(LossyText::from);
         Self {
@@ -99,7 +97,7 @@ impl<'a> TurnV1<'a> {
             version: turn.version.as_deref().filter(|&it| Some(it) != usual_version).map(Cow::from),
             branch: turn.branch.as_deref().map(Cow::from),
             ending_branch: turn.ending_branch.as_deref().map(Cow::from),
-            steps: Some(turn.steps.iter().map(StepV1::from).collect()),
+            steps: Some(Vec::new()),
         }
     }
 

@@ -5,11 +5,15 @@ use std::io::{self, Write};
 
 use super::types::{ConversationV1, StepV1, TurnV1};
 use crate::json::{self, Text, Value, print};
-use crate::model::{Conversation, Count, Report, Step};
+use crate::model::{Conversation, Count, Report, Turn};
 use crate::parallel::map_in_order;
+use crate::wire::serde_io::BUFFER_BYTES;
 
 /// About how many steps are printed as one job.
 const STEPS_IN_A_JOB: usize = 128;
+const JOB_BYTES: usize = 192 << 10;
+/// How many levels into the document a turn stands.
+const TURN_DEPTH: usize = 4;
 /// About how much printed text is held at once. A job that prints more is done again, in pieces.
 const HELD_TEXT: usize = 4 << 20;
 
@@ -24,6 +28,37 @@ fn write(conversations: &[Conversation], out: &mut dyn Write) -> io::Result<()> 
     if conversations.is_empty() {
         return Ok(());
     }
+    let mut out = io::BufWriter::with_capacity(BUFFER_BYTES, out);
+    out.write_all(b"{\n  \"conversations\": [")?;
+    let alike = conversations.chunk_by(|a, b| a.spooled.is_none() && b.spooled.is_none());
+    for (position, run) in alike.enumerate() {
+        match &run[0].spooled {
+            None => write_in_parallel(run, position == 0, &mut out)?,
+            Some(spooled) => {
+                stream(&mut out, |printer| printer.open_conversation(&run[0], position == 0))?;
+                spooled.in_conversation.copy_to(&mut out)?;
+                stream(&mut out, |printer| printer.close_conversation())?;
+            }
+        }
+    }
+    out.write_all(b"\n  ]\n}\n")?;
+    out.flush()
+}
+
+/// Writes the items of a conversation's list of turns, as they stand in the file.
+pub(crate) fn write_turns(conversation: &Conversation, out: &mut dyn Write) -> io::Result<()> {
+    stream(out, |printer| {
+        printer.out.reserve(JOB_BYTES / 4);
+        conversation.turns.iter().enumerate().for_each(|(at, turn)| printer.turn(turn, at == 0));
+    })
+}
+
+/// `is_first` says that no conversation stands before these.
+fn write_in_parallel(
+    conversations: &[Conversation],
+    is_first: bool,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut turns = conversations.iter().enumerate().flat_map(|(position, conversation)| {
         (0..conversation.turns.len()).map(move |turn| (position, turn))
     });
@@ -36,38 +71,45 @@ fn write(conversations: &[Conversation], out: &mut dyn Write) -> io::Result<()> 
         }
         (!job.is_empty()).then_some(job)
     });
-    let print = |job: &[(usize, usize)], overflow: &mut dyn FnMut(&str)| {
-        let out = String::with_capacity(192 << 10);
-        let mut printer = Printer { out, overflow, depth: 0, is_first: true };
+    let print = |job: &[(usize, usize)], printer: &mut Printer| {
+        printer.out.reserve(JOB_BYTES);
         for &(position, turn) in job {
-            printer.turn_in_place(&conversations[position], position == 0, turn);
+            printer.turn_in_place(&conversations[position], is_first && position == 0, turn);
         }
-        printer.out
     };
     let print_whole = |job: Vec<_>| {
         let mut is_whole = true;
-        let text = print(&job, &mut |_| is_whole = false);
+        let text = printed(&mut |_| is_whole = false, |printer| print(&job, printer));
         if is_whole { Ok(text) } else { Err(job) }
     };
+    let mut written = Ok(());
+    let write = |whole: Result<String, Vec<_>>| match whole {
+        _ if written.is_err() => {}
+        Ok(text) => written = out.write_all(text.as_bytes()),
+        Err(job) => written = stream(out, |printer| print(&job, printer)),
+    };
+    map_in_order(jobs, |_| 0, print_whole, write);
+    written
+}
 
-    let mut written = out.write_all(b"{\n  \"conversations\": [");
+/// Writes what `print` prints, as it goes.
+fn stream(out: &mut dyn Write, print: impl FnOnce(&mut Printer)) -> io::Result<()> {
+    let mut written = Ok(());
     let mut write = |text: &str| {
         if written.is_ok() {
             written = out.write_all(text.as_bytes());
         }
     };
-    map_in_order(
-        jobs,
-        |_| 0,
-        print_whole,
-        |printed| {
-            let rest = printed.unwrap_or_else(|job| print(&job, &mut write));
-            write(&rest);
-        },
-    );
-    written?;
-    out.write_all(b"\n  ]\n}\n")?;
-    out.flush()
+    let rest = printed(&mut write, print);
+    write(&rest);
+    written
+}
+
+/// What `print` prints, less what went to `overflow` on the way.
+fn printed(overflow: &mut dyn FnMut(&str), print: impl FnOnce(&mut Printer)) -> String {
+    let mut printer = Printer { out: String::new(), overflow, depth: 0, is_first: true };
+    print(&mut printer);
+    printer.out
 }
 
 struct Printer<'a> {
@@ -82,22 +124,33 @@ struct Printer<'a> {
 impl Printer<'_> {
     /// Prints a turn. The first turn also opens its conversation's object, and the last closes it.
     fn turn_in_place(&mut self, conversation: &Conversation, is_first: bool, turn: usize) {
-        let ConversationV1 { id, session_id, turns } = ConversationV1::from(conversation);
-        (self.depth, self.is_first) = if turn == 0 { (2, is_first) } else { (4, false) };
         if turn == 0 {
-            self.item().open('{');
-            self.string("id", Some(&id));
-            self.text("sessionId", session_id.as_deref());
-            self.key("turns").open('[');
+            self.open_conversation(conversation, is_first);
         }
-        self.turn(TurnV1::from(&turns[turn]));
-        if turn + 1 == turns.len() {
-            self.close(']');
-            self.close('}');
+        self.turn(&conversation.turns[turn], turn == 0);
+        if turn + 1 == conversation.turns.len() {
+            self.close_conversation();
         }
     }
 
-    fn turn(&mut self, TurnV1 { index, steps, user, derived, final_answer }: TurnV1<&[Step]>) {
+    fn open_conversation(&mut self, conversation: &Conversation, is_first: bool) {
+        let ConversationV1 { id, session_id, turns: _ } = ConversationV1::from(conversation);
+        (self.depth, self.is_first) = (2, is_first);
+        self.item().open('{');
+        self.string("id", Some(&id));
+        self.text("sessionId", session_id.as_deref());
+        self.key("turns").open('[');
+    }
+
+    fn close_conversation(&mut self) {
+        (self.depth, self.is_first) = (TURN_DEPTH, false);
+        self.close(']');
+        self.close('}');
+    }
+
+    fn turn(&mut self, turn: &Turn, is_first: bool) {
+        let TurnV1 { index, steps, user, derived, final_answer } = TurnV1::from(turn);
+        (self.depth, self.is_first) = (TURN_DEPTH, is_first);
         self.item().open('{');
         self.count("index", index);
         self.key("steps").open('[');

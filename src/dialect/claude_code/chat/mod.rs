@@ -27,7 +27,7 @@ pub(super) struct Chat {
     /// A command or notice, which opens a turn only if the model goes on to answer it.
     tentative: Option<(Text, Stamp)>,
     /// How the turn ends unless the model is asked again. Results of parallel calls may follow it.
-    stop: Option<Ending>,
+    stop: Option<Box<Ending>>,
     /// The position of the latest turn.
     position: usize,
     run: Run,
@@ -261,7 +261,7 @@ impl Chat {
             ending.answer = ending.answer.or(so_far.answer);
         }
         self.builder.advance().may_end(ending.clone());
-        self.stop = Some(ending);
+        self.stop = Some(Box::new(ending));
     }
 
     /// A result or a late part of a response does not undo a stop.
@@ -269,7 +269,7 @@ impl Chat {
         let is_answered = self.stop.is_some() && self.builder.waiting_calls().next().is_none();
         self.stop.take_if(|stop| stop.outcome.status == Status::Paused && is_answered);
         if let (Some(stop), Some(turn)) = (&self.stop, self.builder.open_turn()) {
-            turn.may_end(stop.clone());
+            turn.may_end(*stop.clone());
         }
     }
 
@@ -292,7 +292,7 @@ impl Chat {
             self.builder.result(step);
         }
         if ends_turn {
-            self.stop.get_or_insert_with(|| Ending::completed(None));
+            self.stop.get_or_insert_with(|| Box::new(Ending::completed(None)));
         }
         self.keep_stop();
     }

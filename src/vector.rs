@@ -1,0 +1,110 @@
+//! Looks at 64 bytes at once, with the best vector instructions that the processor has.
+//!
+//! A function that takes a `simd` must be `#[inline(always)]`, so that it is compiled with the
+//! instructions of the [`vectorized`] that it is called in.
+
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
+
+pub(crate) const BLOCK: usize = 64;
+
+/// Runs `work`, with `simd` bound to this processor's instructions.
+macro_rules! vectorized {
+    ($simd:ident => $work:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $work)
+    };
+}
+pub(crate) use vectorized;
+
+/// Its tests give one bit for each byte, lowest bit first.
+#[derive(Clone, Copy)]
+pub(crate) struct Block<S: Simd>(pub u8x64<S>);
+
+impl<S: Simd> Block<S> {
+    /// The start of `bytes`, with blanks after them if they are too few.
+    #[inline(always)]
+    pub(crate) fn load(simd: S, bytes: &[u8]) -> Self {
+        if let Some(whole) = bytes.first_chunk() {
+            return Self(u8x64::load_array_ref(simd, whole));
+        }
+        let mut padded = [b' '; BLOCK];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        Self(u8x64::load_array_ref(simd, &padded))
+    }
+
+    #[inline(always)]
+    pub(crate) fn equal(self, byte: u8) -> u64 {
+        self.0.simd_eq(byte).to_bitmask()
+    }
+
+    #[inline(always)]
+    pub(crate) fn between(self, first: u8, last: u8) -> u64 {
+        (self.0 - first).simd_le(last - first).to_bitmask()
+    }
+}
+
+/// As `memchr`, which does not use the widest vectors.
+pub(crate) fn position(byte: u8, text: &[u8]) -> Option<usize> {
+    let (blocks, tail) = text.as_chunks::<BLOCK>();
+    vectorized!(simd => {
+        for (index, block) in blocks.iter().enumerate() {
+            if let Some(at) = ones(Block::load(simd, block).equal(byte)).next() {
+                return Some(index * BLOCK + at);
+            }
+        }
+        memchr::memchr(byte, tail).map(|at| blocks.len() * BLOCK + at)
+    })
+}
+
+/// The positions of the bits that are set, lowest first.
+#[inline(always)]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// Makes each bit the XOR of itself and all below it.
+#[inline(always)]
+pub(crate) fn prefix_xor<S: Simd>(simd: S, bits: u64) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        return carry_less_product(avx512, bits, u64::MAX);
+    }
+    let _ = simd;
+    [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ (bits << shift))
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn carry_less_product(_avx512: Avx512, a: u64, b: u64) -> u64 {
+        use std::arch::x86_64::{_mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64};
+        let (a, b) = (_mm_cvtsi64_si128(a as i64), _mm_cvtsi64_si128(b as i64));
+        _mm_cvtsi128_si64(_mm_clmulepi64_si128(a, b, 0)) as u64
+    }
+);
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn the_plainest_instructions_agree_with_the_best(bytes: Vec<u8>, bits: u64, byte: u8) {
+            let under = |level: Level| dispatch!(level, simd => {
+                let block = Block::load(simd, &bytes);
+                (block.equal(byte), block.between(byte / 2, byte), prefix_xor(simd, bits))
+            });
+            prop_assert_eq!(under(Level::baseline()), under(Level::new()));
+        }
+    }
+}
