@@ -38,6 +38,8 @@ pub struct Sessions {
     sub_agents: SubAgentIndex,
     order: Order,
     ready: VecDeque<Result<Session, InputError>>,
+    /// How many sessions the iterator has read.
+    batched: usize,
     searched: Vec<String>,
     databases: Vec<InputError>,
     errors: Vec<InputError>,
@@ -48,7 +50,16 @@ impl Sessions {
     pub fn find(reader: Reader) -> Self {
         let Search { found, searched, databases, errors } = Search::run();
         let (order, ready) = (Order::new(found, Timestamp::now()), VecDeque::new());
-        Self { reader, sub_agents: <_>::default(), order, ready, searched, databases, errors }
+        Self {
+            reader,
+            sub_agents: <_>::default(),
+            order,
+            ready,
+            batched: 0,
+            searched,
+            databases,
+            errors,
+        }
     }
 
     /// The folders that were looked for, with `~` for the user's home.
@@ -107,7 +118,10 @@ impl Iterator for Sessions {
                 Some(Ok(session)) => return Some(session),
                 Some(Err(error)) => self.errors.push(error),
                 None => {
-                    let batch = self.order.next_batch(batch_size())?;
+                    // A batch waits for its slowest session, so they grow once many are wanted.
+                    let size = batch_size().max((self.batched / 8).min(8 * batch_size()));
+                    let batch = self.order.next_batch(size)?;
+                    self.batched += batch.len();
                     let read = |dated| Session::read(dated, &self.reader, &self.sub_agents);
                     self.ready = batch.par_iter().with_max_len(1).filter_map(read).collect();
                 }

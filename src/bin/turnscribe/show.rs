@@ -50,6 +50,8 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Result<Exit, Exit> {
         let report = self.comparing.reader(&self.reading)?.read(self.inputs.paths(false)?);
+        // Freeing a large report piece by piece takes longer than the system does at exit.
+        let report = std::mem::ManuallyDrop::new(report);
         console::check_inputs(&report)?;
         let selection =
             Selection { conversation: self.conversation.clone(), turns: self.turn.clone() };

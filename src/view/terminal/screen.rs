@@ -105,24 +105,29 @@ impl Screen<'_> {
     ) -> io::Result<()> {
         let mut margin = label.map_or(String::new(), |label| self.label(label) + "  ");
         let room = if overflow == Overflow::Leave { usize::MAX } else { self.room() };
-        let chars = runs.iter().flat_map(|(style, run)| run.chars().map(|char| (*style, char)));
+        let chars = runs.iter().flat_map(|(style, run)| run.chars().map(move |char| (style, char)));
         let mut chars = chars.peekable();
         loop {
-            let (mut row, mut ends, mut width) = (String::new(), Vec::<(Style, usize)>::new(), 0);
+            let (mut row, mut ends, mut width) =
+                (String::with_capacity(room.min(256)), Vec::<(&Style, usize)>::new(), 0);
             while let Some(&(style, char)) = chars.peek() {
                 let start = row.len();
                 push_safely(&mut row, char);
-                width += display_width(&row[start..]);
+                width += if row.len() == start + 1 { 1 } else { display_width(&row[start..]) };
                 if width > room && start > 0 {
                     break;
                 }
-                ends.pop_if(|(last, _)| *last == style);
-                ends.push((style, row.len()));
+                match ends.last_mut() {
+                    Some((last, end)) if std::ptr::eq(*last, style) || *last == style => {
+                        *end = row.len()
+                    }
+                    _ => ends.push((style, row.len())),
+                }
                 chars.next();
             }
             let starts = [0].into_iter().chain(ends.iter().map(|(_, end)| *end));
             let runs = ends.iter().zip(starts);
-            margin.extend(runs.map(|((style, end), start)| self.paint(*style, &row[start..*end])));
+            margin.extend(runs.map(|((style, end), start)| self.paint(**style, &row[start..*end])));
             match chars.peek() {
                 None => return writeln!(self.out, "{}", margin.trim_end()),
                 Some(_) if overflow == Overflow::Cut => return writeln!(self.out, "{margin}…"),
