@@ -30,13 +30,14 @@ fn main() -> io::Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     main_job(folder)?;
+    usage(folder)?;
     html(folder)?;
     batch(folder)
 }
 
 fn main_job(folder: &Path) -> io::Result<()> {
     println!(
-        "| Input | Expanded | Time | Peak memory | Times Node's parse |\n|---|---|---|---|---|"
+        "| Input | Expanded | Time | Peak memory | Speed, with Node's as 1 |\n|---|---|---|---|---|"
     );
     for (name, make) in inputs::WORKLOADS {
         let bytes = make(&folder.join(name))?;
@@ -53,11 +54,34 @@ fn main_job(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// ccusage only sums the tokens of the sessions in the folder that `CLAUDE_CONFIG_DIR` names.
+fn usage(folder: &Path) -> io::Result<()> {
+    fs::create_dir(folder.join("projects"))?;
+    fs::rename(folder.join("sessions"), folder.join("projects/shop"))?;
+    println!("\n| Reading the sessions | Time | Speed, with ccusage's as 1 |\n|---|---|---|");
+    let theirs = median(folder, &["ccusage", "claude", "session", "--json", "--offline"], 7);
+    println!("| `ccusage claude session --json --offline` | {} | |", milliseconds(theirs));
+    for words in [
+        &["projects", "-o", "out"][..],
+        &["show", "--summary", "projects"],
+        &["calls", "--stats", "projects"],
+    ] {
+        let time = median(folder, &[&[BINARY], words].concat(), 7);
+        println!(
+            "| `turnscribe {}` | {} | {} |",
+            words.join(" "),
+            milliseconds(time),
+            ratio(theirs, time)
+        );
+    }
+    Ok(())
+}
+
 fn html(folder: &Path) -> io::Result<()> {
     let session = inputs::session(0, 300);
     fs::write(folder.join("session.jsonl"), &session)?;
     println!(
-        "\n| HTML of one {} MB session | Time | Times slower |\n|---|---|---|",
+        "\n| HTML of one {} MB session | Time | Time, with ours as 1 |\n|---|---|---|",
         session.len() / 1_000_000
     );
     let ours = median(folder, &[BINARY, "session.jsonl", "-o", "out", "--report", "html"], 7);
@@ -89,7 +113,11 @@ fn batch(folder: &Path) -> io::Result<()> {
 
 fn command(folder: &Path, words: &[&str]) -> Command {
     let mut command = Command::new(words[0]);
-    command.args(&words[1..]).current_dir(folder).stdout(Stdio::null());
+    command
+        .args(&words[1..])
+        .current_dir(folder)
+        .env("CLAUDE_CONFIG_DIR", folder)
+        .stdout(Stdio::null());
     command
 }
 
