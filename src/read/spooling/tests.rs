@@ -109,7 +109,7 @@ fn a_secret_of_one_session_is_masked_in_the_findings_of_another() {
     let report = read_spooled(folder.path(), folder.path());
     assert_eq!(
         report.findings[0].message,
-        "ship_order failed: Nothing is known of [REDACTED:named-value-1]"
+        "ship_order failed: Nothing is known of [REDACTED-named-value-1]"
     );
 }
 
