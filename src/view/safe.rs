@@ -8,29 +8,24 @@ use std::io::{self, Write};
 /// Control characters, line breaks and direction overrides become visible escapes, and the
 /// markers of a CI runner's commands are broken up.
 pub fn safe_line(text: &str) -> String {
-    if text.bytes().fold(true, |all, byte| all & is_always_safe(byte)) {
-        return text.to_owned();
+    let (mut safe, mut rest) = (String::with_capacity(text.len()), text);
+    loop {
+        let plain = plain_start(rest);
+        safe.push_str(plain);
+        let Some(char) = rest[plain.len()..].chars().next() else { return safe };
+        push_safely(&mut safe, char);
+        rest = &rest[plain.len() + char.len_utf8()..];
     }
-    let mut safe = String::with_capacity(text.len());
-    text.chars().for_each(|char| push_safely(&mut safe, char));
-    safe
+}
+
+/// The characters at the start of `text` that are safe anywhere, and one column wide.
+pub(super) fn plain_start(text: &str) -> &str {
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'[' | b':');
+    &text[..text.bytes().take_while(is_plain).count()]
 }
 
 /// Adds a character to a line, as [`safe_line`] does.
-#[inline]
 pub(super) fn push_safely(line: &mut String, char: char) {
-    if u8::try_from(char).is_ok_and(is_always_safe) {
-        line.push(char)
-    } else {
-        push_doubtful(line, char)
-    }
-}
-
-fn is_always_safe(byte: u8) -> bool {
-    matches!(byte, b' '..=b'~') & (byte != b'[') & (byte != b':')
-}
-
-fn push_doubtful(line: &mut String, char: char) {
     match char {
         '\t' => line.push_str("    "),
         '[' if starts_log_command(line.as_bytes()) => line.push_str("\\["),

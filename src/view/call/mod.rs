@@ -89,12 +89,10 @@ impl Mishap {
 impl<'a> CallView<'a> {
     /// A call that has no result.
     pub(super) fn unfinished(call: &'a Call) -> Self {
-        let (kind, facts) = match call.typed_command() {
-            Some(typed) => {
-                (ToolKind::Shell, ToolFacts { command: Some(typed), ..ToolFacts::default() })
-            }
-            None => (call.kind(), call.facts()),
-        };
+        Self::showing(call, kind_and_facts(call))
+    }
+
+    fn showing(call: &'a Call, (kind, facts): (ToolKind, ToolFacts)) -> Self {
         let details = call.details(&facts);
         let is_understood = facts != ToolFacts::default()
             || details.brief.is_some()
@@ -191,9 +189,21 @@ impl<'a> CallView<'a> {
     }
 }
 
+fn kind_and_facts(call: &Call) -> (ToolKind, ToolFacts) {
+    match call.typed_command() {
+        Some(typed) => (ToolKind::Shell, ToolFacts { command: Some(typed), ..<_>::default() }),
+        None => (call.kind(), call.facts()),
+    }
+}
+
 /// A call in about `chars` characters, where it has no more than a line: its command, or else its gist.
 pub(crate) fn call_in_brief(call: &Call, chars: usize) -> String {
-    let view = CallView::unfinished(call);
+    let (kind, mut facts) = kind_and_facts(call);
+    // The file's name then stands for its changes, so no diff is needed.
+    if !facts.paths.is_empty() {
+        facts.changes.clear();
+    }
+    let view = CallView::showing(call, (kind, facts));
     let text = match (view.input.first(), &call.args) {
         (Some(Block::Command(command)), _) => command,
         (Some(Block::Text(_)), Some(args)) if view.path.is_none() && view.subject.is_none() => {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 
-use crate::view::safe::{push_safely, safe_line};
+use crate::view::safe::{plain_start, push_safely, safe_line};
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -105,30 +105,36 @@ impl Screen<'_> {
     ) -> io::Result<()> {
         let mut margin = label.map_or(String::new(), |label| self.label(label) + "  ");
         let room = if overflow == Overflow::Leave { usize::MAX } else { self.room() };
-        let chars = runs.iter().flat_map(|(style, run)| run.chars().map(move |char| (style, char)));
-        let mut chars = chars.peekable();
+        let mut runs = runs.iter().copied().filter(|(_, text)| !text.is_empty()).peekable();
         loop {
             let (mut row, mut ends, mut width) =
-                (String::with_capacity(room.min(256)), Vec::<(&Style, usize)>::new(), 0);
-            while let Some(&(style, char)) = chars.peek() {
-                let start = row.len();
-                push_safely(&mut row, char);
-                width += if row.len() == start + 1 { 1 } else { display_width(&row[start..]) };
+                (String::with_capacity(room.min(256)), Vec::<(Style, usize)>::new(), 0);
+            while let Some((style, text)) = runs.peek_mut() {
+                let (start, fitting) =
+                    (row.len(), text.floor_char_boundary(room.saturating_sub(width)));
+                let mut taken = plain_start(&text[..fitting]);
+                if taken.is_empty() {
+                    taken = &text[..text.ceil_char_boundary(1)];
+                    taken.chars().for_each(|char| push_safely(&mut row, char));
+                    width += display_width(&row[start..]);
+                } else {
+                    row.push_str(taken);
+                    width += taken.len();
+                }
                 if width > room && start > 0 {
                     break;
                 }
                 match ends.last_mut() {
-                    Some((last, end)) if std::ptr::eq(*last, style) || *last == style => {
-                        *end = row.len()
-                    }
-                    _ => ends.push((style, row.len())),
+                    Some((last, end)) if last == style => *end = row.len(),
+                    _ => ends.push((*style, row.len())),
                 }
-                chars.next();
+                *text = &text[taken.len()..];
+                runs.next_if(|(_, text)| text.is_empty());
             }
             let starts = [0].into_iter().chain(ends.iter().map(|(_, end)| *end));
-            let runs = ends.iter().zip(starts);
-            margin.extend(runs.map(|((style, end), start)| self.paint(**style, &row[start..*end])));
-            match chars.peek() {
+            let spans = ends.iter().zip(starts);
+            margin.extend(spans.map(|((style, end), start)| self.paint(*style, &row[start..*end])));
+            match runs.peek() {
                 None => return writeln!(self.out, "{}", margin.trim_end()),
                 Some(_) if overflow == Overflow::Cut => return writeln!(self.out, "{margin}…"),
                 Some(_) => writeln!(self.out, "{margin}")?,
