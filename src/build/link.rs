@@ -34,7 +34,10 @@ impl<T> Sessions<T> {
 /// A conversation and all the sub-agents below it, each after its parent.
 ///
 /// A member's `meta.parent` is a position in the family.
-pub(crate) struct Family(Vec<ConversationBuilder>);
+pub(crate) struct Family(Vec<Member>);
+
+/// A builder is large, and would be copied into each list on its way to the report.
+pub(crate) type Member = Box<ConversationBuilder>;
 
 impl Family {
     /// The conversation that started the others.
@@ -46,11 +49,11 @@ impl Family {
         &mut self.0[0]
     }
 
-    pub(crate) fn members_mut(&mut self) -> &mut [ConversationBuilder] {
-        &mut self.0
+    pub(crate) fn members_mut(&mut self) -> impl Iterator<Item = &mut ConversationBuilder> {
+        self.0.iter_mut().map(Box::as_mut)
     }
 
-    pub(crate) fn into_members(self) -> Vec<ConversationBuilder> {
+    pub(crate) fn into_members(self) -> Vec<Member> {
         self.0
     }
 
@@ -68,7 +71,7 @@ impl Family {
         let offset = self.0.len() - 1;
         for mut member in other.0 {
             match &mut member.meta.parent {
-                None => self.root_mut().absorb(member),
+                None => self.root_mut().absorb(*member),
                 Some(parent) => {
                     *parent += if *parent == 0 { 0 } else { offset };
                     self.0.push(member);
@@ -81,12 +84,13 @@ impl Family {
 impl From<ConversationBuilder> for Family {
     fn from(alone: ConversationBuilder) -> Self {
         debug_assert!(alone.meta.parent.is_none());
-        Self(vec![alone])
+        Self(vec![alone.into()])
     }
 }
 
 /// Puts each conversation under the one at the position that its `meta.parent` gives.
-pub(crate) fn link(conversations: Vec<ConversationBuilder>) -> Vec<Family> {
+pub(crate) fn link(conversations: impl IntoIterator<Item = impl Into<Member>>) -> Vec<Family> {
+    let conversations: Vec<Member> = conversations.into_iter().map(Into::into).collect();
     let mut parents: Vec<_> = conversations.iter().map(|it| it.meta.parent).collect();
     // One conversation of each cycle becomes a root, so that none is lost.
     find_cycles(&parents).into_iter().for_each(|at| parents[at] = None);
@@ -101,18 +105,15 @@ pub(crate) fn link(conversations: Vec<ConversationBuilder>) -> Vec<Family> {
     let mut unplaced: Vec<_> = conversations.into_iter().map(Some).collect();
     let family = |root| {
         // A stack in place of recursion, since a recording can nest to any depth.
-        let (mut order, mut pending) = (Vec::new(), vec![(root, None)]);
+        let (mut members, mut pending) = (Vec::new(), vec![(root, None)]);
         while let Some((at, parent)) = pending.pop() {
             let children: &Vec<usize> = &children[at];
-            pending.extend(children.iter().rev().map(|&child| (child, Some(order.len()))));
-            order.push((at, parent));
-        }
-        let place = |(at, parent): (usize, _)| {
-            let mut member: ConversationBuilder = unplaced[at].take().expect("it has one parent");
+            pending.extend(children.iter().rev().map(|&child| (child, Some(members.len()))));
+            let mut member: Member = unplaced[at].take().expect("it has one parent");
             member.meta.parent = parent;
-            member
-        };
-        Family(order.into_iter().map(place).collect())
+            members.push(member);
+        }
+        Family(members)
     };
     roots.into_iter().map(family).collect()
 }

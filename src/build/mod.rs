@@ -25,7 +25,7 @@ pub(crate) use builder::ConversationBuilder;
 pub(crate) use calls::{CallId, StepId};
 pub(crate) use early::SelfContained;
 pub(crate) use ending::{Ending, Endings};
-pub(crate) use link::{Family, Sessions, count_copies_once, find_cycles, link};
+pub(crate) use link::{Family, Member, Sessions, count_copies_once, find_cycles, link};
 pub(crate) use metadata::{Metadata, OwnId};
 pub(crate) use responses::Reply;
 pub(crate) use running_total::RunningTotal;

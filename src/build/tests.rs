@@ -155,7 +155,7 @@ fn sub_agents_follow_their_parents_and_a_cycle_loses_none() {
     let members = |family: Family| {
         Vec::from_iter(family.into_members().iter().map(|it| (it.meta.records, it.meta.parent)))
     };
-    let families: Vec<_> = link(numbered.collect()).into_iter().map(members).collect();
+    let families: Vec<_> = link(numbered).into_iter().map(members).collect();
     let tree = vec![(1, None), (2, Some(0)), (0, Some(1)), (3, Some(0))];
     assert_eq!(families, [tree, vec![(4, None), (5, Some(0))]]);
 }

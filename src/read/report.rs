@@ -8,7 +8,7 @@ use super::assemble::{Assembled, assemble};
 use super::gather::Gathered;
 use super::{copies, silent};
 use crate::analysis::{self, Knowledge};
-use crate::build::{ConversationBuilder, OwnId};
+use crate::build::{Member, OwnId};
 use crate::log::{Log, sum_up};
 use crate::matching::is_plain_id;
 use crate::model::{Conversation, Counts, Manifest, Report};
@@ -76,7 +76,7 @@ pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
 }
 
 /// Every conversation with its dialect. A `meta.parent` becomes a position in this list.
-fn flatten(families: Vec<Assembled>) -> Vec<(ConversationBuilder, &'static str)> {
+fn flatten(families: Vec<Assembled>) -> Vec<(Member, &'static str)> {
     let mut all = Vec::with_capacity(families.iter().map(|it| it.family.len()).sum());
     for Assembled { family, dialect, .. } in families {
         let root = all.len();

@@ -50,7 +50,7 @@ pub(super) fn assemble(files: Files<Documents>, assembly: &mut Assembly) {
         }
         builder
     });
-    assembly.families = link(conversations.collect());
+    assembly.families = link(conversations);
 
     // A trial can fail before its agent has written anything.
     for trial in lone_trials {

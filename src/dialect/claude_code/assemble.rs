@@ -37,7 +37,7 @@ pub(super) fn assemble(files: Files<Vec<Part>>, assembly: &mut Assembly) {
     // The file of a side question or of a compaction replays its session, which spent those tokens.
     let mut sessions_first = Vec::from_iter(&mut parts);
     sessions_first.sort_by_key(|part| part.role != Role::Main);
-    let owners = sessions_first.into_iter().map(|part| &mut part.chat.builder);
+    let owners = sessions_first.into_iter().map(|part| &mut *part.chat.builder);
     count_copies_once(owners, &mut assembly.log);
 
     let mut builders: Vec<_> = parts.into_iter().map(|part| part.chat.builder).collect();

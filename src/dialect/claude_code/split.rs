@@ -230,7 +230,7 @@ impl Splitter {
         self.link_sidechains();
         self.parts.iter_mut().for_each(|part| part.chat.finish());
         denials::apply(&mut self.parts, &self.blocked_calls);
-        warn_of_strays(self.parts.iter().map(|part| &part.chat.builder), log);
+        warn_of_strays(self.parts.iter().map(|part| &*part.chat.builder), log);
         let version_of = |part: &Part| part.chat.builder.meta.version.clone();
         let version = self.unknown_version.or_else(|| self.parts.iter().find_map(version_of));
         let agent = self.parts[self.main].chat.builder.meta.agent.as_deref().unwrap_or_default();

@@ -171,5 +171,5 @@ pub(super) fn families(files: Vec<Session>, log: &mut Log) -> Vec<Family> {
             ),
         }
     }
-    link(sessions.into_iter().map(|session| session.builder).collect())
+    link(sessions.into_iter().map(|session| session.builder))
 }

@@ -144,7 +144,7 @@ pub(super) fn families(mut sessions: Vec<Session>) -> Vec<Family> {
         session.builder.meta.parent = parent;
         session.builder
     });
-    link(builders.collect())
+    link(builders)
 }
 
 /// A fork repeats its ancestors' turns. Their tokens stay with the ancestor, if that was read too.

@@ -8,7 +8,7 @@ use super::budget::Budget;
 use super::denials::Denials;
 use super::line::{Entry, Launch};
 use super::run::{Run, failed_command};
-use crate::build::{ConversationBuilder, Ending, Endings, Reply, Stamp, TurnStart};
+use crate::build::{ConversationBuilder, Ending, Endings, Member, Reply, Stamp, TurnStart};
 use crate::dialect::claude_sdk::{RunResult, sub_agent_fault};
 use crate::json::Text;
 use crate::model::{Call, Outcome, Status, Termination, ToolStep};
@@ -18,7 +18,7 @@ use crate::place::Place;
 const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
 
 pub(super) struct Chat {
-    pub builder: ConversationBuilder,
+    pub builder: Member,
     /// The id of each sub-agent that it started, and of the call that did.
     pub launches: Vec<(Text, Text)>,
     /// Retry notices that wait for their turn to open.
@@ -41,7 +41,7 @@ pub(super) struct Chat {
 
 impl Chat {
     pub(super) fn new(source: Place) -> Self {
-        let mut builder = ConversationBuilder::new(source, Endings::Inferred);
+        let mut builder = Member::new(ConversationBuilder::new(source, Endings::Inferred));
         builder.meta.agent = Some("Claude Code".into());
         Self {
             builder,
