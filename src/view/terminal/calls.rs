@@ -159,9 +159,13 @@ fn lines_of<'a>(runs: &[(Style, &'a str)]) -> Vec<Line<'a>> {
     let (mut lines, mut line) = (Vec::new(), Line::new());
     for &(style, run) in runs {
         // A progress bar goes back with a lone carriage return.
-        let mut pieces = run.split("\r\n").flat_map(|it| it.split(['\n', '\r']));
-        line.extend(pieces.next().map(|piece| (style, piece)));
-        pieces.for_each(|piece| lines.push(std::mem::replace(&mut line, vec![(style, piece)])));
+        let mut rest = run;
+        while let Some(end) = memchr::memchr2(b'\n', b'\r', rest.as_bytes()) {
+            line.push((style, &rest[..end]));
+            lines.push(std::mem::take(&mut line));
+            rest = rest[end..].strip_prefix("\r\n").unwrap_or(&rest[end + 1..]);
+        }
+        line.push((style, rest));
     }
     lines.push(line);
     let has_text = |line: &Line| line.iter().any(|(_, run)| !run.trim().is_empty());

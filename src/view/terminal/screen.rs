@@ -15,8 +15,9 @@ pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// The width of the column that labels stand in.
-const LABELS: usize = 12;
+/// The column that labels stand in, and its width.
+const MARGIN: &str = "            ";
+const LABELS: usize = MARGIN.len();
 
 /// A line in runs of one style.
 pub(super) type Line<'a> = Vec<(Style, &'a str)>;
@@ -45,7 +46,7 @@ impl Screen<'_> {
     /// Text at the left edge, wrapped.
     pub(crate) fn heading(&mut self, style: Style, text: &str) -> io::Result<()> {
         for line in self.wrap(text, 0) {
-            writeln!(self.out, "{}", self.paint(style, &line))?;
+            self.print(&self.row(None, 0, [(style, &*line)]))?;
         }
         Ok(())
     }
@@ -57,7 +58,7 @@ impl Screen<'_> {
         (style, text): (Style, &str),
         most: Option<usize>,
     ) -> io::Result<()> {
-        let mut label = self.label(label);
+        let mut label = Some(label);
         let mut room = most.unwrap_or(usize::MAX);
         let mut rest = text.trim_matches(['\r', '\n']);
         loop {
@@ -67,12 +68,8 @@ impl Screen<'_> {
             let needed = line.char_indices().nth(room.saturating_add(1).saturating_mul(self.width));
             let pieces = self.wrap(&line[..needed.map_or(line.len(), |(at, _)| at)], LABELS);
             for piece in pieces.iter().take(room) {
-                writeln!(
-                    self.out,
-                    "{}",
-                    format!("{label}  {}", self.paint(style, piece)).trim_end()
-                )?;
-                label = " ".repeat(LABELS - 2);
+                let row = self.row(label.take(), LABELS, [(style, &**piece)]);
+                self.print(row.trim_end())?;
             }
             let is_whole = pieces.len() <= room && needed.is_none();
             room = room.saturating_sub(pieces.len());
@@ -80,7 +77,7 @@ impl Screen<'_> {
                 return Ok(());
             } else if room == 0 || !is_whole {
                 let folded = format!("… {} in all", crate::words::size(text.len() as u64));
-                return writeln!(self.out, "{label}  {}", self.paint(DIM, &folded));
+                return self.print(&self.row(label, LABELS, [(DIM, &*folded)]));
             }
             rest = after;
         }
@@ -99,11 +96,11 @@ impl Screen<'_> {
     /// One line whose spaces matter, beside its label. With no label, it stands at the left edge.
     pub(crate) fn line(
         &mut self,
-        label: Option<(Style, &str)>,
+        mut label: Option<(Style, &str)>,
         runs: &[(Style, &str)],
         overflow: Overflow,
     ) -> io::Result<()> {
-        let mut margin = label.map_or(String::new(), |label| self.label(label) + "  ");
+        let mut indent = 0;
         let room = if overflow == Overflow::Leave { usize::MAX } else { self.room() };
         let mut runs = runs.iter().copied().filter(|(_, text)| !text.is_empty()).peekable();
         loop {
@@ -132,14 +129,15 @@ impl Screen<'_> {
                 runs.next_if(|(_, text)| text.is_empty());
             }
             let starts = [0].into_iter().chain(ends.iter().map(|(_, end)| *end));
-            let spans = ends.iter().zip(starts);
-            margin.extend(spans.map(|((style, end), start)| self.paint(*style, &row[start..*end])));
+            let spans =
+                ends.iter().zip(starts).map(|(&(style, end), start)| (style, &row[start..end]));
+            let row = self.row(label.take(), indent, spans);
             match runs.peek() {
-                None => return writeln!(self.out, "{}", margin.trim_end()),
-                Some(_) if overflow == Overflow::Cut => return writeln!(self.out, "{margin}…"),
-                Some(_) => writeln!(self.out, "{margin}")?,
+                None => return self.print(row.trim_end()),
+                Some(_) if overflow == Overflow::Cut => return self.print(&(row + "…")),
+                Some(_) => self.print(&row)?,
             }
-            margin = " ".repeat(LABELS);
+            indent = LABELS;
         }
     }
 
@@ -148,8 +146,33 @@ impl Screen<'_> {
         self.width.saturating_sub(LABELS + 1).max(8)
     }
 
-    fn label(&self, (style, label): (Style, &str)) -> String {
-        self.paint(style, &format!("{label:>0$}", LABELS - 2))
+    /// Text that is safe already, in its colours, after a label or else after `indent` blanks.
+    fn row<'t>(
+        &self,
+        label: Option<(Style, &str)>,
+        indent: usize,
+        runs: impl IntoIterator<Item = (Style, &'t str)>,
+    ) -> String {
+        let mut row = String::with_capacity(256);
+        let mut paint = |style: Style, blanks: usize, text: &str| {
+            row.extend(self.has_colour.then(|| style.to_string()));
+            row.extend([&MARGIN[..blanks], text]);
+            row.extend(self.has_colour.then(|| format!("{style:#}")));
+        };
+        match label {
+            Some((style, label)) => {
+                paint(style, (LABELS - 2).saturating_sub(label.chars().count()), label);
+                paint(PLAIN, 2, "");
+            }
+            None => paint(PLAIN, indent, ""),
+        }
+        runs.into_iter().for_each(|(style, text)| paint(style, 0, text));
+        row
+    }
+
+    fn print(&mut self, row: &str) -> io::Result<()> {
+        self.out.write_all(row.as_bytes())?;
+        self.out.write_all(b"\n")
     }
 
     /// Each wrapped piece is escaped again, because a CI runner reads commands at the start of a
@@ -160,9 +183,5 @@ impl Screen<'_> {
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
         textwrap::wrap(&safe_line(line), options).iter().map(|piece| safe_line(piece)).collect()
-    }
-
-    fn paint(&self, style: Style, text: &str) -> String {
-        if self.has_colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
 }
