@@ -82,11 +82,15 @@ pub(crate) struct Recording {
     pub dialect: usize,
     pub companions: Vec<String>,
     pub is_run: bool,
-    pub sub_agent_files: Vec<SubAgentFiles>,
     file: Box<dyn Any + Send>,
 }
 
 impl Recording {
+    /// As [`Dialect::sub_agent_files`].
+    pub(crate) fn sub_agent_files(&self, path: &str) -> Vec<SubAgentFiles> {
+        (DIALECTS[self.dialect].sub_agent_files)(&*self.file, path)
+    }
+
     /// As [`Dialect::self_contained`].
     pub(crate) fn self_contained(&mut self) -> Vec<SelfContained<'_>> {
         (DIALECTS[self.dialect].self_contained)(&mut *self.file)
@@ -265,7 +269,6 @@ fn reader<D: Dialect>(layout: D::Layout) -> ReadFile {
             dialect,
             companions: D::companions(&file),
             is_run: D::is_run(&file),
-            sub_agent_files: D::sub_agent_files(&file, &source.path),
             file: Box::new(file),
         })
     })
@@ -282,24 +285,27 @@ pub(crate) struct Registered {
     recognise_text: fn(&[u8]) -> Option<ReadFile>,
     format_of: fn(&Probe) -> Option<IsOfFormat>,
     ties: fn(&Probe, &str, &mut Ties),
+    sub_agent_files: fn(&dyn Any, &str) -> Vec<SubAgentFiles>,
     self_contained: fn(&mut dyn Any) -> Vec<SelfContained<'_>>,
     assemble: fn(Files<Recording>, &mut Assembly),
 }
 
 impl Registered {
     const fn of<D: Dialect>() -> Self {
+        const OWN_FILE: &str = "this dialect read it";
         Self {
             name: D::NAME,
             recognise: |probe| D::recognise(probe).map(reader::<D>),
             recognise_text: |head| D::recognise_text(head).map(reader::<D>),
             format_of: |probe| D::recognise(probe).map(has_layout::<D>),
             ties: D::ties,
-            self_contained: |file| {
-                D::self_contained(file.downcast_mut().expect("this dialect read it"))
+            sub_agent_files: |file, path| {
+                D::sub_agent_files(file.downcast_ref().expect(OWN_FILE), path)
             },
+            self_contained: |file| D::self_contained(file.downcast_mut().expect(OWN_FILE)),
             assemble: |recordings, assembly| {
                 let files = recordings.into_iter().map(|(path, Recording { file, .. })| {
-                    (path, *file.downcast().expect("this dialect read it"))
+                    (path, *file.downcast().expect(OWN_FILE))
                 });
                 D::assemble(files.collect(), assembly);
             },

@@ -64,11 +64,10 @@ impl<'a> SubAgentSearch<'a> {
     ) -> Vec<PathBuf> {
         let (mut added, mut searched) = (Vec::new(), 0);
         while searched < files.len() {
-            let wanted = files[searched..]
-                .iter()
-                .flat_map(File::own_recordings)
-                .flat_map(|it| &it.sub_agent_files);
-            let found: Vec<_> = wanted.flat_map(|wanted| self.find(wanted)).collect();
+            let wanted = files[searched..].iter().flat_map(|file| {
+                file.own_recordings().flat_map(|it| it.sub_agent_files(&file.name))
+            });
+            let found: Vec<_> = wanted.flat_map(|wanted| self.find(&wanted)).collect();
             searched = files.len();
             files.par_extend(found.par_iter().map(|path| open(path)));
             added.extend(found);
