@@ -31,6 +31,7 @@ fn main() -> io::Result<()> {
     let folder = scratch.path();
     main_job(folder)?;
     usage(folder)?;
+    large_folders(folder)?;
     html(folder)?;
     batch(folder)
 }
@@ -42,8 +43,7 @@ fn main_job(folder: &Path) -> io::Result<()> {
     for (name, make) in inputs::WORKLOADS {
         let bytes = make(&folder.join(name))?;
         let ours = [BINARY, name, "-o", "out"];
-        let (time, node) =
-            (median(folder, &ours, 7), median(folder, &["node", "-e", BARE_PARSE, name], 3));
+        let [time, node] = medians(folder, [&ours, &["node", "-e", BARE_PARSE, name]], 7);
         let (shown, memory) = (milliseconds(time), peak_memory(folder, &ours));
         println!(
             "| {name} | {} MB | {shown} | {memory} | {} |",
@@ -59,20 +59,30 @@ fn usage(folder: &Path) -> io::Result<()> {
     fs::create_dir(folder.join("projects"))?;
     fs::rename(folder.join("sessions"), folder.join("projects/shop"))?;
     println!("\n| Reading the sessions | Time | Speed, with ccusage's as 1 |\n|---|---|---|");
-    let theirs = median(folder, &["ccusage", "claude", "session", "--json", "--offline"], 7);
-    println!("| `ccusage claude session --json --offline` | {} | |", milliseconds(theirs));
-    for words in [
-        &["projects", "-o", "out"][..],
-        &["show", "--summary", "projects"],
-        &["calls", "--stats", "projects"],
-    ] {
-        let time = median(folder, &[&[BINARY], words].concat(), 7);
-        println!(
-            "| `turnscribe {}` | {} | {} |",
-            words.join(" "),
-            milliseconds(time),
-            ratio(theirs, time)
-        );
+    let commands: [&[&str]; _] = [
+        &["ccusage", "claude", "session", "--json", "--offline"],
+        &[BINARY, "projects", "-o", "out"],
+        &[BINARY, "show", "projects"],
+        &[BINARY, "show", "--summary", "projects"],
+        &[BINARY, "calls", "projects"],
+        &[BINARY, "calls", "--stats", "projects"],
+    ];
+    let times = medians(folder, commands, 11);
+    for (words, time) in commands.into_iter().zip(times) {
+        let command = words.join(" ").replace(BINARY, "turnscribe");
+        println!("| `{command}` | {} | {} |", milliseconds(time), ratio(times[0], time));
+    }
+    Ok(())
+}
+
+fn large_folders(folder: &Path) -> io::Result<()> {
+    println!("\n| Sessions | Size | Time | Peak memory |\n|---|---|---|---|");
+    for count in [2500, 10_000] {
+        let bytes = inputs::sessions(&folder.join("large"), count)?;
+        let run = [BINARY, "large", "-o", "out"];
+        let (time, memory) = (milliseconds(median(folder, &run, 3)), peak_memory(folder, &run));
+        println!("| {count} | {} MB | {time} | {memory} |", bytes / 1_000_000);
+        fs::remove_dir_all(folder.join("large"))?;
     }
     Ok(())
 }
@@ -121,15 +131,23 @@ fn command(folder: &Path, words: &[&str]) -> Command {
     command
 }
 
-/// In seconds. `None` if the program is missing or fails.
 fn median(folder: &Path, words: &[&str], runs: usize) -> Option<f64> {
-    let time = |_| {
+    medians(folder, [words], runs)[0]
+}
+
+/// In seconds, and `None` for a program that is missing or fails. The commands take turns, so that
+/// noise hits all alike.
+fn medians<const N: usize>(folder: &Path, commands: [&[&str]; N], runs: usize) -> [Option<f64>; N] {
+    let time = |words| {
         let start = Instant::now();
         command(folder, words).status().ok()?.success().then(|| start.elapsed().as_secs_f64())
     };
-    let mut times = (0..runs).map(time).collect::<Option<Vec<_>>>()?;
-    times.sort_by(f64::total_cmp);
-    Some(times[runs / 2])
+    let rounds: Vec<_> = (0..runs).map(|_| commands.map(time)).collect();
+    std::array::from_fn(|at| {
+        let mut times = rounds.iter().map(|round| round[at]).collect::<Option<Vec<_>>>()?;
+        times.sort_by(f64::total_cmp);
+        Some(times[runs / 2])
+    })
 }
 
 /// As GNU time reports it.

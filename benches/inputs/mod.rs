@@ -17,11 +17,14 @@ pub const WORKLOADS: &[(&str, Make)] = &[
         save(path, (0..600).flat_map(run).map(|event| format!("{event}\n")).collect())
     }),
     ("envelope", |path| save(path, envelope(0..500, 1))),
-    ("sessions", |path| {
-        fs::create_dir(path)?;
-        (0..500).map(|number| save(&path.join(format!("{number}.jsonl")), session(number, 4))).sum()
-    }),
+    ("sessions", |path| sessions(path, 500)),
 ];
+
+/// A folder of short sessions. Returns their size.
+pub fn sessions(path: &Path, count: usize) -> io::Result<u64> {
+    fs::create_dir(path)?;
+    (0..count).map(|number| save(&path.join(format!("{number}.jsonl")), session(number, 4))).sum()
+}
 
 fn save(path: &Path, text: String) -> io::Result<u64> {
     fs::write(path, &text).map(|()| text.len() as u64)
