@@ -43,19 +43,6 @@ impl<S: Simd> Block<S> {
     }
 }
 
-/// As `memchr`, which does not use the widest vectors.
-pub(crate) fn position(byte: u8, text: &[u8]) -> Option<usize> {
-    let (blocks, tail) = text.as_chunks::<BLOCK>();
-    vectorized!(simd => {
-        for (index, block) in blocks.iter().enumerate() {
-            if let Some(at) = ones(Block::load(simd, block).equal(byte)).next() {
-                return Some(index * BLOCK + at);
-            }
-        }
-        memchr::memchr(byte, tail).map(|at| blocks.len() * BLOCK + at)
-    })
-}
-
 /// The positions of the bits that are set, lowest first.
 #[inline(always)]
 pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {

@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use crate::limits::HELD_BYTES;
-use crate::vector::{self, BLOCK, vectorized};
 
 /// Small enough to stay in a core's cache between being read, searched and skimmed.
 pub(super) const BLOCK_BYTES: usize = 256 << 10;
@@ -162,14 +161,7 @@ impl<'r> Buffer<'r> {
 }
 
 pub(super) fn count_lines(bytes: &[u8]) -> u64 {
-    let (blocks, tail) = bytes.as_chunks::<BLOCK>();
-    let mut count = tail.iter().filter(|&&byte| byte == b'\n').count() as u64;
-    if !blocks.is_empty() {
-        vectorized!(simd => for block in blocks {
-            count += u64::from(vector::Block::load(simd, block).equal(b'\n').count_ones());
-        });
-    }
-    count
+    memchr::memchr_iter(b'\n', bytes).count() as u64
 }
 
 /// Initialised bytes. Those of the usual size are recycled: fresh pages cost more than a read.

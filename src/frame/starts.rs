@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::json::Skim;
-use crate::vector;
 
 /// Where each line that opens a top-level value has its first bracket.
 pub(super) fn record_starts(text: &[u8]) -> impl Iterator<Item = usize> {
@@ -56,7 +55,7 @@ pub(crate) fn starts_document(text: &[u8]) -> bool {
 
 /// The first line with its line feed, and the rest.
 pub(super) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
-    text.split_at(vector::position(b'\n', text).map_or(text.len(), |end| end + 1))
+    text.split_at(memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1))
 }
 
 /// Where a line's JSON would begin: after blanks, NULs, `data:`, or the BOM of a joined file.
