@@ -3,6 +3,8 @@
 //!
 //! `v2` fingerprints rest on these, so what is found in a given text must not change.
 
+use crate::matching::starts_with_any;
+
 /// In an error that is JSON or a Python dict, the keys that say what kind of error it is.
 const KIND_KEYS: [&str; 3] = ["type", "code", "status"];
 /// The keys that say what happened.
@@ -92,16 +94,11 @@ fn failure_line(output: &str) -> Option<&str> {
         ["E   ", "FAILED ", "panic: ", "error: ", "error[", "ERROR: ", "fatal: "];
     let is_panic = |line: &str| line.starts_with("thread '") && line.contains(" panicked at ");
     let mut lines = lines_with_ends(output);
-    let mut line = lines.find(|line| is_panic(line) || STARTS.iter().any(|it| starts(line, it)))?;
+    let mut line = lines.find(|line| is_panic(line) || starts_with_any(line, &STARTS))?;
     if is_panic(line) {
         line = lines.next().unwrap_or_default();
     }
     Some(line.lines().next().unwrap_or_default())
-}
-
-/// As `starts_with`, but most lines are told by their first byte.
-fn starts(line: &str, start: &str) -> bool {
-    line.as_bytes().first() == start.as_bytes().first() && line.starts_with(start)
 }
 
 /// As `split_inclusive('\n')`, which is several times slower.

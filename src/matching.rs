@@ -1,7 +1,12 @@
 //! Small tests of what a piece of text looks like.
 
-pub(crate) fn starts_with_any(text: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| text.starts_with(start))
+/// As `starts_with`, without the call to `memcmp` that costs more than the usual early mismatch.
+pub(crate) fn starts(text: &str, prefix: &str) -> bool {
+    text.len() >= prefix.len() && prefix.bytes().zip(text.bytes()).all(|(a, b)| a == b)
+}
+
+pub(crate) fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| starts(text, prefix))
 }
 
 /// Whether `text` begins like `shape`, in which each `0` stands for any digit.

@@ -9,6 +9,7 @@ use fearless_simd::Simd;
 use super::text::{head, is_base64, is_word, last_run, run, starts_word};
 use super::value::{is_placeholder, is_random, is_slug, is_uuid, is_words};
 use super::{Found, private_key};
+use crate::matching::starts;
 use crate::model::SecretKind;
 use crate::vector::{BLOCK, Block, ones, vectorized};
 
@@ -71,11 +72,6 @@ static LISTS: LazyLock<Vec<Vec<Prefix>>> = LazyLock::new(|| {
 
 fn list_of(text: &str) -> usize {
     text.bytes().take(2).fold(0, |list, byte| list << 5 | usize::from(byte & 31))
-}
-
-/// As `starts_with`, without the call to `memcmp` that costs more than the usual early mismatch.
-fn starts(text: &str, prefix: &str) -> bool {
-    text.len() >= prefix.len() && prefix.bytes().zip(text.bytes()).all(|(a, b)| a == b)
 }
 
 /// How many token characters in a row every token has.
