@@ -57,10 +57,6 @@ impl Family {
         self.0
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
-    }
-
     /// It has no turn, no failure and no sub-agent.
     pub(crate) fn is_empty(&self) -> bool {
         self.0.len() == 1 && self.root().is_empty()

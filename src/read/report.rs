@@ -77,7 +77,7 @@ pub(super) fn make(gathered: Gathered, knowledge: &Knowledge) -> Report {
 
 /// Every conversation with its dialect. A `meta.parent` becomes a position in this list.
 fn flatten(families: Vec<Assembled>) -> Vec<(Member, &'static str)> {
-    let mut all = Vec::with_capacity(families.iter().map(|it| it.family.len()).sum());
+    let mut all = Vec::with_capacity(families.len());
     for Assembled { family, dialect, .. } in families {
         let root = all.len();
         all.extend(family.into_members().into_iter().map(|mut member| {
