@@ -1,18 +1,18 @@
 //! The HTTP client, and the credentials that it holds.
 
 use std::io::{self, ErrorKind};
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use ureq::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, COOKIE, RETRY_AFTER};
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
-use ureq::tls::TlsConfig;
-use ureq::{BodyReader, Proxy, Timeout};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{BodyReader, Timeout};
 
-use super::{Response, Session, SetupError, Transport};
+use super::proxy::Proxy;
+use super::{Response, Session, SetupError, Transport, trust};
 
 const GUEST: HeaderName = HeaderName::from_static("x-guuey-guest");
 const CONNECT: Duration = Duration::from_secs(10);
@@ -21,13 +21,15 @@ const SHORTEST_CREDENTIAL: usize = 4;
 
 /// A [`Transport`] over HTTP or HTTPS for one endpoint, under one identity.
 ///
-/// An agent that cannot be reached gives [`ErrorKind::NotConnected`].
+/// It follows curl's proxy variables, and trusts the system's certificates or `SSL_CERT_FILE` besides
+/// Mozilla's. An agent that cannot be reached gives [`ErrorKind::NotConnected`].
 #[derive(Clone)]
 pub struct Http {
     agent: ureq::Agent,
     /// Without user, password and query, so it may be shown.
     endpoint: String,
     query: Option<String>,
+    proxy: Option<Proxy>,
     headers: HeaderMap,
     /// As a guest, unless a header says who is calling.
     guest: String,
@@ -40,16 +42,17 @@ impl Http {
     pub fn new(url: &str) -> Result<Self, SetupError> {
         let invalid =
             || SetupError::new("the URL is not valid", "give one such as http://localhost:8080");
-        let uri: Uri = url.parse().map_err(|_| invalid())?;
+        let uri: Uri = url.parse().ok().filter(has_address).ok_or_else(invalid)?;
         let scheme = uri.scheme_str().filter(|it| matches!(*it, "http" | "https"));
         let (scheme, authority) = scheme.zip(uri.authority()).ok_or_else(invalid)?;
         let (user, address) =
             authority.as_str().rsplit_once('@').unwrap_or(("", authority.as_str()));
-        // A password with a bare slash in it would pass for a port and a path, and be shown.
-        let port = address.strip_prefix(authority.host()).and_then(|it| it.strip_prefix(':'));
-        if authority.host().is_empty() || port.is_some_and(|port| port.parse::<u16>().is_err()) {
-            return Err(invalid());
-        }
+        let proxy = Proxy::for_url(&uri, |name| std::env::var(name).ok())?;
+        let is_tls = |uri: &Uri| uri.scheme_str() == Some("https");
+        let roots = match is_tls(&uri) || proxy.as_ref().is_some_and(|it| is_tls(it.server.uri())) {
+            true => trust::roots()?,
+            false => RootCerts::new_with_certs(&[]),
+        };
 
         #[allow(
             deprecated,
@@ -61,9 +64,10 @@ impl Http {
             SetupError::new("the system gave no random bytes for a guest id", "try again")
         })?;
         let guest: String = guest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
         let config = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
-            .proxy(Proxy::try_from_env().filter(|_| !is_loopback(authority.host())))
+            .tls_config(tls.root_certs(roots).build())
+            .proxy(proxy.as_ref().map(|it| it.server.clone()))
             .http_status_as_error(false)
             .max_redirects(0)
             .max_idle_connections(0)
@@ -72,12 +76,20 @@ impl Http {
             agent: config.build().new_agent(),
             endpoint: format!("{scheme}://{address}{}", uri.path()),
             query: uri.query().map(str::to_owned),
+            proxy: proxy.clone(),
             headers: HeaderMap::new(),
             credentials: vec![guest.clone()],
             guest,
             timeout: None,
         };
         uri.query().into_iter().for_each(|query| http.keep_secret(query));
+        // A proxy's error page may quote the request that it got.
+        if let Some(Proxy { server, .. }) = proxy
+            && let Some((name, password)) = server.username().zip(server.password())
+        {
+            http.keep_secret(password);
+            http.keep_secret(&BASE64_STANDARD.encode(format!("{name}:{password}")));
+        }
         if !user.is_empty() {
             let (name, password) = user.split_once(':').unwrap_or((user, ""));
             http.keep_secret(if password.is_empty() { name } else { password });
@@ -114,6 +126,12 @@ impl Http {
     /// The credentials, which must not appear in any output.
     pub(super) fn credentials(&self) -> &[String] {
         &self.credentials
+    }
+
+    fn unreached(&self, url: &str, cause: &str) -> io::Error {
+        let proxy = self.proxy.as_ref().map(|it| format!(" through the proxy in {}", it.variable));
+        let message = format!("cannot reach {url}{}: {cause}", proxy.unwrap_or_default());
+        io::Error::new(ErrorKind::NotConnected, message)
     }
 
     /// An agent may echo the whole, or one value of a query or cookie, decoded or not.
@@ -154,11 +172,11 @@ impl Transport for Http {
 
         let response = request.send(body).map_err(|error| match was_reached(&error) {
             true => io::Error::other(format!("no response from {url}: {}", error.into_io())),
-            false => {
-                let message = format!("cannot reach {url}: {}", error.into_io());
-                io::Error::new(ErrorKind::NotConnected, message)
-            }
+            false => self.unreached(url, &cause(error.into_io())),
         })?;
+        if self.proxy.is_some() && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED {
+            return Err(self.unreached(url, "it wants a valid user and password (407)"));
+        }
         let retry_after = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok());
         Ok(Response {
             status: response.status().as_u16(),
@@ -181,10 +199,22 @@ fn was_reached(error: &ureq::Error) -> bool {
     }
 }
 
-fn is_loopback(host: &str) -> bool {
-    let host = host.trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
-    match host.parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+fn cause(error: io::Error) -> String {
+    use rustls::CertificateError::UnknownIssuer;
+    match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+        Some(rustls::Error::InvalidCertificate(UnknownIssuer)) => {
+            "its certificate is from an unknown authority; put that in SSL_CERT_FILE".to_owned()
+        }
+        _ => error.to_string(),
     }
+}
+
+/// Whether the URL has a host, and a number for any port. A password with a bare slash in it would
+/// otherwise pass for a port and a path, and be shown.
+pub(super) fn has_address(url: &Uri) -> bool {
+    url.authority().is_some_and(|authority| {
+        let address = authority.as_str().rsplit('@').next().unwrap_or_default();
+        let port = address.strip_prefix(authority.host()).and_then(|it| it.strip_prefix(':'));
+        !authority.host().is_empty() && port.is_none_or(|port| port.parse::<u16>().is_ok())
+    })
 }

@@ -15,6 +15,8 @@ mod endpoint;
 mod http;
 mod invoke;
 mod mark;
+#[cfg(feature = "http")]
+mod proxy;
 mod record;
 mod replayed;
 mod run;
@@ -22,6 +24,8 @@ mod script;
 mod signal;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "http")]
+mod trust;
 mod turn;
 
 pub use conversation::{Agent, Message, Role, TurnResult, TurnStats, run_conversation};

@@ -50,6 +50,8 @@ mod redact_several;
 mod replay;
 #[cfg(feature = "http")]
 mod replay_http;
+#[cfg(feature = "http")]
+mod replay_network;
 mod rules;
 mod sharing;
 mod show;

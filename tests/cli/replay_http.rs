@@ -12,7 +12,7 @@ use crate::support::{Run, Scratch, assert_has, files_in, sample};
 
 const STREAM: &str = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n";
 const SESSION: &str = "event: session\ndata: {\"sessionId\":\"s1\",\"threadId\":\"t1\"}\n\n";
-const DONE: &str = "event: done\ndata: {\"stopReason\":\"end_turn\"}\n\n";
+pub const DONE: &str = "event: done\ndata: {\"stopReason\":\"end_turn\"}\n\n";
 /// A response that ends in this is sent without it, and its connection is left open.
 const STALL: &str = "<stall>";
 
@@ -43,7 +43,7 @@ fn serve(responses: &[&str]) -> Server {
     Server { url, requests }
 }
 
-fn request(socket: &TcpStream) -> (String, Value) {
+pub fn request(socket: impl Read) -> (String, Value) {
     let (mut reader, mut head) = (BufReader::new(socket), String::new());
     while reader.read_line(&mut head).unwrap() > 2 {}
     let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
@@ -51,13 +51,13 @@ fn request(socket: &TcpStream) -> (String, Value) {
     (head, body)
 }
 
-fn says(pieces: &[&str]) -> String {
+pub fn says(pieces: &[&str]) -> String {
     let deltas = pieces.iter().map(|it| json!({"type": "text.delta", "id": "x", "delta": it}));
     let frames: String = deltas.map(|data| format!("event: message\ndata: {data}\n\n")).collect();
     format!("{STREAM}{SESSION}{frames}")
 }
 
-fn refusal(status: u16, body: &str) -> String {
+pub fn refusal(status: u16, body: &str) -> String {
     format!(
         "HTTP/1.1 {status} No\r\nRetry-After: 0\r\nLocation: /elsewhere\r\nContent-Length: {}\r\n\r\n{body}",
         body.len()
@@ -69,15 +69,12 @@ fn replay(scratch: &Scratch, url: &str, more: &[&str]) -> Run {
     let mut command =
         scratch.command(&[&["replay", &input, "-o", "out", "--url", url], more].concat());
     // Nothing listens there, so a request that went by the proxy would fail.
-    command
-        .env("ALL_PROXY", format!("http://{}", unused_address()))
-        .env_remove("NO_PROXY")
-        .env_remove("no_proxy");
+    command.env("ALL_PROXY", format!("http://{}", unused_address()));
     scratch.finish(command.env("TOKEN", ["plum", "tree", "gate"].join("-")))
 }
 
 /// An address that refuses connections. It is one end of a connection, so nobody else can take it.
-fn unused_address() -> String {
+pub fn unused_address() -> String {
     static HELD: LazyLock<(TcpStream, TcpListener)> = LazyLock::new(|| {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), listener)
