@@ -1,10 +1,11 @@
 //! Saves a report as a folder: chooses its files, and gives each the right degree of masking.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::Path;
 
 use crate::limits::HELD_INPUT_BYTES;
-use crate::model::{Manifest, Report, Verdict};
+use crate::model::{Conversation, Manifest, Report, Verdict};
 use crate::output::{self, Destination, OutputError, names};
 use crate::read::{Reader, SpoolSettings};
 use crate::view::{html, junit, markdown};
@@ -133,10 +134,8 @@ impl Report {
             files.push(output::file(names::JUNIT, |out| junit::write(shared, out)));
         }
         if views.contains(&View::Atif) {
-            files.extend(masked.conversations.iter().map(|conversation| {
-                let name = View::Atif.file_name(&conversation.id);
-                output::file(name, move |out| atif::write(conversation, out))
-            }));
+            let named = atif_names(&masked.conversations).zip(&masked.conversations);
+            files.extend(named.map(|(name, it)| output::file(name, |out| atif::write(it, out))));
         }
         files.extend(
             extra.iter().map(|(name, bytes)| output::file(*name, |out| out.write_all(bytes))),
@@ -145,4 +144,16 @@ impl Report {
         Destination { folder, given: &self.given, is_scrubbed }
             .write(files, |names, kept, out| manifest::write(&self.manifest, names, kept, out))
     }
+}
+
+/// A file is named by its conversation's id. Where some system would refuse that name, or take it
+/// for an earlier one because it ignores case, the conversation's position is added.
+fn atif_names(conversations: &[Conversation]) -> impl Iterator<Item = String> {
+    let mut taken = HashSet::new();
+    conversations.iter().zip(1..).map(move |(Conversation { id, .. }, position)| {
+        match output::portable_name(id) {
+            stem if stem == *id && taken.insert(stem.to_lowercase()) => View::Atif.file_name(&stem),
+            stem => View::Atif.file_name(&format!("{stem}~{position}")),
+        }
+    })
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::analysis::stable_hash;
 use crate::output::names::{INDEX_PAGE, REPORTS};
+use crate::output::portable_name;
 use crate::place::split_path;
 use crate::privacy::{Scrubber, Secrets};
 
@@ -47,11 +48,8 @@ impl<'a> Namer<'a> {
 /// keeps it distinct.
 pub(super) fn folder_of(path: &str, original: &str) -> String {
     // An archive's entry can have any name, `../x` included.
-    let parts = path.split('/').filter(|part| !part.is_empty()).take(DEEPEST).map(|part| {
-        let is_unusable = |char: char| char.is_control() || "\\:*?\"<>|".contains(char);
-        let part = part[..part.floor_char_boundary(LONGEST_PART)].replace(is_unusable, "_");
-        if part.trim_matches(['.', ' ']).is_empty() { "_".to_owned() } else { part }
-    });
+    let parts = path.split('/').filter(|part| !part.is_empty()).take(DEEPEST);
+    let parts = parts.map(|part| portable_name(&part[..part.floor_char_boundary(LONGEST_PART)]));
     match parts.collect::<Vec<_>>().join("/") {
         folder if folder == original => format!("{REPORTS}{folder}"),
         folder => format!("{REPORTS}{folder}-{:08x}", stable_hash(original) as u32),

@@ -4,6 +4,7 @@
 mod contents;
 mod inputs;
 mod lock;
+mod portable;
 mod report_folder;
 mod staging;
 
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::contents::{batch_files, is_batch_folder, names, written_in};
 pub(crate) use self::lock::Lock;
 pub use self::lock::is_folder_in_use;
+pub(crate) use self::portable::portable_name;
 pub(crate) use self::report_folder::{Destination, file, remove_report};
 pub(crate) use self::staging::{Staged, StagedFolder, replace};
 use crate::error::InputError;

@@ -234,3 +234,16 @@ fn a_result_with_no_flag_fails_by_its_text_and_an_export_keeps_the_difference() 
     assert_eq!(scratch.extract(&["run", "--report", "atif"]).faults(), expected);
     assert_eq!(read(scratch.text("out/atif/conv-1.json")).faults(), expected);
 }
+
+#[test]
+fn exported_files_have_names_that_windows_and_macos_keep_apart() {
+    let turns = json!([{"index": 0, "user": "Hi", "steps": [], "final": "Hello"}]);
+    let ids = ["aux", "run", "RUN", "_aux"];
+    let saved = json!({"conversations": ids.map(|id| json!({"id": id, "turns": turns}))});
+    let scratch = Scratch::new().with("conversation.json", saved.to_string());
+    let run = scratch.extract(&["conversation.json", "--report", "atif"]);
+    assert_eq!([0, 1, 2, 3].map(|at| &run.conversations[at]["id"]), ids);
+    let mut names = Vec::from_iter(files_in(&scratch.path("out/atif")).into_iter().map(|it| it.0));
+    names.sort();
+    assert_eq!(names, ["RUN~3.json", "_aux.json", "_aux~1.json", "run.json"]);
+}

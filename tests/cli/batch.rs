@@ -246,6 +246,22 @@ fn names_and_messages_stay_text_and_inside_the_folder() {
 }
 
 #[test]
+fn report_folders_have_names_that_windows_allows() {
+    let recording = tool_failure("fetch", "no route");
+    let paths = ["aux.json", "nul/a.json", "run.", "run_"];
+    let entries = paths.map(|path| (path, recording.as_bytes()));
+    let scratch = Scratch::new().with("in.zip", zip(Deflated, &entries));
+    batch(&scratch, &["in.zip", "-o", "triage"]);
+    let rows = rows(&scratch, "triage");
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["path"])), paths);
+    for (row, start) in rows.iter().zip(["_aux.json-", "_nul/a.json-", "run_-", "run_/"]) {
+        let report = row["report"].as_str().unwrap();
+        assert!(report.starts_with(&format!("reports/{start}")), "{report}");
+        assert!(scratch.path("triage").join(report).is_file(), "{report}");
+    }
+}
+
+#[test]
 fn damage_in_an_archive_of_many_falls_on_its_own_recording() {
     let log = lines(&chat());
     let mut bytes =
