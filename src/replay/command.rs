@@ -203,8 +203,9 @@ fn shell(line: &str) -> CommandWrap {
 fn shell(line: &str) -> CommandWrap {
     use std::os::windows::process::CommandExt;
 
+    // By itself `cmd` exits with 1 for a program that it cannot find. `exit` passes on the 9009.
     let mut command = Command::new("cmd");
-    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
+    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}& exit\""));
     let mut command = CommandWrap::from(command);
     command.wrap(process_wrap::std::JobObject);
     command
