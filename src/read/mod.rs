@@ -198,7 +198,7 @@ impl Reader {
             if !added.is_empty() {
                 log.note(
                     name,
-                    format!("read with {} of its sub-agents", counted(added.len(), "file")),
+                    format!("read with {} of its session", counted(added.len(), "more file")),
                 );
             }
         }

@@ -420,3 +420,10 @@ fn the_files_of_a_task_or_session_make_one_row() {
     assert_eq!(column(&rows, "verdict"), json!(["failed", "failed", "ok"]));
     assert_has(rows[1]["path"].as_str().unwrap(), "no-credit");
 }
+
+#[test]
+fn a_sessions_messages_named_alone_are_read_with_its_status() {
+    let run = read_sample("cline/failed-session/1780000000000_label.messages.json");
+    assert_eq!(run.statuses(), ["failed"]);
+    assert_eq!(run.conversations, read_sample("cline/failed-session").conversations);
+}

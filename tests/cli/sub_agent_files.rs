@@ -40,7 +40,7 @@ fn a_session_gets_its_own_sub_agents_and_no_others() {
         assert_eq!(prompts(&run), ["session", "below", "nested", "beside"]);
         let parents = column(&run.analysis["conversations"], "parent");
         assert_eq!(parents, json!([null, "conv-1", "conv-1", "conv-1"]));
-        assert_has(&run.notes(), "s1.jsonl: read with 3 files of its sub-agents.");
+        assert_has(&run.notes(), "s1.jsonl: read with 3 more files of its session.");
     }
 }
 

@@ -118,12 +118,13 @@ impl Session {
         self.builder.meta.session_id.as_deref()
     }
 
+    /// The lead's manifest is tied to it in the same way, and so is found with them.
     pub(super) fn sub_agent_files(&self, path: &str) -> Option<SubAgentFiles> {
         let [own, _] = lead_keys(path, self.id()?);
         matches!(self.kind, Kind::Lead).then(|| SubAgentFiles {
             folder: split_path(path).0.to_owned(),
             depth: 1,
-            name_parts: [".messages.json".to_owned(), String::new()],
+            name_parts: [".json".to_owned(), String::new()],
             tie: Some(own),
         })
     }
