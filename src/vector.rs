@@ -82,16 +82,35 @@ mod tests {
     use super::*;
     use crate::testing::seeded;
 
+    /// One bit for each byte of a padded block, with no vector instruction.
+    fn portable(bytes: &[u8], test: impl Fn(u8) -> bool) -> u64 {
+        (0..BLOCK).map(|at| u64::from(test(*bytes.get(at).unwrap_or(&b' '))) << at).sum()
+    }
+
     proptest! {
-        #![proptest_config(seeded(64))]
+        #![proptest_config(seeded(256))]
 
         #[test]
-        fn the_plainest_instructions_agree_with_the_best(bytes: Vec<u8>, bits: u64, byte: u8) {
-            let under = |level: Level| dispatch!(level, simd => {
-                let block = Block::load(simd, &bytes);
-                (block.equal(byte), block.between(byte / 2, byte), prefix_xor(simd, bits))
-            });
-            prop_assert_eq!(under(Level::baseline()), under(Level::new()));
+        fn each_kernel_agrees_with_the_portable_one(bytes: Vec<u8>, bits: u64, last: u8) {
+            let (sought, first) = (*bytes.last().unwrap_or(&b' '), last / 2);
+            let expected = (
+                portable(&bytes, |byte| byte == sought),
+                portable(&bytes, |byte| (first..=last).contains(&byte)),
+                (0..BLOCK).fold(0, |sum, shift| sum ^ (bits << shift)),
+            );
+            for level in [Level::baseline(), Level::new()] {
+                let found = dispatch!(level, simd => {
+                    let block = Block::load(simd, &bytes);
+                    (block.equal(sought), block.between(first, last), prefix_xor(simd, bits))
+                });
+                prop_assert_eq!(found, expected, "{:?}", level);
+            }
         }
+    }
+
+    #[cfg(target_arch = "aarch64")]
+    #[test]
+    fn arm64_gets_the_neon_kernel() {
+        assert!(vectorized!(simd => simd.level().as_neon().is_some()));
     }
 }
