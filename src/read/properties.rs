@@ -95,39 +95,45 @@ fn is_subsequence(part: &[String], whole: &[String]) -> bool {
     part.iter().all(|step| whole.any(|it| it == step))
 }
 
-fn check_cuts(cuts: impl Fn(usize) -> Vec<usize>) {
-    for files in &*SAMPLES {
-        let whole = steps(&read(&Reader::new(), files));
-        for (position, (name, bytes)) in files.iter().enumerate() {
-            for cut in cuts(bytes.len()) {
-                let mut files = files.clone();
-                files[position].1.truncate(cut);
-                // With a file for each event, a recording that is cut off has no later files.
-                if name.contains("/events/") {
-                    files.truncate(position + 1);
-                }
-                let report = read(&Reader::new(), &files);
-                let errors = &report.manifest.errors;
-                assert!(report.is_anything_read() || !errors.is_empty(), "{name} cut at {cut}");
-                assert!(errors.iter().all(|it| !it.problem.is_empty() && !it.advice.is_empty()));
-                for part in steps(&report) {
-                    // A Cline task's other file still has the answers that its history has lost.
-                    let is_part = match name.ends_with("api_conversation_history.json") {
-                        true => is_subsequence,
-                        false => is_prefix,
-                    };
-                    let fits = whole.iter().any(|whole| is_part(&part, whole));
-                    assert!(fits, "{name} cut at {cut} gives {part:#?}\nof {whole:#?}");
-                }
-            }
-        }
+/// Cuts one of the files, and compares what is read with the steps of the `whole` recording.
+fn check_cut(mut files: Files, position: usize, cut: usize, whole: &[Vec<String>]) {
+    files[position].1.truncate(cut);
+    let name = files[position].0.clone();
+    // With a file for each event, a recording that is cut off has no later files.
+    if name.contains("/events/") {
+        files.truncate(position + 1);
+    }
+    let report = read(&Reader::new(), &files);
+    let errors = &report.manifest.errors;
+    assert!(report.is_anything_read() || !errors.is_empty(), "{name} cut at {cut}");
+    assert!(errors.iter().all(|it| !it.problem.is_empty() && !it.advice.is_empty()));
+    // A Cline task's other file still has the answers that its history has lost.
+    let is_part = match name.ends_with("api_conversation_history.json") {
+        true => is_subsequence,
+        false => is_prefix,
+    };
+    for part in steps(&report) {
+        let fits = whole.iter().any(|whole| is_part(&part, whole));
+        assert!(fits, "{name} cut at {cut} gives {part:#?}\nof {whole:#?}");
     }
 }
 
 #[test]
-#[ignore = "takes minutes in a debug build"]
 fn a_cut_at_every_byte_gives_a_prefix_or_an_error() {
-    check_cuts(|length| (0..length).collect());
+    // Each read then stays on its own thread, and none waits for the shared pool.
+    std::thread::scope(|scope| {
+        for files in &*SAMPLES {
+            let check_all = move || {
+                let whole = steps(&read(&Reader::new(), files));
+                for (position, (_, bytes)) in files.iter().enumerate() {
+                    (0..bytes.len())
+                        .for_each(|cut| check_cut(files.clone(), position, cut, &whole));
+                }
+            };
+            let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+            scope.spawn(move || alone.install(check_all));
+        }
+    });
 }
 
 #[test]
@@ -163,11 +169,6 @@ fn the_fast_path_equals_strict() {
 
 proptest! {
     #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(8) })]
-
-    #[test]
-    fn a_cut_at_any_byte_gives_a_prefix_or_an_error(cuts in any::<[Index; 6]>()) {
-        check_cuts(|length| cuts.iter().map(|cut| cut.index(length)).collect());
-    }
 
     #[test]
     fn any_block_size_and_thread_count_gives_the_same(
