@@ -134,7 +134,9 @@ pub fn run_conversation<A: Agent>(
         history.push(Message { role: Role::User, content: prompt.into() });
         let result = TurnResult::new(agent.answer(&history), agent.stats());
         history.push(Message { role: Role::Assistant, content: result.answer.clone() });
-        if !results.push_mut(result).ok {
+        let has_failed = !result.ok;
+        results.push(result);
+        if has_failed {
             break;
         }
     }

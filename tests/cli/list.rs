@@ -7,7 +7,6 @@ use std::time::{Duration, UNIX_EPOCH};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::manual::assert_fits_schema;
 use crate::support::*;
 
 fn on(day: u32) -> String {
@@ -126,7 +125,7 @@ fn every_agents_sessions_are_listed_with_a_path_that_reads_the_same() {
     assert_eq!(files_in(&scratch.path("")), before);
     assert_eq!(items(&listed).count(), KEPT.len());
     assert!(items(&listed).map(|it| it["time"].as_str()).is_sorted_by(|a, b| a >= b));
-    assert_fits_schema("list", items(&listed).cloned());
+    crate::manual::assert_fits_schema("list", items(&listed).cloned());
 
     let mut facts = Vec::new();
     for (agent, path, _) in KEPT {

@@ -135,7 +135,10 @@ fn in_stretch(text: &str, start: usize, end: usize, found: &mut Vec<Found>) -> u
         let word =
             bytes[at..end].iter().take_while(|&&it| IS_ALPHANUMERIC[usize::from(it)]).count();
         match token_at(text, at, word) {
-            Some(token) => at = found.push_mut(token).range.end + 1,
+            Some(token) => {
+                at = token.range.end + 1;
+                found.push(token);
+            }
             None if is_data => break,
             None => {
                 let is_glued = is_after_mark && at == start;
