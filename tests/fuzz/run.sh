@@ -1,27 +1,42 @@
 #!/usr/bin/env bash
 # Usage: run.sh SECONDS [FOLDER OF MORE SEEDS]...
-# Runs the targets at once, goes on after a find, and prints what each one did.
+# Gives each target that much processor time, goes on after a find, and prints what each one did.
 set -u
 seconds=$1 && shift
 here=$(cd "$(dirname "$0")" && pwd)
 binary=$(echo "$here"/target/*/release/fuzz)
+[ -x "$binary" ] || { echo "build the targets first, as $here/README.md says" >&2 && exit 2; }
 : "${TARGETS:=skim frame salvage packed redact agentfootprint guuey agjson paperclip gaunt-sloth
   claude-code codex gemini-cli opencode cline copilot-cli openhands swe-agent inspect pi otel atif
   transcript chat-messages log}"
 
 fuzz() {
-  local target=$1 end=$((SECONDS + seconds)) TIMEFORMAT='%0R s wall, %1U + %1S s CPU' && shift
+  local target=$1 spent=0 process earlier && shift
   local out=$here/artifacts/$target corpus=$here/corpus/$target
   mkdir -p "$out" "$corpus" && : >"$out.log"
   # A panic is saved and passed over. A hang or a lack of memory ends the process, so start again.
-  local spent=$({ time while ((SECONDS < end)); do
+  while ((spent < seconds)); do
     FUZZ_TARGET=$target FUZZ_FINDS=$out/panic- nice -n 19 "$binary" "$corpus" "$here/../../samples" "$@" \
-      -max_total_time=$((end - SECONDS)) -max_len=32768 -timeout=60 -rss_limit_mb=1024 \
-      -artifact_prefix="$out/" -print_final_stats=1 >>"$out.log" 2>&1 || sleep 1
-  done; } 2>&1)
-  local runs=$(awk '/number_of_executed_units/ { sum += $2 } END { print sum }' "$out.log")
-  echo "$target: $spent, $runs executions, $(ls "$out" | wc -l) finds"
+      -max_len=32768 -timeout=60 -rss_limit_mb=1024 -artifact_prefix="$out/" -print_final_stats=1 \
+      >>"$out.log" 2>&1 &
+    process=$! earlier=$spent
+    # libFuzzer's own limit goes by the clock, which says little on a busy machine.
+    while ((spent < seconds)) && sleep 2 && used=$(ps -o times= -p $process); do
+      spent=$((earlier + used))
+    done
+    kill $process 2>/dev/null
+    wait $process
+    ((spent > earlier)) || { echo "$target ends at once: see $out.log" && return; }
+  done
+  awk -v target="$target" -v spent="$spent" -v finds="$(find "$out" -type f | wc -l)" '
+    $3 == "cov:" { edges = $4 }
+    /number_of_executed_units/ { runs += $2 }
+    END { print target ": " spent " s, " runs " executions, " edges " edges, " finds " finds" }' "$out.log"
 }
 
-for target in $TARGETS; do fuzz "$target" "$@" & done
+running=0
+for target in $TARGETS; do
+  ((++running <= $(getconf _NPROCESSORS_ONLN))) || wait -n
+  fuzz "$target" "$@" &
+done
 wait
