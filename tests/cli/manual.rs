@@ -100,7 +100,7 @@ fn the_manuals_transcripts_are_true() {
         let blocks = text.split("```console").skip(1).filter_map(|rest| rest.split("\n```").next());
         for session in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let (line, shown) = session.split_once('\n').unwrap_or((session, ""));
-            let line = line.replace("cargo run --release -q --", "turnscribe");
+            let line = line.replace("cargo run -q --", "turnscribe");
             let mut shell = scratch.program("sh", &["-c", &line]);
             shell.env("PATH", &path);
             let run = scratch.finish(shell.env("COLUMNS", "100").env("NO_COLOR", "1"));
