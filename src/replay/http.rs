@@ -85,9 +85,10 @@ impl Http {
         uri.query().into_iter().for_each(|query| http.keep_secret(query));
         // A proxy's error page may quote the request that it got.
         if let Some(Proxy { server, .. }) = proxy
-            && let Some((name, password)) = server.username().zip(server.password())
+            && let Some(name) = server.username()
         {
-            http.keep_secret(password);
+            let password = server.password().unwrap_or_default();
+            http.keep_secret(if password.is_empty() { name } else { password });
             http.keep_secret(&BASE64_STANDARD.encode(format!("{name}:{password}")));
         }
         if !user.is_empty() {
@@ -172,7 +173,7 @@ impl Transport for Http {
 
         let response = request.send(body).map_err(|error| match was_reached(&error) {
             true => io::Error::other(format!("no response from {url}: {}", error.into_io())),
-            false => self.unreached(url, &cause(error.into_io())),
+            false => self.unreached(url, &trust::explain(&error.into_io())),
         })?;
         if self.proxy.is_some() && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED {
             return Err(self.unreached(url, "it wants a valid user and password (407)"));
@@ -196,16 +197,6 @@ fn was_reached(error: &ureq::Error) -> bool {
         ureq::Error::Timeout(step) => !matches!(step, Timeout::Resolve | Timeout::Connect),
         ureq::Error::Protocol(_) | ureq::Error::LargeResponseHeader(..) => true,
         _ => false,
-    }
-}
-
-fn cause(error: io::Error) -> String {
-    use rustls::CertificateError::UnknownIssuer;
-    match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-        Some(rustls::Error::InvalidCertificate(UnknownIssuer)) => {
-            "its certificate is from an unknown authority; put that in SSL_CERT_FILE".to_owned()
-        }
-        _ => error.to_string(),
     }
 }
 

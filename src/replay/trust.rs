@@ -1,7 +1,10 @@
 //! The certificate authorities that HTTPS trusts.
 
+use std::io;
 use std::path::PathBuf;
 
+use rustls::CertificateError;
+use rustls::Error::InvalidCertificate;
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 use ureq::tls::{Certificate, RootCerts};
 use webpki_root_certs::TLS_SERVER_ROOT_CERTS;
@@ -32,4 +35,18 @@ fn check_named_file() -> Result<(), SetupError> {
         problem,
         "set it to a PEM file with your certificate authority, or unset it",
     ))
+}
+
+/// An error as text, with advice for the two usual faults of a private certificate.
+pub(super) fn explain(error: &io::Error) -> String {
+    match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+        Some(InvalidCertificate(CertificateError::UnknownIssuer)) => {
+            "its certificate is from an unknown authority; put that in SSL_CERT_FILE".to_owned()
+        }
+        // `openssl req -x509` makes such a certificate unless it is told otherwise.
+        Some(InvalidCertificate(other)) if other.to_string().contains("CaUsedAsEndEntity") => {
+            "its certificate is that of an authority; give it one with CA:FALSE".to_owned()
+        }
+        _ => error.to_string(),
+    }
 }

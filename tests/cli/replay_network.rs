@@ -44,12 +44,18 @@ struct Authority {
 
 impl Authority {
     fn for_host(host: &str) -> Self {
+        Self::new(host, IsCa::NoCa)
+    }
+
+    fn new(host: &str, server_is_ca: IsCa) -> Self {
         let mut root = CertificateParams::default();
         root.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         root.distinguished_name.push(DnType::CommonName, format!("Authority for {host}"));
         let root = CertifiedIssuer::self_signed(root, KeyPair::generate().unwrap()).unwrap();
         let key = KeyPair::generate().unwrap();
-        let leaf = CertificateParams::new([host.into()]).unwrap().signed_by(&key, &root).unwrap();
+        let mut leaf = CertificateParams::new([host.into()]).unwrap();
+        leaf.is_ca = server_is_ca;
+        let leaf = leaf.signed_by(&key, &root).unwrap();
         #[allow(deprecated, reason = "it takes ring, the only provider that is built")]
         let server = ServerConfig::builder().with_no_client_auth();
         let server = server.with_single_cert(vec![leaf.into()], key.into()).unwrap();
@@ -92,11 +98,13 @@ fn a_private_authority_is_trusted_through_either_variable() {
 
 #[test]
 fn a_server_that_is_not_trusted_or_has_another_name_gets_no_request() {
-    for (host, variables, said) in [
-        ("127.0.0.1", &[][..], "from an unknown authority; put that in SSL_CERT_FILE"),
-        (AGENT, &[("SSL_CERT_FILE", "certs/ca.pem")], "not valid for name"),
+    let (named, is_ca) =
+        ([("SSL_CERT_FILE", "certs/ca.pem")], IsCa::Ca(BasicConstraints::Unconstrained));
+    for (authority, variables, said) in [
+        (Authority::for_host("127.0.0.1"), &[][..], "unknown authority; put that in SSL_CERT_FILE"),
+        (Authority::for_host(AGENT), &named, "not valid for name"),
+        (Authority::new("127.0.0.1", is_ca), &named, "give it one with CA:FALSE"),
     ] {
-        let authority = Authority::for_host(host);
         let scratch = authority.saved();
         let (address, server) = listen(|socket| authority.answer(socket));
         let run = replay(&scratch, &format!("https://{address}"), variables);
@@ -179,19 +187,18 @@ fn a_proxy_that_is_absent_or_wants_a_password_is_125_and_named() {
 }
 
 #[test]
-fn a_proxys_password_reaches_no_output_when_its_error_page_quotes_it() {
-    let pair = BASE64_STANDARD.encode("me:opensesame");
-    let page = refusal(403, &format!("You sent {pair}, which is opensesame"));
-    let (address, _) = listen(move |socket| respond(socket, &page));
-    let (scratch, proxy) = (Scratch::new(), format!("http://me:opensesame@{address}"));
-    let run = replay(&scratch, &format!("http://{AGENT}"), &[("http_proxy", &proxy)]);
-    assert_has(
-        &scratch.text("out/captures/turn-1.sse"),
-        "You sent [REDACTED], which is [REDACTED]",
-    );
-    let everything = format!("{run:?}").into_bytes();
-    for bytes in files_in(&scratch.path("out")).into_iter().map(|it| it.1).chain([everything]) {
-        let text = String::from_utf8(bytes).unwrap();
-        assert!(!text.contains("opensesame") && !text.contains(&pair), "{text}");
+fn a_proxys_password_or_token_reaches_no_output_when_its_error_page_quotes_it() {
+    for (user, sent) in [("me:opensesame", "me:opensesame"), ("opensesame", "opensesame:")] {
+        let pair = BASE64_STANDARD.encode(sent);
+        let page = refusal(403, &format!("You sent {pair}, which is opensesame"));
+        let (address, _) = listen(move |socket| respond(socket, &page));
+        let (scratch, proxy) = (Scratch::new(), format!("http://{user}@{address}"));
+        let run = replay(&scratch, &format!("http://{AGENT}"), &[("http_proxy", &proxy)]);
+        let capture = scratch.text("out/captures/turn-1.sse");
+        assert_has(&capture, "You sent [REDACTED], which is [REDACTED]");
+        let files = files_in(&scratch.path("out")).into_iter().map(|it| String::from_utf8(it.1));
+        for text in files.map(Result::unwrap).chain([run.stdout, run.stderr]) {
+            assert!(!text.contains("opensesame") && !text.contains(&pair), "{text}");
+        }
     }
 }
