@@ -60,13 +60,15 @@ impl Source<'_> {
         loop {
             let head = self.buffer.window();
             let (mut records, mut last) = (0, None);
-            for start in record_starts(head).take(RECORDS) {
-                if let Some(answer) = recognise(&Probe::at(head, start)) {
-                    return Some(answer);
-                }
+            let answer = record_starts(head).take(RECORDS).find_map(|start| {
                 (records, last) = (records + 1, Some(start));
-            }
+                recognise(&Probe::at(head, start))
+            });
             let may_come = match last {
+                // An answer can change with the rest of its record, or with the record after that.
+                Some(start) if answer.is_some() => {
+                    !self.buffer.is_at_end() && has_little_after(&head[start..])
+                }
                 _ if records == RECORDS => false,
                 // Binary data gets a shorter look.
                 None if head.contains(&0) => head.len() < BLOCK_BYTES,
@@ -76,7 +78,7 @@ impl Source<'_> {
                 }
             };
             if !may_come || self.buffer.is_full() || !self.buffer.fill() {
-                return None;
+                return answer;
             }
         }
     }
@@ -95,4 +97,10 @@ impl Source<'_> {
 fn is_cut_in_first_item(text: &[u8]) -> bool {
     let first = Peek::new(text).first();
     first.exists() && Skim::length(first.onwards()).is_none()
+}
+
+/// Whether little follows the value that `text` begins with. One that does not end there is judged
+/// by how much of it is seen, so that a large document is still streamed.
+fn has_little_after(text: &[u8]) -> bool {
+    text.len() - Skim::length(text).unwrap_or(0) < LOOKAHEAD
 }

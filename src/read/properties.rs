@@ -167,6 +167,23 @@ fn the_fast_path_equals_strict() {
     }
 }
 
+#[test]
+fn a_first_record_at_the_end_of_a_block_is_recognised_as_anywhere_else() {
+    // Only the second record tells the first from a plain chat message.
+    let text = concat!(
+        r#"{"type":"message","timestamp":"2026-09-14T08:00:00Z","role":"user","content":"Hi"}"#,
+        "\n",
+        r#"{"type":"tool_use","timestamp":"2026-09-14T08:00:01Z","tool_name":"ls","tool_id":"1"}"#,
+    );
+    let reader = Reader::new();
+    for inside in 0..text.len() {
+        let padded = " ".repeat(reader.settings.block_bytes - inside - 1) + "\n" + text;
+        let report = reader.read_from("input", padded.as_bytes());
+        let dialects = Vec::from_iter(report.conversations.iter().map(|it| it.dialect));
+        assert_eq!(dialects, ["gemini-cli"], "with {inside} bytes in the first block");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(8) })]
 
