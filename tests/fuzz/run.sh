@@ -10,6 +10,15 @@ binary=$(echo "$here"/target/*/release/fuzz)
   claude-code codex gemini-cli opencode cline copilot-cli openhands swe-agent inspect pi otel atif
   transcript chat-messages log}"
 
+# libFuzzer prints its totals from a signal handler, which can deadlock in malloc after that.
+stop() {
+  local tries=20
+  kill "$1" 2>/dev/null
+  while ((tries--)) && kill -0 "$1" 2>/dev/null; do sleep 0.5; done
+  kill -KILL "$1" 2>/dev/null
+  wait "$1"
+}
+
 fuzz() {
   local target=$1 spent=0 process earlier && shift
   local out=$here/artifacts/$target corpus=$here/corpus/$target
@@ -24,8 +33,7 @@ fuzz() {
     while ((spent < seconds)) && sleep 2 && used=$(ps -o times= -p $process); do
       spent=$((earlier + used))
     done
-    kill $process 2>/dev/null
-    wait $process
+    stop $process
     ((spent > earlier)) || { echo "$target ends at once: see $out.log" && return; }
   done
   awk -v target="$target" -v spent="$spent" -v finds="$(find "$out" -type f | wc -l)" '
